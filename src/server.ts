@@ -1,0 +1,1 @@
+export default { id: "opencode-spillover", server: async () => ({}), setup: async () => {} }
