@@ -1,0 +1,10 @@
+// `scenario` is imported from its own file, so that the demo and the benchmark never load the test runner.
+export type { HostEvent, Message, Outcome, Session } from "./driver"
+export { type Host, type Project, startHost } from "./host"
+export { builtPackage, installFromGit, installFromTarball } from "./package"
+export { mockProvider, type Provider, type Script, type WireName } from "./provider"
+export { type Reply, rateLimit, summary } from "./reply"
+export type { ModelRequest } from "./request"
+export { type Sandbox, sandbox, type Version } from "./sandbox"
+export { shell, subagent, tool } from "./tools"
+export { never, until } from "./wait"
