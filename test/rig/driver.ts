@@ -73,7 +73,7 @@ export function parseModel(model: string, variant?: string) {
 export function formatModel(ref?: Json): Pick<Selection, "model" | "variant"> {
   if (!ref?.providerID) return {}
   return {
-    model: `${ref.providerID}/${ref.id ?? ref.modelID}`,
+    model: `${ref.providerID}/${ref.modelID ?? ref.id}`,
     variant: ref.variant === "default" ? undefined : ref.variant,
   }
 }

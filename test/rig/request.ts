@@ -45,6 +45,7 @@ const hostWritten = [
   "Generate a title for this conversation",
   "Summarize the task tool output above",
   "Called the Read tool with",
+  "Attached file: ",
   "ERROR: Cannot read",
   "<conversation-checkpoint>",
   "<subagent ",
