@@ -18,6 +18,9 @@ export type Exchange = Pick<ModelRequest, "headers" | "body" | "transport" | "cl
   refuse(refusal: Refusal): Promise<void>
 }
 
+/** A client discards what it has not yet read when a socket breaks, and a server cannot see how far it has got. */
+const readingTimeMs = 100
+
 function split(text: string, count: number) {
   const characters = [...text]
   const edge = (index: number) => Math.ceil((index * characters.length) / count)
@@ -52,8 +55,8 @@ export async function play(reply: Reply, request: ModelRequest, wire: Wire, exch
   if (answer.before && (await leftDuring(answer.before))) return
   exchange.send(content)
   if (answer.after && (await leftDuring(answer.after))) return
-  if (answer.end === "cut") return exchange.cut()
+  if (answer.end === "cut") return leftDuring(Bun.sleep(readingTimeMs)).then(exchange.cut)
   if (answer.end === "eof") return exchange.close()
-  exchange.send(answer.end ? [answer.end.event] : finish)
+  exchange.send(answer.end ? [{ ...wire.errorDefaults, ...answer.end.event }] : finish)
   exchange.finish(!answer.end)
 }

@@ -47,14 +47,20 @@ const hostWritten = [
   "Called the Read tool with",
   "Attached file: ",
   "ERROR: Cannot read",
-  "<conversation-checkpoint>",
   "<subagent ",
   "<task id=",
 ]
 
+/** V2's compaction folds the latest messages, a prompt still to be answered among them, into one transcript. */
+function promptInCheckpoint(text: string) {
+  const prompts = text.matchAll(/^\[User\]: ([\s\S]*?)(?=\n\[[A-Z]|\n<\/recent-context>)/gm)
+  return [...prompts].at(-1)?.[1] ?? ""
+}
+
 function promptOf(entry: Entry) {
   if (entry.role !== "user" || compactionPrompt.test(entry.text)) return ""
-  const text = entry.text.replace(preamble, "").replace(titleWrapper, "$1").replace(reminder, "").trim()
+  const written = entry.text.startsWith("<conversation-checkpoint>") ? promptInCheckpoint(entry.text) : entry.text
+  const text = written.replace(preamble, "").replace(titleWrapper, "$1").replace(reminder, "").trim()
   const added = hostWritten.map((start) => `\n${text}`.indexOf(`\n${start}`)).filter((index) => index >= 0)
   return text.slice(0, Math.min(text.length, ...added)).trim()
 }

@@ -26,6 +26,8 @@ export type SandboxOptions = ProjectOptions & {
   version: Version
   /** Another sandbox's `home`, to share its state. */
   home?: string
+  /** Keeps the host's built-in list of providers and models, which doubles the time to the first answer. */
+  catalog?: boolean
   env?: Env
 }
 
@@ -34,7 +36,7 @@ export type Sandbox = Awaited<ReturnType<typeof sandbox>>
 const switchedOff = ["MODELS_FETCH", "AUTOUPDATE", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]
 
 /** V2 looks for these servers on their usual ports, where the developer may have real ones. */
-const discoveries = ["ollama", "lmstudio", "vllm"]
+const withoutDiscovery = ["ollama", "lmstudio", "vllm"].map((id) => `-opencode.provider.${id}`)
 
 async function configOf(version: Version, { providers, model, options, plugin, config = {} }: ProjectOptions) {
   const [first] = providers
@@ -53,17 +55,12 @@ async function configOf(version: Version, { providers, model, options, plugin, c
   return merge(base, config)
 }
 
-async function prepareHome(home: string, version: Version) {
+async function prepareHome(home: string) {
   const config = join(home, ".config", "opencode")
   await mkdir(join(config, "node_modules"), { recursive: true })
   // V1 installs its plugin SDK at every start unless a lockfile says that it is there.
   const lock = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } }
   await Bun.write(join(config, "package-lock.json"), JSON.stringify(lock))
-  if (version !== "v2") return
-  await Bun.write(
-    join(home, "rig.json"),
-    JSON.stringify({ plugins: discoveries.map((id) => `-opencode.provider.${id}`) }),
-  )
 }
 
 /** A throwaway home, project and environment in which `binary` can run in any of its modes. */
@@ -72,7 +69,8 @@ export async function sandbox(options: SandboxOptions) {
   const root = tempDirectory(version)
   const home = options.home ?? join(root, "home")
   await mkdir(join(root, "tmp"))
-  await prepareHome(home, version)
+  await Bun.write(join(root, "catalog.json"), "{}")
+  await prepareHome(home)
 
   /** Writes a project's `opencode.json` in one step, since V2 watches the file. */
   async function configure(directory: string, project: ProjectOptions) {
@@ -94,7 +92,8 @@ export async function sandbox(options: SandboxOptions) {
     TMPDIR: join(root, "tmp"),
     ...Object.fromEntries(switchedOff.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
     OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "1",
-    ...(version === "v2" && { OPENCODE_CONFIG: join(home, "rig.json") }),
+    ...(version === "v2" && { OPENCODE_CONFIG_CONTENT: JSON.stringify({ plugins: withoutDiscovery }) }),
+    ...(!options.catalog && { OPENCODE_MODELS_PATH: join(root, "catalog.json") }),
     // The hosts' databases differ, so they must not meet in a shared home.
     OPENCODE_DB: `${version}.db`,
     ...(options.plugin && !isAbsolute(options.plugin) && (await registryEnv())),

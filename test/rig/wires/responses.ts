@@ -46,6 +46,7 @@ function itemsOf({ id, reasoning, chunks, calls }: Output) {
 /** OpenAI Responses. */
 export const responses: Wire = {
   npm: "@ai-sdk/openai",
+  errorDefaults: { sequence_number: 0 },
 
   read: ({ instructions, input, tools = [] }) => ({
     system: [instructions ?? [], input.filter(isSystem).map((item: Json) => textOf(item.content))].flat().join("\n"),

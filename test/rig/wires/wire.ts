@@ -22,6 +22,8 @@ export type Wire = {
   write(output: Output): { content: object[]; finish: object[] }
   /** The keep-alive event; without one, an SSE comment or a WebSocket ping is sent. */
   ping?: object
+  /** Fields without which a client would ignore an error event. */
+  errorDefaults?: object
   /** What follows the last event of a complete SSE stream. */
   trailer?: string
 }
