@@ -1,20 +1,27 @@
 import { type Context, createContext, Script } from "node:vm"
 
 const TIMEOUT_MS = 50
-const MAX_TEXT = 4096
+
+/** An escape, a class, the opening of a special group, or (captured) a quantifier. */
+const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?|((?:[*+?]|\{\d+,\d*\})\??)/gs
+/**
+ * Bun's timeout cannot interrupt a running match. Its engine does give up after a fixed number of steps, but counts
+ * only those through repeated groups, so `.*.*.*.*x` would run for hours. This group matches nothing and is counted.
+ */
+const COUNTED_STEP = "(?:[^\\s\\S]{2}|[^\\s\\S])*"
 
 let sandbox: { context: Context; script: Script } | undefined
 
-/** Whether one of the user's patterns matches one of `texts`. A pattern that runs out of time does not match. */
-export function matchesAny(patterns: readonly string[], texts: readonly string[]): boolean {
-  const lines = texts.map((text) => text.slice(0, MAX_TEXT))
+/** Whether one of the user's patterns matches one of `lines`. A pattern that runs out of time does not match. */
+export function matchesAny(patterns: readonly string[], lines: readonly string[]): boolean {
   return lines.length > 0 && patterns.some((pattern) => matches(pattern, lines))
 }
 
-function matches(pattern: string, lines: readonly string[]): boolean {
+function matches(source: string, lines: readonly string[]): boolean {
   try {
+    const counted = source.replace(TOKEN, (token, quantifier?: string) => (quantifier ? token + COUNTED_STEP : token))
     sandbox ??= { context: createContext({}), script: new Script("lines.some((line) => pattern.test(line))") }
-    Object.assign(sandbox.context, { pattern: new RegExp(pattern, "i"), lines })
+    Object.assign(sandbox.context, { pattern: new RegExp(counted, "i"), lines })
     return sandbox.script.runInContext(sandbox.context, { timeout: TIMEOUT_MS }) === true
   } catch {
     return false

@@ -1,41 +1,39 @@
 import { DEFAULT_STATUSES, type Evidence } from "./failure"
 import type { Report } from "./report"
-import { BLAMES_REQUEST, BLAMES_SERVER, BY_STATUS, RELAYED, RULES, type Verdict } from "./rules"
+import { BLAMES_REQUEST, BLAMES_SERVER, BY_STATUS, ONE_MODEL, RELAYED, RULES, type Verdict } from "./rules"
 
-const REJECTED = [400, 413, 422]
+const SERVER_FAULT: Verdict = { kind: "overloaded" }
+const REQUEST_FAULT: Verdict = { kind: "bad_request" }
 
 /** What the words say; failing that the status; failing that the host. `statuses` is `retry_on_errors`. */
 export function recognise(evidence: Evidence, report: Report, statuses: readonly number[]): Verdict | undefined {
   if (evidence.observed) return { kind: evidence.observed }
-  const worded = RULES.find((rules) => (rules.when?.(report) ?? true) && rules.says.some((it) => it.test(report.words)))
-  const verdict = worded ?? byStatus(evidence, report, statuses)
+  const verdict = byWords(report) ?? byStatus(evidence, report, statuses)
   if (verdict?.kind === "rate_limit" && planIsSpent(report)) return { kind: "quota", account: true }
-  if (verdict?.account && verdict.kind !== "context_overflow" && relayed(report)) {
-    return { kind: verdict.kind, empty: verdict.empty }
-  }
-  return verdict
+  if (!verdict?.account || verdict.kind === "context_overflow") return verdict
+  return ONE_MODEL.test(report.words) || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict
+}
+
+function byWords(report: Report): Verdict | undefined {
+  return RULES.find((rules) => rules.says.some((rule) => rule.test(report.words)) && (rules.when?.(report) ?? true))
 }
 
 function byStatus(evidence: Evidence, report: Report, statuses: readonly number[]): Verdict | undefined {
   const { status, quoted, words } = report
   // A gateway's 400, 500 or 502 says less than the status that it wraps.
   const telling = status === 400 || status === 500 || status === 502 ? (quoted ?? status) : status
-  const open = telling === undefined || telling === 500 || telling === 502
-  if (open ? BLAMES_REQUEST.test(words) : REJECTED.includes(telling) && telling !== status) {
-    return BY_STATUS[telling ?? 0] ?? { kind: "bad_request" }
-  }
-  const removed = (code: number | undefined): boolean =>
-    code !== undefined && DEFAULT_STATUSES.includes(code) && !statuses.includes(code)
-  if (removed(status) || removed(telling)) return undefined
-  const known = telling === undefined ? undefined : (BY_STATUS[telling] ?? (telling >= 500 ? SERVER_FAULT : undefined))
-  if (known) return known
-  if (evidence.hint) return { kind: evidence.hint }
-  if (status !== undefined || removed(500)) return undefined
+  const serverSide = (code: number | undefined): boolean => code === undefined || code === 500 || code === 502
+  if (serverSide(status) && (telling === 400 || telling === 422)) return REQUEST_FAULT
+  if (serverSide(telling) && BLAMES_REQUEST.test(words)) return REQUEST_FAULT
+
+  const removed = DEFAULT_STATUSES.filter((code) => !statuses.includes(code))
+  if (removed.some((code) => code === status || code === telling)) return undefined
+  if (telling !== undefined && telling >= 500) return SERVER_FAULT
+  const verdict = BY_STATUS[telling ?? 0] ?? (evidence.hint && { kind: evidence.hint })
+  if (verdict || status !== undefined || removed.includes(500)) return verdict
   // A server that accepts a request and then sends an error has failed, just as with a 500.
   return (evidence.status === 200 && report.answered) || BLAMES_SERVER.test(words) ? SERVER_FAULT : undefined
 }
-
-const SERVER_FAULT: Verdict = { kind: "overloaded" }
 
 /** A subscription's spent window is worded as a plain rate limit; only the headers tell. */
 function planIsSpent(report: Report): boolean {
@@ -47,8 +45,8 @@ function planIsSpent(report: Report): boolean {
 }
 
 /** Whether the account at fault may be a gateway's own with one provider, which leaves its other models working. */
-function relayed(report: Report): boolean {
+function isRelayed(report: Report): boolean {
   if (RELAYED.test(report.words) || report.fields.some((field) => field.key === "providername")) return true
-  // OpenCode's gateways pass errors on unmarked, but give their own a type such as `CreditsError`.
+  // OpenCode's gateways pass errors on unmarked, but their own have types such as `CreditsError`, never snake case.
   return report.providerID.startsWith("opencode") && report.codes.some((code) => /^[a-z]+(?:_[a-z]+)+$/.test(code))
 }

@@ -18,9 +18,10 @@ const SECRETS: readonly (readonly [RegExp, string])[] = [
     `$1${HIDDEN}`,
   ],
   [/eyJ[\w-]{8,}(?:\.[\w-]*){0,4}/g, HIDDEN],
-  [/(?<![a-z])(?:sk|pk|rk|ak|gsk|csk|hf|fw|r8|gh[opusr]|github_pat|glpat|nvapi)[-_][\w.*-]{3,}[\w*]/gi, HIDDEN],
+  [/(?<![a-z])(?:(?:sk|csk|pk|ak|glpat|nvapi)-|(?:sk|gsk|hf|fw|r8|gh[opusr]|github_pat)_)[\w.*-]{2,}[\w*]/gi, HIDDEN],
   [/(?:xai-|pplx-)[A-Za-z\d]{16,}|(?:AIza|ya29\.)[\w.-]{8,}|(?:AKIA|ASIA)[A-Z\d]{12,}/g, HIDDEN],
   [/(?<![\w*•-])[\w-]*[*•]{3}[\w*•-]*/g, HIDDEN],
+  [/\b(?=[\w.…-]{0,24}\d)[\w-]{2,12}(?:\.{3}|…)\w{3,6}\b/g, HIDDEN],
   [/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi, HIDDEN],
 ]
 

@@ -16,21 +16,25 @@ export type Report = {
   codes: string[]
   /** The messages and codes, one a line, as plain lower-case words: what the rules match. */
   words: string
+  /** `words` without the codes. */
+  prose: string
 }
 
 const MAX_CAUSES = 24
 const MAX_MESSAGES = 12
 const MAX_MESSAGE = 2048
-const MAX_WORDS = 8192
+const MAX_PROSE = 6144
 
 const CODE_KEY = /^(?:err(?:or)?)?(?:code|type|status|name)$|^(?:finish|block)?reason$|^quotaid$/
 const STATUS_KEY = /^(?:http|error)?(?:status|code|statuscode)$/
 const ERROR_STATUS = /^[45]\d\d$/
-const NAMED_STATUS =
-  /(?:\b(?:status|code|http(?:\/[\d.]{1,3})?|error|returned|failed)[ :=(]{1,3}|^|[[<])([45]\d\d)(?![\w%]|[.,-]\d| (?:tokens|bytes|char|items))/gm
-/** Alone, a number is a status only if nothing marks it as a count or a place. */
-const BARE_STATUS =
-  /(?<![\w.,/#$=-]|(?:line|column|pos|position|index|char|offset|message|item|got|of|than|limit:?|port) )(429|503|529)(?![\w%/-]|[.,]\d| (?:tokens|bytes|char|items|messages|tools))/
+const STATUS_LABEL = /\b(?:status|code|http(?:\/[\d.]{1,3})?|error|returned|failed)[ :=(]{1,3}|^|(?<!\w)[[<]/.source
+/** What marks a number as a place or a count, before it and after it. */
+const PLACE = /[\w.,/#$=[-]|\w:|(?:line|column|pos|position|index|char|offset|message|item|of|than|limit:?|port) /
+  .source
+const COUNT = /[\w%/]|[.,-]\d| (?:tokens|bytes|char|items|messages|tools)/.source
+const NAMED_STATUS = new RegExp(`(?:${STATUS_LABEL})([45]\\d\\d)(?!${COUNT})`, "gm")
+const BARE_STATUS = new RegExp(`(?<!${PLACE})(429|503|529)(?!${COUNT})`)
 /** What hosts and SDKs call the parts of a thrown error. */
 const THROWN_TEXT = ["message", "responseBody", "body"]
 const THROWN_FIELDS = ["name", "code", "type", "status", "statusCode", "retryAfterMs"]
@@ -45,12 +49,13 @@ export function read(evidence: Evidence, providerID: string): Report {
     ...fields.filter((field) => CODE_KEY.test(field.key)),
     ...headers.filter((header) => header.key === "xamznerrortype"),
   ])
-  // Codes go first: a long message must not push them out.
-  const words = plain([...codes, ...messages].join("\n").slice(0, MAX_WORDS))
+  const prose = plain(messages.join("\n").slice(0, MAX_PROSE))
+  const words = `${plain(codes.join("\n"))}\n${prose}`
   const quoted = quotedStatuses(fields, words)
   const own = evidence.status !== undefined && evidence.status >= 300 ? evidence.status : undefined
   const status = own ?? quoted[0] ?? bareStatus(words)
-  return { providerID, status, quoted: quoted.at(-1), answered: body !== "", headers, fields, messages, codes, words }
+  const answered = body !== ""
+  return { providerID, status, quoted: quoted.at(-1), answered, headers, fields, messages, codes, words, prose }
 }
 
 function distinct(fields: Field[]): string[] {
@@ -103,7 +108,9 @@ function property(owner: object, name: string): unknown {
 
 /** `RateLimitError`, `rate_limit_error` and `rate-limit error` all become `rate limit error`. */
 function plain(text: string): string {
+  // LiteLLM adds a line about models to every error, and calls any that it cannot place a connection error.
   return text
+    .replace(/(?:Received|Available) Model Group[^=\n]{0,12}=.*|(?<=litellm\.)APIConnectionError/g, " litellm. ")
     .replace(/https?:\/\/[^\s#"')]*/g, " ")
     .replace(
       /\b(?:request|trace|correlation|ray)[ _-]?id["':= ]{1,4}[\w:-]+|\b(?:req|toolu|call|msg|org)[_-]\w{6,}/gi,

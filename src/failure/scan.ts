@@ -6,15 +6,21 @@ const MAX_FIELDS = 512
 const MAX_NESTING = 5
 
 const OBJECT_START = /(?:\[\s{0,8})?\{\s{0,64}(\\{0,7})["'][\w@$. -]{1,64}\\{0,7}["']\s{0,8}:/
-const MESSAGE_KEY = /(?:message|msg)$|^(?:errors?|details?|errordescription|title|raw|cause|(?:response)?body)$/
+const MESSAGE_KEY = /(?<!^ui)(?:message|msg)$|^(?:errors?|details?|errordescription|title|raw|cause|(?:response)?body)$/
 /** Keys under which providers send the request, or the model's output, back. */
-const ECHO_KEY =
-  /^(?:(?:flagged)?input|failedgeneration|prompt|messages|contents?|text|delta|output|instructions|tools|arguments|request(?:body)?|payload|ctx)$/
+const ECHO_KEYS = new Set([
+  ...["input", "flaggedinput", "prompt", "messages", "contents", "instructions", "tools", "ctx"],
+  ...["request", "requestbody", "payload", "failedgeneration", "content", "text", "delta", "output", "arguments"],
+])
 /** In a message, all that follows one of these is the request or the model's output. */
-const ECHO_TAIL =
-  /\b(?:input_value=|raw=|last read:|(?:received |request )?messages ?[=:] ?[`[]|(?:prompt|request body|payload|failed_generation) ?[=:] ?["'`[{]|while executing \w{1,30} at line|(?:parse input at pos \d{1,9}|json parsing failed: text):)/i
-const ECHO_QUOTE =
-  /\b((?:value|got|received|input|content|text|string|found):? ?)(["'`])[^"'`]{0,400} [^"'`]{0,400}\2/gi
+const ECHO_MARKS = [
+  /input_value=|raw=|last read:|parse input at pos \d{1,9}:|json parsing failed: text:/,
+  /(?:received )?messages ?[=:] ?[`[]|(?:prompt|request body|payload|failed_generation) ?[=:] ?["'`[{]/,
+  /while executing \w{1,30} at line/,
+]
+const ECHO_TAIL = new RegExp(`\\b(?:${ECHO_MARKS.map((mark) => mark.source).join("|")})`, "i")
+/** A quoted phrase that is introduced as something sent. A single word is kept: it names a field or an option. */
+const ECHO_QUOTE = /\b((?:value|got|received|input|content|text|string|found):? ?)(["'`])[^"'`\s]*\s(?:(?!\2).)*\2?/gis
 const ESCAPED: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: " ", f: " " }
 
 /**
@@ -23,7 +29,7 @@ const ESCAPED: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: " ", f: 
  */
 export function scan(text: string): Field[] {
   const fields: Field[] = []
-  readProse(isMarkup(text) ? headline(text) : text.replace(/^(?:event:.*|data:)/gm, ""), fields, 0)
+  readProse(isMarkup(text) ? headline(text) : text.replace(/^(?:event: ?[\w.]*\s?)?data:/gm, ""), fields, 0)
   return fields
 }
 
@@ -32,7 +38,7 @@ export function isMessage(field: Field): boolean {
 }
 
 export function keyOf(name: string): string {
-  return name.toLowerCase().replace(/[-_]/g, "")
+  return name.slice(0, 80).toLowerCase().replace(/[-_]/g, "")
 }
 
 function readProse(text: string, fields: Field[], nesting: number): void {
@@ -47,7 +53,10 @@ function readProse(text: string, fields: Field[], nesting: number): void {
     if (echo >= 0) readVerdict(rest.slice(echo), fields)
     if (!start || echo >= 0 || nesting >= MAX_NESTING) return
     rest = rest.slice(start.index)
-    if (start[1]) return readProse(unescaped(rest), fields, nesting + 1)
+    if (start[1]) {
+      readProse(unescaped(rest), fields, nesting + 1)
+      return
+    }
     rest = rest.slice(readObject(rest, fields, nesting))
   }
 }
@@ -66,7 +75,7 @@ function readObject(text: string, fields: Field[], nesting: number): number {
   let key = "message"
   for (let found = token.exec(text); found && fields.length < MAX_FIELDS; found = token.exec(text)) {
     const mark = found[0]
-    const echoed = parents.at(-1)?.echoed === true || ECHO_KEY.test(key)
+    const echoed = parents.at(-1)?.echoed === true || ECHO_KEYS.has(key)
     if (mark === "{" || mark === "[") {
       if (!echoed && key.endsWith("exception")) fields.push({ key: "type", value: key.replace(/exception$/, "") })
       parents.push({ key, echoed })
@@ -81,7 +90,7 @@ function readObject(text: string, fields: Field[], nesting: number): number {
     const end = quoted ? closingQuote(text, found.index) : token.lastIndex
     const value = quoted ? text.slice(found.index + 1, end) : mark
     colon.lastIndex = token.lastIndex = quoted ? end + 1 : end
-    if (colon.test(text)) key = keyOf(value.slice(0, 64))
+    if (colon.test(text)) key = keyOf(value)
     else if (echoed || (!quoted && !/\d/.test(value))) continue
     else if (quoted && MESSAGE_KEY.test(key)) readProse(inner(unescaped(value)), fields, nesting + 1)
     else if (key !== "message") fields.push({ key, value: value.slice(0, 200) })

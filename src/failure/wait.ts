@@ -7,14 +7,15 @@ export const MAX_WAIT_MS = 45 * 24 * 3_600_000
 
 const UNIT = "(?:ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])"
 const DURATION = `(?:\\d{1,10}(?:\\.\\d{1,12})? ?${UNIT}(?:,? and |,? )?){1,4}`
-const INSTANT =
-  "(\\d{4}-\\d\\d-\\d\\d)(?:(?:T| at |,? )(\\d\\d:\\d\\d(?::\\d\\d)?)(?:\\.\\d{1,9})?)? ?(?:UTC|GMT)?(Z|[+-]\\d\\d?(?::?\\d\\d)?)?"
+const TIME = /(\d\d:\d\d(?::\d\d)?)(?:\.\d{1,9})?/.source
+const ZONE = /(?:UTC|GMT)?(Z|[+-]\d\d?(?::?\d\d)?)?/.source
+const INSTANT = `(\\d{4}-\\d\\d-\\d\\d)(?:(?:T| at |,? )${TIME})? ?${ZONE}`
 const RETURN = "(?:again|retry|resets?|refresh(?:es|ed)?|renews?|resumes?|available|regain access)"
 
 const ONLY_DURATION = new RegExp(`^${DURATION}$`, "i")
 const ONLY_INSTANT = new RegExp(`^${INSTANT}$`, "i")
 const PROSE_DURATION = new RegExp(
-  `\\b(?:${RETURN}(?: \\w{1,10}){0,2}[ -](?:in|after)|wait(?: for)?):? (?:about |approximately |at least |~)?(${DURATION})`,
+  `\\b(?:${RETURN}(?: \\w{1,10}){0,2}[ -](?:in|after)|wait(?: for)?):? (?:about |at least |~)?(${DURATION})`,
   "i",
 )
 const PROSE_INSTANT = new RegExp(
