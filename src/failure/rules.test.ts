@@ -124,7 +124,7 @@ const CASES: [Kind, Failure["scope"] | "request, but moves", string[]][] = [
       "This API key was revoked",
       "The access token has been revoked",
       "Bad credentials",
-      "This workspace was suspended",
+      "This account was suspended for violating the usage policy",
       "Please log in again",
       "Your country is not supported",
       "密钥已过期",

@@ -18,6 +18,8 @@ const REQUEST_PART = [
   /\b(?:param(?:eter)?s?|fields?|schema|propert(?:y|ies)|arguments?|json|format|value|header|tokens|stream mode)\b/,
   /\b(?:thinking|reasoning|effort|signature|temperature|top [pk]|penalty|cache control|prefill|logprobs|stop)\b/,
 ]
+/** A ban cites the same policies as a refusal of one prompt. */
+const BANNED = /(?:account|organi[sz]ation|access|service).{0,40}(?:disabled|suspended|deactivated|banned|terminated)/
 
 const isNot =
   (...statuses: number[]) =>
@@ -43,7 +45,7 @@ export const RULES: readonly Rules[] = [
   { kind: "context_overflow", sharedContext: true, says: [/context size has been exceeded|space in the kv cache/] },
   {
     kind: "content_policy",
-    when: isNot(401, 402),
+    when: (report) => isNot(401, 402)(report) && !BANNED.test(report.words),
     says: [
       /content (?:management |moderation )?(?:filter|polic)|responsible ai policy|prohibited content|cyber policy/,
       /(?:violat|flagged|blocked|rejected|refused).{0,60}(?:usage (?:polic|guideline)|safety|moderation|guardrail)/,
@@ -91,12 +93,12 @@ export const RULES: readonly Rules[] = [
       /(?:unsupported|unknown|unrecognized|missing required) (?:request )?(?:param|field|variant|propert|value)/,
       /(?:invalid|illegal) (?:schema|value|type|image|base64|message|role|tool|content)(?!.{0,12}\bmodel\b)/,
       /extra inputs are not|field required|input should be|deserialize the json body|unmarshal.{0,60}request/,
-      /(?:thinking|thought|reasoning|encrypted) (?:blocks?|signature|content).{0,80}(?:missing|must|not be|invalid)/,
+      /(?:thinking|thought|reasoning|encrypted) (?:block|signature|content).{0,80}(?:missing|must|not|valid|required)/,
       /(?:max (?:\w{1,10} )?tokens|temperature|top [pk]).{0,50}(?:must|should|too large|invalid|exceed|not support)/,
       /(?:download|fetch|decod|process|load)(?:e|ing)? (?:the )?(?:image|multimodal)|while downloading|image exceeds/,
       /parse (?:tool call arguments|messages)|parameters? (?:is|are) illegal|assistant (?:\w{1,8} )?prefill/,
       /(?:item|previous response) with id.{0,100}not found|\b(?:messages|tools|input|contents)(?:\.\d|\[\d)/,
-      /\b(?:param(?:eter)?|images?|thinking|effort|format|role)\b.{0,40}not (?:allowed|supported)/,
+      /\b(?:param(?:eter)?|images?|thinking|effort|format|role)\b.{0,40}not (?:allowed|supported)|request is not supp/,
     ],
   },
   { kind: "quota", empty: true, says: [/quota exceeded for metric.{0,160}limit: 0\b/] },
@@ -153,7 +155,7 @@ export const RULES: readonly Rules[] = [
       /model(?: identifier| id| name)?(?: \S{1,80})? is (?:invalid|disabled|unavailable)|supported (?:api )?model name/,
       /(?:(?:no|have) access|permission|entitle|not allowed|not authorized).{0,40}\bmodel\b|model access/,
       /model.{0,40}requires? (?:\w{1,12} ){0,2}(?:subscription|plan|upgrade)|(?:plan|tier) does not (?:yet )?include/,
-      /organi[sz]ation must be verified|unable to access.{0,20}model|use case details/,
+      /organi[sz]ation must be verified|unable to access.{0,20}model|use case details|operation is unsupported/,
       /(?:deployment|provider).{0,40}not (?:found|exist)|on demand throughput|no router for|no models? loaded/,
       /(?:only|not) supported in (?:the )?v1|(?:api|operation) (?:is |does )?not (?:support|work).{0,30}model/,
       /模型.{0,40}(?:不存在|不支持.{0,16}协议|已下线|未开通|未配置)|(?:无权|不支持).{0,8}模型|无可用渠道|no available channel/,
@@ -177,8 +179,8 @@ export const RULES: readonly Rules[] = [
     kind: "overloaded",
     says: [
       /overload|(?:at|over|no|out of|insufficient) capacity|capacity (?:exceeded|constraint)/,
-      /(?:high|heavy) (?:load|traffic)|under maintenance/,
-      /(?:service|server|upstream|provider|endpoint|temporarily|currently) (?:is )?unavailable|\bbusy\b|degraded/,
+      /(?:high|heavy) (?:load|traffic)|under maintenance|degraded (?:function|service)|is degraded/,
+      /(?:service|server|upstream|provider|endpoint|temporarily|currently) (?:is )?unavailable|\bbusy\b/,
       /loading model|model (?:is )?(?:currently |still )?(?:loading|not ready|unloaded)|queue (?:is full|exceeded)/,
       /(?:failed|unable) to load (?:the )?model|out of memory|more system memory|cuda error|invalid input batch/,
       /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)/,
@@ -205,7 +207,7 @@ export const RULES: readonly Rules[] = [
       /fetch failed|failed to fetch|network (?:error|failure)|transport (?:failed|error)|error sending request/,
       /socket (?:hang up|closed|disconnected|error)|open socket|(?:side|peer) closed|^terminated$|broken pipe/m,
       /stream (?:was )?(?:ended|closed|disconnected|interrupted|failed|terminated)|premature|unexpected eof/,
-      /incomplete (?:chunked|stream)|empty (?:response|reply|stream)/,
+      /incomplete (?:chunked|stream)|empty (?:response|reply|stream)|no (?:choices|response)\b/,
       /certificate|\b(?:tls|ssl)\b.{0,30}(?:error|fail|handshake|version)/,
     ],
   },
