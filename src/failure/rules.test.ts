@@ -174,6 +174,7 @@ const CASES: [Kind, Failure["scope"] | "request, but moves", string[]][] = [
       "Empty reply from server",
       "The certificate has expired",
       "The socket went away",
+      "Malformed_HTTP_Response",
     ],
   ],
 ]

@@ -255,7 +255,11 @@ export const RULES: readonly Rules[] = [
       /unauthori[sz]ed|authenticat|forbidden|(?:access|permission) denied|operation not allowed|failed precondition/,
     ],
   },
-  { kind: "unreachable", when: (report) => !report.status, says: [/\b(?:connection|socket|network|dns|proxy)\b/] },
+  {
+    kind: "unreachable",
+    when: (report) => !report.status,
+    says: [/\b(?:connection|socket|network|dns|proxy|http response|zlib)\b/],
+  },
 ]
 
 /** Labels that servers also put on other errors, so they yield to a status that says more. */
