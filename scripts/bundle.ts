@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises"
 import { join } from "node:path"
+import { jsonSchema } from "../src/options/json-schema"
 
 const root = join(import.meta.dir, "..")
 
@@ -14,6 +15,7 @@ export async function bundle(outdir: string) {
     packages: "external",
     external: ["#sqlite", "bun:sqlite"],
   })
+  await Bun.write(join(outdir, "schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`)
 }
 
 if (import.meta.main) await bundle(join(root, "dist"))

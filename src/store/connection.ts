@@ -11,3 +11,5 @@ export type Statement = {
   run(...values: Value[]): unknown
   all(...values: Value[]): unknown[]
 }
+
+export const isBusy = (error: unknown): boolean => error instanceof Error && /is locked/.test(error.message)

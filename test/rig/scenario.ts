@@ -13,7 +13,7 @@ export type Context = {
 }
 
 export type ScenarioOptions = {
-  hosts?: Version[]
+  hosts?: readonly Version[]
   timeoutMs?: number
   /** Runs alone, for a test that measures time. */
   serial?: boolean

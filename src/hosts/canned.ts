@@ -1,0 +1,77 @@
+/** Builds the events of a whole reply that says `text`, in one provider's protocol. */
+type Wire = (text: string) => object[]
+
+const chat: Wire = (text) => [
+  { choices: [{ index: 0, delta: { role: "assistant", content: text }, finish_reason: null }] },
+  { choices: [{ index: 0, delta: {}, finish_reason: "stop" }] },
+]
+
+const anthropic: Wire = (text) => [
+  { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
+  ...(text
+    ? [
+        { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+        { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
+        { type: "content_block_stop", index: 0 },
+      ]
+    : []),
+  { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 0 } },
+  { type: "message_stop" },
+]
+
+const responses: Wire = (text) => {
+  const item = { type: "message", id: "msg_0", role: "assistant" }
+  const content = [{ type: "output_text", text, annotations: [] }]
+  return [
+    ...(text
+      ? [
+          { type: "response.output_item.added", output_index: 0, item: { ...item, content: [] } },
+          { type: "response.output_text.delta", item_id: item.id, output_index: 0, content_index: 0, delta: text },
+          { type: "response.output_item.done", output_index: 0, item: { ...item, content } },
+        ]
+      : []),
+    { type: "response.completed", response: { usage: { input_tokens: 0, output_tokens: 0 } } },
+  ]
+}
+
+const gemini: Wire = (text) => [
+  { candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] },
+]
+
+const WIRES: [path: RegExp, wire: Wire][] = [
+  [/\/chat\/completions$/, chat],
+  [/\/messages$|:streamRawPredict$/, anthropic],
+  [/\/responses$/, responses],
+  [/:streamGenerateContent$/, gemini],
+]
+
+const wireOf = (url: string): Wire | undefined => WIRES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1]
+
+export const canAnswer = (url: string): boolean => wireOf(url) !== undefined
+
+export const eventStream = (body: string): Response =>
+  new Response(body, { headers: { "content-type": "text/event-stream" } })
+
+/** Answers a request to `url` in the provider's place. Neither host can re-aim a compaction or a title once it is built. */
+export function cannedReply(url: string, text: string): Response | undefined {
+  const frame = (event: object): string =>
+    `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`
+  const events = wireOf(url)?.(text)
+  return events && eventStream(events.map(frame).join(""))
+}
+
+/** An error that a host neither retries nor takes for a context overflow. */
+export const plainError = (message: string, headers: Record<string, string> = {}): Response =>
+  Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers })
+
+/** The text of the last message in a request's body, which in a compaction is the host's instruction. */
+export function lastMessageText(body: string): string {
+  const request = JSON.parse(body)
+  const texts = (value: unknown): string[] => {
+    if (typeof value === "string") return [value]
+    if (Array.isArray(value)) return value.flatMap(texts)
+    const { text, content, parts } = (value ?? {}) as Record<string, unknown>
+    return (text ?? content ?? parts) ? texts(text ?? content ?? parts) : []
+  }
+  return texts((request.messages ?? request.input ?? request.contents)?.at(-1)).join("\n")
+}

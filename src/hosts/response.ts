@@ -1,0 +1,124 @@
+import { type Evidence, MAX_BODY } from "../failure/failure"
+import { Reply } from "../failure/reply"
+import type { Clock } from "../routing/clock"
+import { duration } from "../routing/explain"
+import type { Flight } from "../routing/flight"
+
+/** An error's body follows its headers at once, or it is not worth waiting for. */
+const ERROR_BODY_MS = 1000
+
+/** How an adapter ends a stream that has failed: as the provider did, cleanly, or with an error of its own. */
+export type Ending = "pass" | "close" | Error
+
+export type Watcher = {
+  flight: Pick<Flight, "content" | "usage" | "end" | "stallMs" | "mayEndForStall" | "needsContent">
+  clock: Clock
+  failed(evidence: Evidence, how: "event" | "broken" | "observed"): Promise<Ending | undefined>
+  fault(error: unknown): void
+}
+
+/** Reads a bounded prefix of an error response. The host gets that prefix in place of a body that may never end. */
+export async function readError(response: Response, clock: Clock): Promise<{ evidence: Evidence; response: Response }> {
+  const chunks: Uint8Array[] = []
+  const reader = response.body?.getReader()
+  const stop = (): void => void reader?.cancel().catch(() => {})
+  const cancel = clock.after(ERROR_BODY_MS, stop)
+  for (let size = 0; reader && size < MAX_BODY; ) {
+    const chunk = await reader.read().catch(() => undefined)
+    if (!chunk?.value) break
+    chunks.push(chunk.value)
+    size += chunk.value.length
+  }
+  cancel()
+  stop()
+  const body = Buffer.concat(chunks).subarray(0, MAX_BODY).toString()
+  const headers = new Headers(response.headers)
+  for (const name of ["content-length", "content-encoding"]) headers.delete(name)
+  const { status, statusText } = response
+  return {
+    evidence: { status, headers: Object.fromEntries(headers), body },
+    response: new Response(body || null, { status, statusText, headers }),
+  }
+}
+
+/** Calls `stalled` once `flight.stallMs` has passed since the last `heard()`, if the flight may be ended for it. */
+export function stallTimer({ flight, clock, fault }: Watcher, stalled: (evidence: Evidence) => void) {
+  const limit = flight.stallMs
+  let last = clock.uptime()
+  const check = (): void => {
+    const left = last + limit - clock.uptime()
+    try {
+      if (left <= 0 && flight.mayEndForStall()) stalled({ observed: "stall", error: `Silent for ${duration(limit)}` })
+      else cancel = clock.after(left > 0 ? left : Math.min(limit, 1000), check)
+    } catch (error) {
+      fault(error)
+    }
+  }
+  let cancel = limit > 0 ? clock.after(limit, check) : () => {}
+  return {
+    heard(): void {
+      last = clock.uptime()
+    },
+    stop: (): void => cancel(),
+  }
+}
+
+/** Passes a reply through unchanged while looking for what a status cannot show: errors, silence, a cut, nothing at all. */
+export function watch(response: Response, watcher: Watcher): Response {
+  const reader = response.body?.getReader()
+  if (!reader) return response
+  const { flight } = watcher
+  let stall: Evidence | undefined
+  const timer = stallTimer(watcher, (evidence) => {
+    stall = evidence
+    release()
+  })
+  const release = (): void => {
+    timer.stop()
+    reader.cancel().catch(() => {})
+  }
+  const reply = new Reply(flight, timer.heard)
+  const safely = <Result>(work: () => Result): Result | undefined => {
+    try {
+      return work()
+    } catch (error) {
+      return void watcher.fault(error)
+    }
+  }
+  let reported = false
+  let cancelled = false
+
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+    const chunk = await reader.read().catch((error: unknown) => ({ error, done: true, value: undefined }))
+    if (cancelled) return
+    const broken = "error" in chunk
+    const seen = chunk.value ? safely(() => reply.read(chunk.value)) : broken || stall ? undefined : reply.close()
+    const evidence = reply.whole
+      ? undefined
+      : (stall ?? (broken ? { error: chunk.error, hint: "unreachable" as const } : seen))
+    if (evidence && !reported) {
+      reported = true
+      const how = broken ? "broken" : evidence.observed ? "observed" : "event"
+      const ending = (await watcher.failed(evidence, how)) ?? "pass"
+      if (cancelled) return
+      if (ending !== "pass") {
+        release()
+        return ending === "close" ? controller.close() : controller.error(ending)
+      }
+    }
+    if (chunk.value) return controller.enqueue(chunk.value)
+    timer.stop()
+    safely(() => flight.end(!reported))
+    if (broken && !reply.whole) return controller.error(chunk.error)
+    if (stall && !reply.whole) return controller.error(new Error(`Timed out: ${stall.error}`))
+    controller.close()
+  }
+  const cancel = (): void => {
+    cancelled = true
+    release()
+    // The host often stops reading as soon as it has the last event.
+    safely(() => flight.end(reply.whole))
+  }
+  const { status, statusText, headers } = response
+  return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), { status, statusText, headers })
+}

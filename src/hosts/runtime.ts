@@ -1,0 +1,71 @@
+import { systemClock } from "../routing/clock"
+import { Machine } from "../routing/machine"
+import { type Host, Project } from "../routing/project"
+import { Router } from "../routing/router"
+import { StateFile, stateDirectory } from "../store/state-file"
+
+/** A reload cleans the old instance up before it sets the new one up, and must not pass for a removal. */
+const GRACE_MS = 2000
+
+type Runtime = { machine: Machine; projects: Map<string, { router: Router; instances: number }> }
+
+/** The host may evaluate this module once per project and per reload. Only `globalThis` is common to them. */
+export function shared<Value>(name: string): { value?: Value } {
+  const slots = globalThis as Record<symbol, { value?: Value } | undefined>
+  const key = Symbol.for(`opencode-spillover/1/${name}`)
+  slots[key] ??= {}
+  return slots[key]
+}
+
+/** Joins one instance of the plugin to the process's machine. */
+export function attach(directory: string, host: Host, options: unknown): { router: Router; detach(): void } {
+  const slot = shared<Runtime>("runtime")
+  slot.value ??= start()
+  const { machine, projects } = slot.value
+  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: 0 }
+  projects.set(directory, entry)
+  entry.instances++
+  const { router } = entry
+  router.project.configure(host, options)
+  router.project.journal.problems(router.project.problems)
+
+  const remove = guard(router, "cleanup", () => {
+    if (entry.instances > 0 || projects.get(directory) !== entry) return
+    projects.delete(directory)
+    router.release()
+    if (projects.size > 0) return
+    slot.value = undefined
+    machine.store.backend.close()
+  })
+  const detach = (): void => {
+    entry.instances--
+    systemClock.after(GRACE_MS, remove)
+  }
+  return { router, detach }
+}
+
+function start(): Runtime {
+  const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem))
+  const machine: Machine = new Machine(file, systemClock, Math.random)
+  return { machine, projects: new Map() }
+}
+
+/** A decision to end the turn, which is the only thing that may pass from our hooks to the host. */
+export class Refusal extends Error {}
+
+/** A fault of ours is logged, and the host carries on as if the hook were not there. */
+export function guard<Args extends unknown[], Result>(
+  router: Router,
+  where: string,
+  hook: (...args: Args) => Result | Promise<Result>,
+): (...args: Args) => Promise<Result | undefined> {
+  return async (...args) => {
+    try {
+      return await hook(...args)
+    } catch (error) {
+      if (error instanceof Refusal) throw new Error(error.message)
+      router.project.journal.fault(where, error)
+      return undefined
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { shared } from "../runtime"
+
+/** The header that tells our requests from all others. It never goes further than the wrapper. */
+export const TAG = "x-opencode-spillover"
+
+/** Sends the request on, minus the tag. `signal` is added to the caller's own. */
+export type Send = (signal: AbortSignal) => Promise<Response>
+export type Call = { url: string; body(): Promise<string>; signal?: AbortSignal | null; send: Send }
+export type Handler = (tag: string, call: Call) => Promise<Response> | undefined
+
+type Wrap = { handlers: Set<Handler>; inner: typeof fetch; wrapper: typeof fetch }
+
+/**
+ * V1 has no hook that sees a response. The global `fetch` does, beneath any auth plugin's, so it is wrapped: once per
+ * process, for as long as any project has a handler. Returns the way to take the handler out.
+ */
+export function intercept(handler: Handler): () => void {
+  const slot = shared<Wrap>("v1-fetch")
+  slot.value ??= install()
+  const wrap = slot.value
+  wrap.handlers.add(handler)
+  return () => {
+    wrap.handlers.delete(handler)
+    // Under another plugin's wrapper ours has to stay, or that one's would be lost.
+    if (wrap.handlers.size > 0 || globalThis.fetch !== wrap.wrapper) return
+    globalThis.fetch = wrap.inner
+    slot.value = undefined
+  }
+}
+
+function install(): Wrap {
+  const inner = globalThis.fetch
+  const handlers = new Set<Handler>()
+  const intercepting = (input: string | URL | Request, init?: RequestInit): Promise<Response> => {
+    const request = input instanceof Request ? input : undefined
+    const headers = readable(init?.headers ?? request?.headers)
+    const tag = headers?.get(TAG)
+    if (!headers || !tag) return inner(input, init)
+    headers.delete(TAG)
+    const own = init?.signal ?? request?.signal
+    const call: Call = {
+      url: request?.url ?? String(input),
+      body: () => (init?.body ? new Response(init.body).text() : (request?.clone().text() ?? Promise.resolve(""))),
+      signal: own,
+      send: (signal) =>
+        inner((request?.clone() as Request | undefined) ?? input, {
+          ...init,
+          headers,
+          signal: own ? AbortSignal.any([own, signal]) : signal,
+        }),
+    }
+    for (const handler of handlers) {
+      const response = handler(tag, call)
+      if (response) return response
+    }
+    return inner(input, { ...init, headers })
+  }
+  const wrapper = Object.assign(intercepting, inner)
+  globalThis.fetch = wrapper
+  return { handlers, inner, wrapper }
+}
+
+/** Headers that cannot be read are not ours, and `fetch` has its own way to refuse them. */
+function readable(headers: RequestInit["headers"]): Headers | undefined {
+  try {
+    return headers && new Headers(headers)
+  } catch {
+    return undefined
+  }
+}

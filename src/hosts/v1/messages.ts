@@ -1,0 +1,78 @@
+import { type Ref, sameModel } from "../../options/ref"
+import type { Router } from "../../routing/router"
+import type { Place } from "../../routing/selection"
+import { type Client, data, fromRef, type Message, toRef } from "./host"
+
+/**
+ * V1 reads the model from the latest user message before every step. So a session is moved by storing that message
+ * again under its own id, with no parts and another model.
+ */
+export class Messages {
+  /** The messages that we are storing, by id, which `chat.message` must leave alone. */
+  readonly #storing = new Map<string, Message>()
+  #version?: Promise<string | undefined>
+
+  constructor(
+    readonly client: Client,
+    readonly router: Router,
+  ) {}
+
+  /** Within a turn. The step that follows an empty reply then goes to the new model. */
+  place(message: Message): Place {
+    return async (ref) => this.#store(message, ref, (await this.#continuesInPlace()) ? message.id : laterID(message.id))
+  }
+
+  /** After a turn. The terminal UI takes a session's model from its last user message when it opens it. */
+  restore(sessionID: string, latest: () => Message | undefined): Place {
+    return async (ref) => {
+      const message = latest()
+      if (message?.sessionID === sessionID && !sameModel(toRef(message.model), ref))
+        await this.#store(message, ref, message.id)
+    }
+  }
+
+  /** Fills in a message that we are storing, and says whether it was one. */
+  complete(message: Message): boolean {
+    const ours = this.#storing.get(message.id)
+    if (ours) Object.assign(message, ours)
+    return ours !== undefined
+  }
+
+  async #store(message: Message, ref: Ref, id: string): Promise<void> {
+    const { sessionID, agent } = message
+    const time = id === message.id ? message.time : { created: Date.now() }
+    const stored = { ...message, id, time, model: fromRef(ref) }
+    // The request names the chosen model, since the host makes whichever it names the session's own.
+    const { variant, ...model } = fromRef(this.router.machine.sessions.get(sessionID)?.chosen ?? ref)
+    const body = { messageID: id, agent, model, variant, noReply: true, parts: [] }
+    this.#storing.set(id, stored)
+    try {
+      await data(this.client.session.prompt({ path: { id: sessionID }, body }))
+      Object.assign(message, stored)
+    } finally {
+      this.#storing.delete(id)
+    }
+  }
+
+  /**
+   * Older versions end the turn on an empty reply unless a newer user message waits, which works on all of them. So only
+   * the versions known to go on without one are spared it.
+   */
+  async #continuesInPlace(): Promise<boolean> {
+    const { _client } = this.client as unknown as {
+      _client: { get(input: { url: string }): Promise<{ data?: unknown }> }
+    }
+    this.#version ??= data<{ version?: string }>(_client.get({ url: "/global/health" })).then(
+      (health) => health.version,
+      () => undefined,
+    )
+    const [major, minor, patch = 0] = (await this.#version)?.split(".").map(Number) ?? []
+    return major === 1 && (minor === 19 || (minor === 18 && patch >= 21))
+  }
+}
+
+/** A message id in the host's form: 48 bits of time and a counter, then the random part of another. */
+function laterID(other: string): string {
+  const time = (BigInt(Date.now()) * 0x1000n + 0xfffn) & 0xffff_ffff_ffffn
+  return `msg_${time.toString(16).padStart(12, "0")}${other.slice(-14)}`
+}

@@ -1,0 +1,127 @@
+import type { Evidence } from "../../failure/failure"
+import type { Ref } from "../../options/ref"
+import { systemClock } from "../../routing/clock"
+import { type Decision, isStop, stay } from "../../routing/decision"
+import { Flight } from "../../routing/flight"
+import type { Router } from "../../routing/router"
+import { canAnswer, cannedReply, eventStream, lastMessageText, plainError } from "../canned"
+import { type Ending, readError, stallTimer, type Watcher, watch } from "../response"
+import { guard } from "../runtime"
+import { summarize } from "../summary"
+import type { Call } from "./fetch"
+import { type Client, data, fromRef, type Message, type Stored } from "./host"
+import type { Messages } from "./messages"
+
+/** A request between `chat.headers` and its response. */
+export type Step = {
+  sessionID: string
+  message: Message
+  outcome: Flight | Decision
+  /** A `summary` is our own request for the text of a failed compaction. */
+  kind: "primary" | "compaction" | "summary"
+}
+
+/** Turns what the router decides into the responses that make V1 do it. */
+export class Steps {
+  /** Our short-lived sessions that write a summary, each with the session that it is for. */
+  readonly writers = new Map<string, string>()
+
+  constructor(
+    readonly client: Client,
+    readonly router: Router,
+    readonly messages: Messages,
+  ) {}
+
+  async respond(step: Step, call: Call): Promise<Response> {
+    const { outcome } = step
+    const carryOut = guard(this.router, "a failover", (decision: Decision) => this.#carryOut(step, call, decision))
+    const aborter = new AbortController()
+    if (!(outcome instanceof Flight)) return (await carryOut(outcome)) ?? call.send(aborter.signal)
+
+    outcome.watched = true
+    const fail = guard(this.router, "a failure", (evidence: Evidence) => {
+      const { aborted, reason } = call.signal ?? {}
+      // The host's own timeouts abort a request too, but only an interrupt does so with an AbortError.
+      if (aborted && reason?.name === "AbortError") return stay()
+      return outcome.fail(aborted ? { observed: "stall", error: reason } : evidence)
+    })
+    const answer = async (evidence: Evidence): Promise<Response | undefined> =>
+      carryOut((await fail(evidence)) ?? stay())
+    const watcher: Watcher = {
+      flight: outcome,
+      clock: systemClock,
+      fault: (error) => this.router.project.journal.fault("a stream", error),
+      failed: guard(this.router, "a stream", async (evidence) =>
+        this.#endStream(step, (await fail(evidence)) ?? stay(), evidence),
+      ),
+    }
+
+    let stall: Evidence | undefined
+    const timer = guard(this.router, "a stall", () =>
+      stallTimer(watcher, (evidence) => {
+        stall = evidence
+        aborter.abort(new Error(`Request timed out: ${evidence.error}`))
+      }),
+    )()
+    const sent = await call.send(aborter.signal).catch((error: unknown) => ({ error }))
+    ;(await timer)?.stop()
+    if (!(sent instanceof Response)) {
+      const response = await answer(stall ?? { error: sent.error, hint: "unreachable" })
+      return response ?? Promise.reject(sent.error)
+    }
+    if (sent.ok) return (await guard(this.router, "a stream", watch)(sent, watcher)) ?? sent
+    const { evidence, response } = await readError(sent, systemClock)
+    return (await answer(evidence)) ?? response
+  }
+
+  /** The response that stands for a request which failed or must not leave. With none, the host gets the real one. */
+  async #carryOut(step: Step, call: Call, first: Decision): Promise<Response | undefined> {
+    if (first.type === "stay") return undefined
+    if (step.kind === "summary") return plainError("The summary is asked of another model")
+    if (step.kind === "compaction" && !canAnswer(call.url) && !isStop(first)) return undefined
+    const place = this.messages.place(step.message)
+    const decision = await this.router.follow(step.sessionID, first, place)
+    if (isStop(decision)) return refusal(decision.message)
+    // With no move behind it, an empty reply would have the host ask the same model again at once, without end.
+    if (decision.type === "stay") return undefined
+    if (step.kind === "primary") return eventStream("")
+
+    // An empty reply would be taken for the summary.
+    const prompt = lastMessageText(await call.body())
+    const summary = await summarize(this.router, step.sessionID, place, (model) => this.#write(step, model, prompt))
+    if (typeof summary === "string") return cannedReply(call.url, summary)
+    return isStop(summary) ? refusal(summary.message) : undefined
+  }
+
+  async #endStream(step: Step, first: Decision, evidence: Evidence): Promise<Ending> {
+    // A summary that is cut short must fail, or the host would keep it in place of the history.
+    const cut = evidence.observed ? new Error(`Connection lost: ${evidence.error}`) : "pass"
+    if (step.kind === "summary") return first.type === "stay" ? cut : new Error("The summary is asked of another model")
+    if (first.type === "stay") return step.kind === "compaction" ? cut : "pass"
+    const decision = await this.router.follow(step.sessionID, first, this.messages.place(step.message))
+    if (decision.type === "stay") return cut
+    // The host retries such an error, and that request gets the summary. Otherwise the next step gets the decision.
+    return step.kind === "compaction" ? new Error("Connection lost during compaction") : "close"
+  }
+
+  /** V1 can ask a model only through a session. */
+  async #write({ sessionID }: Step, ref: Ref, text: string): Promise<string> {
+    const { id } = await data<{ id: string }>(
+      this.client.session.create({ body: { parentID: sessionID, title: "Compaction" } }),
+    )
+    this.writers.set(id, sessionID)
+    try {
+      const { variant, ...model } = fromRef(ref)
+      const body = { agent: "compaction", model, variant, parts: [{ type: "text" as const, text }] }
+      const { info, parts } = await data<Stored>(this.client.session.prompt({ path: { id }, body }))
+      if (info.finish !== "stop") throw new Error("The summary was not finished")
+      return parts.map((part) => (part.type === "text" ? part.text : "")).join("")
+    } finally {
+      await this.client.session.delete({ path: { id } })
+      this.writers.delete(id)
+    }
+  }
+}
+
+/** The host retries any error that mentions a rate limit, five times. Those retries never leave, and need no delay. */
+const refusal = (message: string): Response => plainError(message, { "retry-after-ms": "0" })

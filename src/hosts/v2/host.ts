@@ -1,0 +1,97 @@
+import type { Plugin } from "@opencode/plugin"
+import type { Ref } from "../../options/ref"
+import type { Model } from "../../routing/catalog"
+import type { Outlet } from "../../routing/journal"
+import type { Description, Host } from "../../routing/project"
+import type { Place } from "../../routing/selection"
+
+export type Context = Plugin.Context
+
+type ModelInfo = Awaited<ReturnType<Context["model"]["list"]>>["data"][number]
+
+/** The host says "default" where no variant is set. */
+export const toRef = ({ providerID, id, variant }: Ref): Ref => ({
+  providerID,
+  id,
+  ...(variant && variant !== "default" ? { variant } : {}),
+})
+
+export const placeOn =
+  (ctx: Context, sessionID: string): Place =>
+  (model) =>
+    ctx.session.switchModel({ sessionID, model })
+
+export function createHost(ctx: Context, outlet: Outlet): Host {
+  return {
+    ...outlet,
+    async models() {
+      const { data } = await ctx.model.list()
+      const keys = await activeKeys(ctx, [...new Set(data.map((model) => model.providerID))])
+      return data.filter((model) => model.enabled).map((model) => toModel(model, keys.get(model.providerID)))
+    },
+    describe: (sessionID) => describe(ctx, sessionID),
+    async history(sessionID) {
+      const content = await ctx.session.context({ sessionID })
+      const last = content.findLast(
+        (message) => message.type === "compaction" || ("tokens" in message && message.tokens?.input),
+      )
+      const used = last?.type === "assistant" ? last.tokens : undefined
+      return { content, tokens: used ? used.input + used.output + used.cache.read + used.cache.write : 0 }
+    },
+    async retitle(sessionID, change) {
+      const { title = "" } = await ctx.session.get({ sessionID })
+      await ctx.session.update({ sessionID, title: change(title) })
+    },
+    async plugins() {
+      const { data } = await ctx.plugin.list()
+      return data.flatMap(({ source }) => ("target" in source ? source.target : "path" in source ? source.path : []))
+    },
+  }
+}
+
+/** A session may name no model or agent. The host then takes the agent's model, or else the default one. */
+async function describe(ctx: Context, sessionID: string): Promise<Description> {
+  const session = await ctx.session.get({ sessionID })
+  const { parentID, fork } = session
+  if (session.agent && session.model && !parentID)
+    return { agent: session.agent, model: toRef(session.model), forkOf: fork?.sessionID }
+  // The host lists its default agent first.
+  const { data: agents } = await ctx.agent.list()
+  const agent = agents.find(({ id, mode, hidden }) =>
+    session.agent ? id === session.agent : mode !== "subagent" && !hidden,
+  )
+  const model = session.model ?? agent?.model ?? (await ctx.model.default()).data
+  const described = { parentID, agent: session.agent ?? agent?.id, inherits: !agent?.model, forkOf: fork?.sessionID }
+  return { ...described, model: model ? toRef(model) : undefined }
+}
+
+/** Keys from the environment or a login are not in a model's settings. OAuth tokens change, so they name no account. */
+async function activeKeys(ctx: Context, providers: string[]): Promise<Map<string, string | undefined>> {
+  const keyOf = async (provider: string): Promise<[string, string | undefined]> => {
+    const connection = await ctx.integration.connection.active(provider)
+    const keyed = connection && (connection.type === "env" || connection.method === "key")
+    const credential = keyed ? await ctx.integration.connection.resolve(connection) : undefined
+    return [provider, credential?.type === "key" ? credential.key : undefined]
+  }
+  return new Map(await Promise.all(providers.map(keyOf)))
+}
+
+function toModel(info: ModelInfo, key: string | undefined): Model {
+  const { baseURL, apiKey } = (info.settings ?? {}) as Record<string, unknown>
+  const price = info.cost.find((cost) => !cost.tier) ?? info.cost[0]
+  return {
+    providerID: info.providerID,
+    id: info.id,
+    apiID: info.modelID,
+    name: info.name,
+    baseURL: typeof baseURL === "string" ? baseURL : undefined,
+    apiKey: typeof apiKey === "string" ? apiKey : key,
+    tools: info.capabilities.tools,
+    inputs: info.capabilities.input,
+    context: Math.min(info.limit.input || Infinity, info.limit.context),
+    output: info.limit.output,
+    price: price && { input: price.input, output: price.output },
+    variants: info.variants.map((variant) => variant.id),
+    deprecated: info.status === "deprecated",
+  }
+}

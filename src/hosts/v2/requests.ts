@@ -1,0 +1,149 @@
+import type { SessionHooks } from "@opencode/plugin/promise/session"
+import type { Evidence } from "../../failure/failure"
+import { Reply } from "../../failure/reply"
+import { systemClock } from "../../routing/clock"
+import { isStop } from "../../routing/decision"
+import { Flight } from "../../routing/flight"
+import type { Router } from "../../routing/router"
+import { canAnswer, cannedReply, lastMessageText, plainError } from "../canned"
+import { type Ending, readError, watch } from "../response"
+import { guard, Refusal } from "../runtime"
+import { type Context, placeOn, toRef } from "./host"
+import { stepOf } from "./step"
+import type { Timeouts } from "./timeouts"
+
+/** A request to this address fails without leaving, and the host then calls `retry`. Undocumented. */
+const NOWHERE = "data:,"
+/** Stands in for an error that the host would not show to `retry`, such as one that reads like a context overflow. */
+const TAKEN = "opencode-spillover is handling this failure"
+
+type Addressed = Pick<SessionHooks["model.request"], "sessionID" | "agent" | "model" | "kind">
+
+/** The hooks that a turn's request passes on its way out and back. */
+export class Requests {
+  constructor(
+    readonly ctx: Context,
+    readonly router: Router,
+    readonly timeouts: Timeouts,
+  ) {}
+
+  context(e: SessionHooks["context"]): void {
+    const session = this.router.machine.sessions.get(e.sessionID)
+    if (!session) return
+    if (session.standIn || this.router.project.choice(session).protects) dropForeignReasoning(e.messages)
+    stepOf(this.router, e.sessionID).history = [e.system, e.tools, e.messages]
+  }
+
+  /** Waiting here is outside the provider's timeouts, and does not hold up a background subagent's parent. */
+  async modelRequest(e: SessionHooks["model.request"]): Promise<void> {
+    if (!this.#isOurs(e)) return
+    const canned = e.kind === "primary" && stepOf(this.router, e.sessionID).canned !== undefined
+    if (!canned && (await this.#mayLeave(e))) return
+    // The host would retry a skipped `generate` on the same model, without asking us.
+    if (e.kind === "generate") throw new Refusal(TAKEN)
+    e.baseURL = NOWHERE
+  }
+
+  async httpRequest(e: SessionHooks["http.request"]): Promise<void> {
+    if (!this.#isOurs(e)) return
+    const step = stepOf(this.router, e.sessionID)
+    const { url } = e.request
+    const answered = step.canned !== undefined && e.kind !== "generate"
+    // A compaction is sent again with no new `model.request`.
+    const resent = e.kind === "compaction" && !answered && this.router.flight(e.sessionID)?.watched !== false
+    const leaves = !url.startsWith(NOWHERE) && !answered && (!resent || (await this.#mayLeave(e)))
+    if (e.kind === "compaction")
+      step.instruction = canAnswer(url) ? lastMessageText(await e.request.clone().text()) : undefined
+    step.skipped = leaves ? undefined : url
+    if (!leaves) e.request = new Request(NOWHERE)
+    else Object.assign(this.router.flight(e.sessionID) ?? {}, { watched: true })
+  }
+
+  async httpResponse(e: SessionHooks["http.response"]): Promise<void> {
+    if (!this.#isOurs(e)) return
+    const step = stepOf(this.router, e.sessionID)
+    if (step.skipped) {
+      e.response = (step.canned !== undefined && cannedReply(step.skipped, step.canned)) || plainError(TAKEN)
+      step.canned = undefined
+      return
+    }
+    const flight = this.router.flight(e.sessionID)
+    if (!flight?.open) return
+    if (!e.response.ok) {
+      const { evidence, response } = await readError(e.response, systemClock)
+      e.response = response
+      if (flight.fail(evidence).type !== "stay") e.response = plainError(TAKEN)
+      return
+    }
+    const failed = async (evidence: Evidence, how: string): Promise<Ending> => {
+      // An interrupt breaks the stream too. Only the host can tell, and it calls `retry` when it was no interrupt.
+      if (how === "broken") return "pass"
+      return flight.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN)
+    }
+    const fault = (error: unknown): void => this.router.project.journal.fault("a stream", error)
+    e.response = watch(e.response, {
+      flight,
+      clock: systemClock,
+      failed: guard(this.router, "a stream", failed),
+      fault,
+    })
+  }
+
+  /** WebSocket requests skip the HTTP hooks. */
+  socketSend(e: SessionHooks["experimental.ws.send"]): void {
+    const flight = this.#isOurs(e) ? this.router.flight(e.sessionID) : undefined
+    if (!flight) return
+    flight.watched = true
+    stepOf(this.router, e.sessionID).socket = new Reply(flight, () => {})
+  }
+
+  socketReceive(e: SessionHooks["experimental.ws.receive"]): void {
+    const flight = this.#isOurs(e) ? this.router.flight(e.sessionID) : undefined
+    const reply = stepOf(this.router, e.sessionID).socket
+    if (!flight?.open || !reply) return
+    const evidence = reply.event(e.frame)
+    if (reply.whole) flight.end(true)
+    // The host mends a lost connection state by itself, by sending the request again.
+    if (!evidence || /previous_response_not_found|websocket_connection_limit/.test(e.frame)) return
+    if (flight.fail(evidence).type !== "stay")
+      e.frame = JSON.stringify({ type: "error", status: 400, error: { type: "spillover", message: TAKEN } })
+  }
+
+  #isOurs({ kind, sessionID }: Addressed): boolean {
+    return kind === "generate" ? stepOf(this.router, sessionID).summarizing === true : kind !== "title"
+  }
+
+  async #mayLeave({ sessionID, agent, model, kind }: Addressed): Promise<boolean> {
+    const { router } = this
+    const history = kind === "primary" ? stepOf(router, sessionID).history : undefined
+    const outcome = await router.request({
+      sessionID,
+      agent,
+      model: toRef(model),
+      compaction: kind !== "primary",
+      history,
+    })
+    if (outcome instanceof Flight || outcome.type === "stay") return true
+    if (isStop(outcome)) throw new Refusal(outcome.message)
+    // The switch counts from the next request, so this one is skipped, but only once the switch has worked.
+    const followed = await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))
+    await this.timeouts.suit(sessionID)
+    return followed.type === "stay"
+  }
+}
+
+/**
+ * The host sends one model's reasoning to another that speaks Chat Completions, and strict servers refuse it. It gives
+ * a part `providerMetadata`, even an undefined one, only when the model that is asked wrote it.
+ */
+function dropForeignReasoning(messages: SessionHooks["context"]["messages"]): void {
+  const foreign = (part: object): boolean =>
+    "type" in part && part.type === "reasoning" && !("providerMetadata" in part)
+  for (let index = messages.length - 1; index >= 0; index--) {
+    const message = messages[index]
+    if (message?.role !== "assistant" || !message.content.some(foreign)) continue
+    const content = message.content.filter((part) => !foreign(part))
+    if (content.length === 0) messages.splice(index, 1)
+    else messages[index] = Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content })
+  }
+}

@@ -1,0 +1,87 @@
+import type { SessionHooks } from "@opencode/plugin/promise/session"
+import type { Evidence, Kind } from "../../failure/failure"
+import { type Decision, isStop } from "../../routing/decision"
+import { explain } from "../../routing/explain"
+import type { Router } from "../../routing/router"
+import { summarize } from "../summary"
+import { type Context, placeOn } from "./host"
+import { stepOf } from "./step"
+import type { Timeouts } from "./timeouts"
+
+type Retry = SessionHooks["retry"]
+
+/** The host calls `retry` at most ten times a step. This is the `attempt` of the last call. */
+const LAST_ATTEMPT = 11
+
+const HINTS: Record<string, Kind> = {
+  "provider.rate-limit": "rate_limit",
+  "provider.quota": "quota",
+  "provider.auth": "auth",
+  "provider.transport": "unreachable",
+  "provider.invalid-output": "unreachable",
+  "provider.timeout": "stall",
+  "provider.content-filter": "content_policy",
+}
+
+const evidenceOf = ({ type, message, status, response, retryAfterMs }: Retry["error"]): Evidence => ({
+  status,
+  body: response?.body,
+  headers: retryAfterMs === undefined ? undefined : { "retry-after-ms": String(retryAfterMs) },
+  error: message,
+  hint: HINTS[type],
+})
+
+/** Answers the host's question of what to do about a failed request. Every wait happens in the next request's hook. */
+export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e: Retry): Promise<void> {
+  const { sessionID } = e
+  const turn = router.machine.sessions.get(sessionID)?.turn
+  const first = router.failed(sessionID, evidenceOf(e.error))
+  if (first.type === "stay") return timeouts.suit(sessionID)
+  const decision = await router.follow(sessionID, first, placeOn(ctx, sessionID))
+  if (decision.type === "stay") return restore(router, e)
+  await timeouts.suit(sessionID)
+  if (turn?.compacting && !isStop(decision)) return retryCompaction(ctx, router, e, decision)
+  answer(router, e, decision)
+  if (e.attempt >= LAST_ATTEMPT && !isStop(decision)) await renewStep(ctx, router, sessionID)
+}
+
+function answer(router: Router, e: Retry, decision: Decision): void {
+  e.decision = isStop(decision) ? { retry: false } : { retry: true, delay: 0 }
+  // The type is replaced too, since clients word some types themselves. The host reads this object after the hook.
+  const message = isStop(decision) ? decision.message : explain(decision, router.machine.clock.now())
+  Object.assign(e.error, { type: "provider.error", message: isStop(decision) ? message : message.replace("\n", " · ") })
+  for (const key of ["status", "response"]) Reflect.deleteProperty(e.error, key)
+}
+
+/** The provider's error was hidden for a move that then failed, so the host is asked to meet it again. */
+function restore(router: Router, e: Retry): void {
+  if (router.machine.sessions.get(e.sessionID)?.turn?.released) e.decision = { retry: true, delay: 0 }
+}
+
+/** Ends the step with an empty reply and a message that is waiting, so that the turn goes on with ten new attempts. */
+async function renewStep(ctx: Context, router: Router, sessionID: string): Promise<void> {
+  await ctx.session.synthetic({ sessionID, text: "Continue.", resume: false })
+  stepOf(router, sessionID).canned = ""
+}
+
+/** The host retries a compaction on the model that failed, whatever the session's is by then. */
+async function retryCompaction(ctx: Context, router: Router, e: Retry, decision: Decision): Promise<void> {
+  const { sessionID } = e
+  const step = stepOf(router, sessionID)
+  const prompt = step.instruction
+  step.summarizing = true
+  const ask = async (): Promise<string> => (await ctx.session.generate({ sessionID, prompt: prompt ?? "" })).text
+  const summary = prompt ? await summarize(router, sessionID, placeOn(ctx, sessionID), ask) : undefined
+  step.summarizing = false
+  if (typeof summary === "string") {
+    step.canned = summary
+    return answer(router, e, decision)
+  }
+  if (summary && isStop(summary)) return answer(router, e, summary)
+  // The last resort: this run fails with its history whole, and a new one compacts on the stand-in.
+  answer(router, e, decision)
+  e.decision = { retry: false }
+  const session = router.machine.sessions.get(sessionID)
+  if (session?.turn && !session.parentID && decision.type === "move")
+    await ctx.session.synthetic({ sessionID, text: "Continue." })
+}

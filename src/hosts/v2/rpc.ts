@@ -1,0 +1,104 @@
+import type { Ref } from "../../options/ref"
+import { SETTINGS } from "../../options/saved"
+import { chainView, checkChain, modelsView } from "../../routing/chain-view"
+import { systemClock } from "../../routing/clock"
+import { control, findSession, retry } from "../../routing/control"
+import type { Notice } from "../../routing/journal"
+import type { Router } from "../../routing/router"
+import { snapshot } from "../../routing/snapshot"
+import { type Events, type Methods, RPC } from "../../rpc"
+import { guard } from "../runtime"
+import type { Context } from "./host"
+
+/** Changes come in bursts, and one snapshot serves them all. */
+const COALESCE_MS = 40
+const CHECK_MS = 20_000
+
+type Emit = <Name extends keyof Events>(name: Name, data: Events[Name]) => Promise<void>
+
+/** The host refuses `undefined` in what it sends. */
+const plain = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value))
+
+/** The server's side of the terminal UI. */
+export class Bridge {
+  #emit?: Emit
+  #publish?: () => unknown
+  #cancel?: () => void
+  #last = ""
+  #stops: (() => void)[] = []
+
+  notify(notice: Notice): void {
+    // The panels show what the gate does.
+    if (notice.topic !== "gate") this.#emit?.("notice", plain(notice)).catch(() => {})
+  }
+
+  changed(): void {
+    if (this.#stops.length === 0 || this.#cancel) return
+    this.#cancel = systemClock.after(COALESCE_MS, () => {
+      this.#cancel = undefined
+      this.#publish?.()
+    })
+  }
+
+  async register(ctx: Context, router: Router): Promise<void> {
+    const { project, machine } = router
+    this.#publish = guard(router, "a snapshot", async () => {
+      await project.ready()
+      const text = JSON.stringify(snapshot(project))
+      if (text === this.#last) return
+      this.#last = text
+      await this.#emit?.("changed", JSON.parse(text))
+    })
+    const ping = (model: Ref): Promise<unknown> =>
+      Promise.race([
+        ctx.generate.text({ model, prompt: "Reply with the word OK." }),
+        new Promise((_, reject) => systemClock.after(CHECK_MS, () => reject(new Error("Request timed out")))),
+      ])
+    const methods: Methods = {
+      snapshot: async () => {
+        this.#listen(router)
+        await project.ready()
+        return snapshot(project)
+      },
+      chain: (subject) => chainView(project, subject),
+      models: (subject) => modelsView(project, subject),
+      check: async (subject) => ({ rows: await checkChain(project, subject, ping) }),
+      async control({ sessionID, action }) {
+        const session = await findSession(project, sessionID)
+        if (action !== "retry") await control(project, sessionID, action)
+        else if (session) retry(project, session)
+        return {}
+      },
+      save: async ({ key, value }) => ({
+        problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`,
+      }),
+      async leave({ sessionID }) {
+        const session = machine.sessions.get(sessionID)
+        project.handover = session && { chosen: session.chosen, placed: session.placed, standIn: session.standIn }
+        return {}
+      },
+    }
+    const handlers = Object.entries(methods).map(([name, method]) => [
+      name,
+      async (input: never) => plain(await method(input)),
+    ])
+    const { events } = await ctx.rpc.register(RPC, Object.fromEntries(handlers))
+    this.#emit = events.emit as Emit
+    // A UI that outlived a reload of this half does not ask again.
+    if (project.watched) this.#listen(router)
+    this.changed()
+  }
+
+  dispose(): void {
+    this.#cancel?.()
+    for (const stop of this.#stops.splice(0)) stop()
+  }
+
+  /** Until a UI has asked, nothing is spent on telling it. */
+  #listen({ project, machine }: Router): void {
+    project.watched = true
+    if (this.#stops.length > 0) return
+    const changed = (): void => this.changed()
+    this.#stops = [machine.store.onChange(changed), machine.store.backend.watch(changed)]
+  }
+}

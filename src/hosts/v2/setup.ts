@@ -1,0 +1,99 @@
+import type { SessionHooks } from "@opencode/plugin/promise/session"
+import { CONTROL_TOOL, control } from "../../routing/control"
+import { reroutedNote } from "../../routing/explain"
+import { attach, guard, Refusal } from "../runtime"
+import { endTurn, listen } from "./events"
+import { type Context, createHost, placeOn } from "./host"
+import { Requests } from "./requests"
+import { retry } from "./retry"
+import { Bridge } from "./rpc"
+import { Timeouts } from "./timeouts"
+import { Titles } from "./titles"
+
+/** The entry that OpenCode V2 calls, once per project. */
+export async function setup(ctx: Context): Promise<(() => void) | undefined> {
+  // V1 calls this too, with a context that has no sessions.
+  if (!ctx.session) return undefined
+  const bridge = new Bridge()
+  const host = createHost(ctx, {
+    log: (line) => console.error(line),
+    notify: (notice) => bridge.notify(notice),
+    changed: () => bridge.changed(),
+  })
+  const { router, detach } = attach(ctx.location.directory, host, ctx.options)
+  const timeouts = new Timeouts(ctx, router)
+  const requests = new Requests(ctx, router, timeouts)
+  const titles = new Titles(ctx, router)
+  const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
+    const guarded = guard(router, name, hook)
+    return ctx.session.hook(name, async (e) => void (await guarded(e)))
+  }
+
+  const prompt = async ({ sessionID, prompt: content }: SessionHooks["prompt"]): Promise<void> => {
+    const at = Date.now()
+    await router.machine.sessions.get(sessionID)?.placing
+    const description = await host.describe(sessionID)
+    const decision = await router.prompt(
+      { sessionID, description, content, clientFollows: true, at },
+      placeOn(ctx, sessionID),
+    )
+    if (decision.type === "deny") throw new Refusal(decision.message)
+    await timeouts.suit(sessionID)
+  }
+
+  await Promise.all([
+    on("prompt", prompt),
+    on("context", (e) => requests.context(e)),
+    on("model.request", (e) => requests.modelRequest(e)),
+    on("http.request", (e) => requests.httpRequest(e)),
+    on("http.response", (e) => (e.kind === "title" ? titles.httpResponse(e) : requests.httpResponse(e))),
+    on("experimental.ws.send", (e) => requests.socketSend(e)),
+    on("experimental.ws.receive", (e) => requests.socketReceive(e)),
+    on("retry", (e) => retry(ctx, router, timeouts, e)),
+    on("title", (e) => titles.title(e)),
+    // Undocumented. It runs before any client hears that the turn is over, so none finds the session on its stand-in.
+    on("experimental.idle" as "prompt", (e) => endTurn(ctx, router, e.sessionID, Date.now())),
+    ctx.tool.hook(
+      "execute.before",
+      guard(router, "execute.before", ({ tool, sessionID, input }) => {
+        if (tool !== "subagent") return undefined
+        const { background, model } = input as { background?: boolean; model?: string }
+        return void router.launching(sessionID, { waits: !background, model })
+      }),
+    ),
+    ctx.tool.hook(
+      "execute.after",
+      guard(router, "execute.after", (e) => {
+        if (e.tool !== "subagent" || e.status !== "completed") return undefined
+        const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID))
+        const { content = [] } = e.result
+        const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : content
+        if (text) e.result = { ...e.result, content: [...parts, { type: "text", text }] }
+        return undefined
+      }),
+    ),
+    ctx.tool.transform((tools) =>
+      tools.add({
+        name: CONTROL_TOOL.name,
+        description: CONTROL_TOOL.description,
+        input: { type: "object", properties: CONTROL_TOOL.args, required: ["action"] },
+        options: { codemode: false },
+        execute: async (input, { sessionID }) => ({
+          content: await control(router.project, sessionID, (input as { action?: unknown }).action),
+        }),
+      }),
+    ),
+    timeouts.install(),
+    bridge.register(ctx, router),
+  ])
+
+  const listening = new AbortController()
+  listen(ctx, router, listening.signal).catch((error) => {
+    if (!listening.signal.aborted) router.project.journal.fault("the event stream", error)
+  })
+  return () => {
+    listening.abort()
+    bridge.dispose()
+    detach()
+  }
+}

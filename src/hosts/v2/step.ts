@@ -1,0 +1,28 @@
+import type { Reply } from "../../failure/reply"
+import type { Router } from "../../routing/router"
+import type { Turn } from "../../routing/session"
+import { shared } from "../runtime"
+
+/** What the hooks of one turn pass on to each other. A reload may fall between any two of them. */
+export type Step = {
+  history?: unknown
+  /** The next request is answered in the provider's place, with this text. */
+  canned?: string
+  /** The host's instruction for the compaction at hand, when we could answer it. */
+  instruction?: string
+  /** Our own `generate` request stands for that compaction. */
+  summarizing?: boolean
+  /** The address of a request that was kept from leaving. */
+  skipped?: string
+  /** The reply that is arriving over WebSocket. */
+  socket?: Reply
+}
+
+export function stepOf(router: Router, sessionID: string): Step {
+  const slot = shared<WeakMap<Turn, Step>>("v2-steps")
+  slot.value ??= new WeakMap()
+  const turn = router.machine.sessions.get(sessionID)?.turn
+  const step = (turn && slot.value.get(turn)) ?? {}
+  if (turn) slot.value.set(turn, step)
+  return step
+}

@@ -1,0 +1,19 @@
+import picomatch from "picomatch"
+import { nameOf, type Ref } from "./ref"
+import type { Options } from "./schema"
+
+// `bash` lets a star cross slashes, which model ids hold.
+const matches = (globs: string[] | undefined, text: string | undefined): boolean =>
+  !globs || (text !== undefined && picomatch.isMatch(text, globs, { bash: true, nocase: true, dot: true }))
+
+/** The options as the first matching route overrides them. */
+export function applyRoutes(options: Options, agent: string | undefined, chosen: Ref): Options {
+  const route = options.routes.find((route) => matches(route.agent, agent) && matches(route.model, nameOf(chosen)))
+  if (!route) return options
+  return {
+    ...options,
+    fallback_models: route.fallback_models ?? options.fallback_models,
+    reroute_model: route.reroute_model ?? options.reroute_model,
+    local_only: options.local_only || route.local_only === true,
+  }
+}

@@ -1,0 +1,180 @@
+import parseDuration from "parse-duration"
+import * as z from "zod/mini"
+import { DEFAULT_STATUSES, KINDS, type Kind } from "../failure/failure"
+
+export const MAX_ITEMS = 1000
+
+export type Route = {
+  agent?: string[]
+  model?: string[]
+  fallback_models?: string[]
+  reroute_model?: string[]
+  local_only?: boolean
+}
+
+export type Options = {
+  enabled: boolean
+  fallback_models: string[]
+  unavailable_models: string[]
+  retry_on_errors: number[]
+  retry_on_patterns: string[]
+  stay_on: Kind[]
+  max_attempts?: number
+  attempts_window_ms: number
+  cooldown_ms: number
+  backoff_ms: number
+  backoff_max_ms: number
+  recover_original_model: boolean
+  patience_ms: number
+  max_wait_ms: number
+  stall_ms?: number
+  cap: number | "auto" | "off"
+  caps: Record<string, number>
+  reroute_model: string[]
+  reroute_after_ms: number
+  deny_after_ms?: number
+  extra_cloud_providers: string[]
+  local_providers: string[]
+  local_only: boolean
+  routes: Route[]
+  daily_budget_usd?: number
+  notify: boolean
+  debug: boolean
+}
+
+export const DEFAULTS: Options = {
+  enabled: true,
+  fallback_models: [],
+  unavailable_models: [],
+  retry_on_errors: DEFAULT_STATUSES,
+  retry_on_patterns: [],
+  stay_on: [],
+  attempts_window_ms: 600_000,
+  cooldown_ms: 60_000,
+  backoff_ms: 0,
+  backoff_max_ms: 30_000,
+  recover_original_model: true,
+  patience_ms: 2000,
+  max_wait_ms: 900_000,
+  cap: 2,
+  caps: {},
+  reroute_model: [],
+  reroute_after_ms: 0,
+  extra_cloud_providers: [],
+  local_providers: [],
+  local_only: false,
+  routes: [],
+  notify: true,
+  debug: false,
+}
+
+/** One value: its clean form, how typed text becomes that, and what to say when it cannot. */
+export type Value = { schema: z.ZodMiniType; fromText: (text: string) => unknown; expected: string }
+
+export type Field =
+  { shape: "one" | "list" | "lines" | "map"; value: Value; about: string } | { shape: "routes"; about: string }
+
+const WORDS = z.stringbool()
+const number = (text: string): unknown =>
+  /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text
+const lower = (text: string): string => text.toLowerCase()
+const tight = (text: string): string => text.replace(/ ?([/#]) ?/g, "$1")
+
+function compiles(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source, "i"))
+  } catch {
+    return false
+  }
+}
+
+const MODEL = z.string().check(z.maxLength(300), z.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/))
+const SLOTS = z.int().check(z.gte(1), z.lte(32))
+
+const flag: Value = { schema: z.boolean(), fromText: (text) => WORDS.safeParse(text).data, expected: "true or false" }
+const model: Value = { schema: MODEL, fromText: tight, expected: "providerID/modelID" }
+const slots: Value = { schema: SLOTS, fromText: number, expected: "an integer 1–32" }
+const count: Value = { schema: z.int().check(z.gte(0)), fromText: number, expected: "a whole number, 0 or more" }
+const glob: Value = { schema: z.string().check(z.minLength(1), z.maxLength(300)), fromText: tight, expected: "a glob" }
+const ms: Value = {
+  schema: z.number().check(z.gte(0)),
+  fromText: (text) => (/^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number(text)),
+  expected: "milliseconds, 0 or more",
+}
+const usd: Value = {
+  schema: z.number().check(z.gte(0)),
+  fromText: (text) => number(text.replace(/^\$ ?/, "")),
+  expected: "US dollars, such as 2.5",
+}
+const status: Value = {
+  schema: z.int().check(z.gte(100), z.lte(599)),
+  fromText: number,
+  expected: "an HTTP status, such as 429",
+}
+const pattern: Value = {
+  schema: z.string().check(z.minLength(1), z.maxLength(1000), z.refine(compiles)),
+  fromText: (text) => text,
+  expected: "a valid regular expression of at most 1000 characters",
+}
+const kind: Value = {
+  schema: z.enum(KINDS),
+  fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
+  expected: `one of ${KINDS.join(", ")}`,
+}
+const provider: Value = {
+  schema: z.string().check(z.maxLength(300), z.regex(/^[^/]+$/)),
+  fromText: lower,
+  expected: "a non-empty provider id",
+}
+const cap: Value = {
+  schema: z.union([SLOTS, z.enum(["auto", "off"])]),
+  fromText: (text) => number(lower(text)),
+  expected: 'an integer 1–32, "auto" or "off"',
+}
+const target: Value = {
+  schema: z.union([MODEL, z.literal("auto")]),
+  fromText: (text) => (lower(text) === "auto" ? "auto" : tight(text)),
+  expected: 'providerID/modelID or "auto"',
+}
+
+const one = (value: Value, about: string): Field => ({ shape: "one", value, about })
+const list = (value: Value, about: string): Field => ({ shape: "list", value, about })
+
+export const FIELDS: Record<keyof Options, Field> = {
+  enabled: one(flag, "Whether new sessions fail over. It does not affect the gate."),
+  fallback_models: list(model, "The chain: the models that stand in for a failing one, in order."),
+  unavailable_models: list(model, "Models that get no request while failover is enabled."),
+  retry_on_errors: list(status, "Statuses that fail over when the error says nothing more."),
+  // A pattern may hold commas, so one string is one pattern.
+  retry_on_patterns: { shape: "lines", value: pattern, about: "Extra case-insensitive patterns that fail over." },
+  stay_on: list(kind, "Kinds of failure that never move."),
+  max_attempts: one(count, "Moves per session within the window. By default 3, or the chain's length if longer."),
+  attempts_window_ms: one(ms, "The window of max_attempts. 0 is the session's life."),
+  cooldown_ms: one(ms, "The first cooldown when the provider states no wait."),
+  backoff_ms: one(ms, "Base of an exponential delay before each move."),
+  backoff_max_ms: one(ms, "The longest such delay."),
+  recover_original_model: one(flag, "Return to the chosen model once it is healthy."),
+  patience_ms: one(ms, "A stated wait this short is sat out, once per step."),
+  max_wait_ms: one(ms, "How long one turn may wait in total while every model is cooling."),
+  stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
+  cap: one(cap, "Concurrent subagents on local models."),
+  caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
+  reroute_model: list(target, "Where overflow goes. With none, it queues."),
+  reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),
+  deny_after_ms: one(ms, "With nowhere to reroute, how long overflow queues before it is denied."),
+  extra_cloud_providers: list(provider, "Providers that count as cloud."),
+  local_providers: list(provider, "Providers that count as local and private."),
+  local_only: one(flag, "Move work only to local models at a private address."),
+  routes: { shape: "routes", about: "Overrides by agent and chosen model. The first that matches applies." },
+  daily_budget_usd: one(usd, "What moved work may cost per day."),
+  notify: one(flag, "Show toasts."),
+  debug: one(flag, "Write one line per decision to stderr."),
+}
+
+export const ROUTE_FIELDS: Record<keyof Route, Field> = {
+  agent: { shape: "lines", value: glob, about: "A glob for the session's agent." },
+  model: { shape: "lines", value: glob, about: "A glob for the chosen provider/model." },
+  fallback_models: FIELDS.fallback_models,
+  reroute_model: FIELDS.reroute_model,
+  local_only: FIELDS.local_only,
+}

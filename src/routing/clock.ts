@@ -1,0 +1,18 @@
+export type Clock = {
+  /** Wall time, for what is stored or shown. It can jump. */
+  now(): number
+  /** Steady time, for durations. */
+  uptime(): number
+  /** Returns the way to cancel. */
+  after(ms: number, run: () => void): () => void
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  uptime: () => performance.now(),
+  after(ms, run) {
+    // Past 2^31 ms a timer fires at once.
+    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref()
+    return () => clearTimeout(timer)
+  },
+}

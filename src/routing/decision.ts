@@ -1,0 +1,33 @@
+import type { Kind } from "../failure/failure"
+import type { Ref } from "../options/ref"
+
+/** Why a model cannot take work. */
+export type Reason = {
+  kind: Kind | "missing" | "unavailable" | "local_only" | "budget" | "unfit" | "full"
+  /** The provider's words, or ours. */
+  text?: string
+  /** When it is expected back. Absent when time alone will not bring it back. */
+  until?: number
+  /** When it is next tried, which may be sooner. Only a cooldown has this. */
+  probeAt?: number
+}
+
+/** The names are those that `model_fallback_control` reports. */
+export type Cause = "fallback" | "unavailable" | "recovery" | "reroute"
+
+export type Move = { type: "move"; from: Ref; to: Ref; cause: Cause; reason?: Reason }
+/** The step is tried again. `to` is the model that it waits for. */
+export type Wait = { type: "wait"; to: Ref; until: number; reason: Reason }
+export type Stop = { type: "deny" | "give-up"; message: string }
+/** The host does what it would do without the plugin. */
+export type Stay = { type: "stay"; why?: string }
+
+export type Decision = Stay | Move | Wait | Stop
+
+/** A decision that took effect, as the log keeps it. */
+export type Entry = (Move | Wait | Stop) & { sessionID: string; at: number }
+
+export const stay = (why?: string): Stay => ({ type: "stay", why })
+
+export const isStop = (decision: { type: string }): decision is Stop =>
+  decision.type === "deny" || decision.type === "give-up"

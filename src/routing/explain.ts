@@ -1,0 +1,84 @@
+import { nameOf, type Ref } from "../options/ref"
+import type { Cause, Decision, Reason } from "./decision"
+
+const LABELS: Record<Reason["kind"], string> = {
+  rate_limit: "rate limit",
+  overloaded: "overloaded",
+  stall: "stalled",
+  model_unavailable: "model unavailable",
+  quota: "quota used up",
+  auth: "auth failed",
+  unreachable: "unreachable",
+  context_overflow: "request too large",
+  content_policy: "refused",
+  bad_request: "request rejected",
+  missing: "not available in OpenCode",
+  unavailable: "in unavailable_models",
+  local_only: "not allowed by local_only",
+  budget: "daily budget spent",
+  unfit: "does not fit",
+  full: "no free slot",
+}
+
+/** The two largest units, rounded up so that a countdown ends on 1s. */
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.ceil(ms / 1000))
+  const [d, h, m, s] = [seconds / 86_400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60].map(Math.floor)
+  const [large, small] = d
+    ? [`${d}d`, h && `${h}h`]
+    : h
+      ? [`${h}h`, m && `${m}m`]
+      : m
+        ? [`${m}m`, s && `${s}s`]
+        : [`${s}s`]
+  return small ? `${large} ${small}` : large
+}
+
+export const label = (reason: Reason): string => (reason.kind === "unfit" && reason.text) || LABELS[reason.kind]
+
+/** Such as `rate limit · back in 4m 10s`. */
+export function explainReason(reason: Reason, now: number): string {
+  if (reason.until !== undefined && reason.until > now)
+    return `${label(reason)} · back in ${duration(reason.until - now)}`
+  if (reason.probeAt === undefined) return label(reason)
+  return `${label(reason)} · ${reason.probeAt > now ? `next try in ${duration(reason.probeAt - now)}` : "being tried again"}`
+}
+
+/** One model, its reason and the provider's own words. */
+export function explainModel(ref: Ref, reason: Reason, now: number): string {
+  const words = reason.text && reason.kind !== "unfit" ? ` (${reason.text})` : ""
+  return `${nameOf(ref)}: ${explainReason(reason, now)}${words}`
+}
+
+/** The sentence that toasts, logs and dialogs all show for a decision. */
+export function explain(decision: Decision, now: number): string {
+  if (decision.type === "stay") return `Staying: ${decision.why}`
+  if (decision.type === "wait") return `Waiting for ${nameOf(decision.to)}: ${explainReason(decision.reason, now)}`
+  if (decision.type !== "move") return decision.message
+  const { cause, from, to, reason } = decision
+  if (cause === "recovery") return `Recovered to ${nameOf(to)}\nIt is answering again.`
+  const why = reason ? `\n${nameOf(from)}: ${explainReason(reason, now)}` : ""
+  return `${cause === "reroute" ? "Rerouted" : "Switched"} to ${nameOf(to)}${why}`
+}
+
+export const denial = (active: number, limit: number): string =>
+  `Local-model subagent cap reached (${active}/${limit} active). No cloud model available; wait for a local subagent to finish, then retry.`
+
+const TAG = /\s*\[routed to ([^\]]*)\]/
+
+/** A rerouted subagent's title without its tag, and the model that the tag names. */
+export const splitTitle = (title: string): { title: string; routedTo?: string } => ({
+  title: title.replace(TAG, ""),
+  routedTo: TAG.exec(title)?.[1],
+})
+
+export const tagTitle = (title: string, to: Ref | undefined): string =>
+  `${splitTitle(title).title}${to ? ` [routed to ${nameOf(to)}]` : ""}`
+
+/** Added to the result that a rerouted subagent's parent reads. */
+export function reroutedNote(
+  child: { chosen: Ref; standIn?: { model: Ref; cause: Cause } } | undefined,
+): string | undefined {
+  if (child?.standIn?.cause !== "reroute") return undefined
+  return `This subagent was routed to ${nameOf(child.standIn.model)}, because ${nameOf(child.chosen)} had no free slot.`
+}

@@ -1,0 +1,113 @@
+import { printable, redact } from "../failure/redact"
+import { nameOf, type Ref } from "../options/ref"
+import type { Options } from "../options/schema"
+import type { Decision, Move } from "./decision"
+import { explain } from "./explain"
+import type { Machine } from "./machine"
+import type { Session } from "./session"
+
+export type Notice = {
+  topic: "failover" | "gate" | "problem"
+  title: string
+  message: string
+  variant: "info" | "warning" | "error"
+  sessionID?: string
+}
+
+export type Outlet = { log(line: string): void; notify(notice: Notice): void; changed(): void }
+
+const TITLES = { failover: "Model Fallback", gate: "Gate", problem: "Spillover" }
+const NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on."
+
+/** Tells what was decided: to the log of decisions, to stderr and in toasts. */
+export class Journal {
+  /** For each chosen model, the stand-ins that the user has been told of since it was last healthy. */
+  readonly #announced = new Map<string, Set<string>>()
+  readonly #said = new Set<string>()
+  readonly #burst = new Set<string>()
+
+  constructor(
+    readonly machine: Machine,
+    readonly options: () => Options,
+    readonly outlet: () => Outlet,
+  ) {}
+
+  trace(session: Session, text: string, topic: "failover" | "gate" = "failover"): void {
+    if (!this.options().debug) return
+    const prefix = topic === "gate" ? "[gate]" : "[model-fallback]"
+    this.outlet().log(`${prefix} session ${session.id}: ${printable(text.replaceAll("\n", "; "), 2000)}`)
+  }
+
+  record(session: Session, decision: Decision): void {
+    const { clock, log, counts } = this.machine
+    const at = clock.now()
+    const text = explain(decision, at)
+    const rerouted = decision.type === "move" && decision.cause === "reroute"
+    const topic = rerouted || decision.type === "deny" ? "gate" : "failover"
+    this.trace(session, text, topic)
+    if (decision.type === "stay") return
+
+    if (rerouted) counts.rerouted++
+    if (decision.type === "deny") counts.denied++
+    log.put(`${session.id}:${at}:${this.machine.random()}`, { ...decision, sessionID: session.id, at })
+    if (topic === "gate") this.oncePerBurst(session, decision.type, text)
+    else if (decision.type === "move") this.#moved(session, decision, text, at)
+    else if (decision.type === "wait") this.#toast("failover", text, session)
+  }
+
+  /** The chosen model answers, so whoever was told of its stand-in is told of its return. */
+  healthy(session: Session, chosen: Ref): void {
+    if (!this.#announced.delete(nameOf(chosen))) return
+    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }, 0), session)
+  }
+
+  oncePerBurst(session: Session, what: string, text: string): void {
+    if (this.#burst.has(what)) return
+    this.#burst.add(what)
+    this.#toast("gate", text, session)
+  }
+
+  burstEnded(): void {
+    this.#burst.clear()
+  }
+
+  noChain(session: Session, failure: string): void {
+    if (this.#isNew(NO_CHAIN)) this.#toast("failover", `${failure}\n${NO_CHAIN}`, session)
+  }
+
+  /** Problems are told once, whatever `notify` says: they are about the user's own setup. */
+  problems(problems: string[]): void {
+    const fresh = problems.filter((problem) => this.#isNew(problem))
+    for (const problem of fresh) this.outlet().log(`[spillover] ${problem}`)
+    if (fresh.length === 0) return
+    this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join("\n"), variant: "error" })
+  }
+
+  fault(where: string, error: unknown): void {
+    const line = `[spillover] fault in ${where}, carrying on without it: ${redact(String(error))}`
+    if (this.#isNew(line)) this.outlet().log(line)
+  }
+
+  #moved(session: Session, { from, to, cause }: Move, text: string, at: number): void {
+    session.switches = [...session.switches.slice(-19), { from: nameOf(from), to: nameOf(to), reason: cause, at }]
+    if (cause === "recovery") return
+    const told = this.#announced.get(nameOf(session.chosen)) ?? new Set()
+    this.#announced.set(nameOf(session.chosen), told)
+    if (told.has(nameOf(to))) return
+    told.delete(nameOf(from))
+    told.add(nameOf(to))
+    this.#toast("failover", text, session)
+  }
+
+  #toast(topic: "failover" | "gate", message: string, session: Session): void {
+    if (!this.options().notify) return
+    const variant = topic === "gate" ? "info" : "warning"
+    this.outlet().notify({ topic, title: TITLES[topic], message, variant, sessionID: session.id })
+  }
+
+  #isNew(text: string): boolean {
+    if (this.#said.has(text) || this.#said.size >= 500) return false
+    this.#said.add(text)
+    return true
+  }
+}

@@ -1,0 +1,70 @@
+import type { Usage } from "../failure/wire"
+import type { Servers } from "./servers"
+import type { Loan } from "./slots"
+
+const SAMPLES = 16
+/** A loan pays only when the pause is several rebuilds long: it also costs the borrower a cache, sooner or later. */
+const WORTHWHILE = 3
+/** Shorter pauses are the host's own work between steps, and not worth a trial. */
+const TRIAL_PAUSE_MS = 200
+
+/** What one subagent's requests have shown of its prompt cache. */
+export type Cache = {
+  server: string
+  msPerToken: number
+  /** Tokens that the server had before the first request, and so keeps through a loan. */
+  shared: number
+  prompt: number
+  /** When its last request ended, on the steady clock. */
+  idleSince: number
+}
+
+export type Timing = { firstContentMs: number; totalMs: number; usage: Usage; afterLoan: boolean }
+
+const rebuildMs = (cache: Cache): number => cache.msPerToken * Math.max(1, cache.prompt - cache.shared)
+
+/** Judges how long an idle subagent keeps its slot. */
+export class Lending {
+  /** Per server: recent pauses between a subagent's requests, and the lengths of requests. */
+  readonly #recent = new Map<string, { pauses: number[]; requests: number[] }>()
+
+  constructor(readonly servers: Servers) {}
+
+  paused(cache: Cache, now: number): void {
+    this.#note(cache.server, "pauses", now - cache.idleSince)
+  }
+
+  answered(server: string, before: Cache | undefined, timing: Timing, now: number): Cache {
+    const { firstContentMs, usage } = timing
+    // Without reported usage a prompt counts as one token, which leaves the times to speak.
+    const prompt = usage.prompt || before?.prompt || 1
+    const msPerToken = firstContentMs / Math.max(1, prompt - (usage.cached ?? 0))
+    if (before?.server !== server) return { server, msPerToken, shared: usage.cached ?? 0, prompt, idleSince: now }
+
+    if (timing.afterLoan) {
+      // Some servers always report 0 cached tokens, which says nothing.
+      const kept = usage.cached && (usage.cached - before.shared) / Math.max(1, before.prompt - before.shared)
+      this.servers.cameBack(server, kept ? kept > 0.8 : firstContentMs < rebuildMs(before) / 2)
+    } else this.#note(server, "requests", timing.totalMs)
+    // The quickest rate is the one least disturbed by other requests and by loading the model.
+    const rate = usage.cached ? Math.min(before.msPerToken, msPerToken) : before.msPerToken
+    return { ...before, msPerToken: rate, prompt, idleSince: now }
+  }
+
+  loan(cache: Cache): Loan {
+    const { pauses = [], requests = [] } = this.#recent.get(cache.server) ?? {}
+    const cost = rebuildMs(cache) * (1 - (this.servers.keepsCaches(cache.server) ?? 0))
+    // Lending just before the usual tool ends loses every cache and gains nothing, so such pauses are sat out.
+    const usual = pauses.length > 0 ? Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost)) : cost * 1.5
+    // A server that idles more than it works would gain much if loans were free. Only a loan shows whether they are.
+    const idles = pauses.length >= 2 && median(pauses) > Math.max(TRIAL_PAUSE_MS, median(requests))
+    return { lendMs: Math.max(cost, usual * 1.25), trial: idles }
+  }
+
+  #note(server: string, list: "pauses" | "requests", ms: number): void {
+    const recent = this.#recent.get(server) ?? { pauses: [], requests: [] }
+    this.#recent.set(server, { ...recent, [list]: [...recent[list], ms].slice(-SAMPLES) })
+  }
+}
+
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1] ?? 0

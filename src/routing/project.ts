@@ -1,0 +1,97 @@
+import { readOptions } from "../options/read"
+import type { Ref } from "../options/ref"
+import { Settings } from "../options/saved"
+import type { Options } from "../options/schema"
+import { Catalog, type Model } from "./catalog"
+import { Choice } from "./choice"
+import { Journal, type Outlet } from "./journal"
+import type { Machine } from "./machine"
+import { modelProblems, predecessorProblems } from "./problems"
+import type { Selection, Session } from "./session"
+
+/** A session as the host has it. `inherits` says that its model did not come from its agent. */
+export type Description = { parentID?: string; agent?: string; model?: Ref; inherits?: boolean; forkOf?: string }
+
+/** What the core asks of a host. */
+export type Host = Outlet & {
+  models(): Promise<Model[]>
+  describe(sessionID: string): Promise<Description>
+  /** The stored history, and the tokens last reported for it. */
+  history(sessionID: string): Promise<{ content: unknown; tokens: number }>
+  retitle(sessionID: string, change: (title: string) => string): Promise<void>
+  /** The names of all configured plugins. */
+  plugins(): Promise<string[]>
+}
+
+/** One directory's options and models. It outlives a plugin reload, so that turns in progress do too. */
+export class Project {
+  readonly journal: Journal
+  host!: Host
+  settings!: Settings
+  catalog = new Catalog([])
+  /** The session that the user has just left for a new one, which the client starts on its stand-in. */
+  handover?: Selection
+  /** A terminal UI has asked about this project. */
+  watched = false
+  #loading?: Promise<void>
+  #optionProblems: string[] = []
+  #checked?: { catalog: Catalog; options: Options; problems: string[] }
+  #rivals: string[] = []
+
+  constructor(
+    readonly machine: Machine,
+    readonly directory: string,
+  ) {
+    this.journal = new Journal(
+      machine,
+      () => this.options,
+      () => this.host,
+    )
+  }
+
+  configure(host: Host, input: unknown): void {
+    const { options, problems } = readOptions(input)
+    this.host = host
+    this.settings = new Settings(this.machine.store, options)
+    this.#optionProblems = problems
+    this.modelsChanged()
+    this.machine.waiters.notify()
+  }
+
+  get options(): Options {
+    return this.settings.options
+  }
+
+  choice(session: Session): Choice {
+    return new Choice(this.machine, this.catalog, session, this.options)
+  }
+
+  modelsChanged(): void {
+    this.#loading = undefined
+  }
+
+  /** Brings the models and the store up to date. A model that is `expected` but unknown is looked for afresh. */
+  async ready(expected?: Ref): Promise<void> {
+    if (expected && !this.catalog.get(expected) && this.catalog.models.length > 0) this.modelsChanged()
+    this.#loading ??= this.#load()
+    await this.#loading.catch((error) => {
+      this.modelsChanged()
+      throw error
+    })
+    this.machine.store.refresh()
+    this.journal.problems(this.problems)
+  }
+
+  get problems(): string[] {
+    const { catalog, options } = this
+    if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
+      this.#checked = { catalog, options, problems: catalog.models.length > 0 ? modelProblems(options, catalog) : [] }
+    return [...this.#optionProblems, ...this.#checked.problems, ...this.#rivals, ...this.machine.problems]
+  }
+
+  async #load(): Promise<void> {
+    const [models, plugins] = await Promise.all([this.host.models(), this.host.plugins()])
+    this.catalog = new Catalog(models)
+    this.#rivals = predecessorProblems(plugins)
+  }
+}

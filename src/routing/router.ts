@@ -1,0 +1,198 @@
+import type { Evidence } from "../failure/failure"
+import { type Ref, sameModel } from "../options/ref"
+import { type Decision, isStop, stay } from "./decision"
+import { depart, type Request } from "./departure"
+import { atPrompt } from "./failover"
+import { Flight } from "./flight"
+import { admit } from "./gate"
+import { lookUp } from "./lookup"
+import type { Machine } from "./machine"
+import { discover } from "./pools"
+import type { Description, Project } from "./project"
+import { nudge, observe, type Place, point, retryChosen, take } from "./selection"
+import { currentOf, type Launch, newTurn, type Session, type Turn } from "./session"
+
+export type Prompt = {
+  sessionID: string
+  /** Its `model` is where the host would send the prompt. */
+  description: Description
+  content: unknown
+  /** The client shows the stand-in, and sends back what it shows. */
+  clientFollows: boolean
+  /** When the host called its hook. */
+  at: number
+}
+
+/** The one way from a host's hooks to a decision. */
+export class Router {
+  readonly machine: Machine
+
+  constructor(readonly project: Project) {
+    this.machine = project.machine
+  }
+
+  /** A prompt was submitted. Never waits for a model or a slot, since the host may be holding a parent meanwhile. */
+  async prompt({ sessionID, description, content, clientFollows, at }: Prompt, place: Place): Promise<Decision> {
+    const { project } = this
+    if (!description.model) return stay()
+    await project.ready(description.model)
+    const session = await lookUp(project, sessionID, description.model, description)
+    session.agent = description.agent ?? session.agent
+    const turn = session.turn?.underway ? session.turn : newTurn(at)
+    Object.assign(session, { turn: Object.assign(turn, { touchedAt: at }) })
+    observe(project, session, description.model, clientFollows)
+
+    const choice = project.choice(session)
+    const stranded = choice.protects && choice.chain().every((ref) => choice.obstacle(ref, { fit: false }))
+    // The user may have fixed the cause.
+    if (!session.parentID && (stranded || session.retryAsked)) retryChosen(project, session)
+    session.retryAsked = false
+    const decision = turn.underway ? stay() : await this.#begin(session, turn, content)
+    if (decision.type !== "deny") return this.follow(sessionID, decision, place)
+    project.journal.record(session, decision)
+    this.#close(session)
+    return decision
+  }
+
+  /** The host is about to send a request. Waits as long as it must, then lets it leave or says what happens instead. */
+  async request(request: Request): Promise<Flight | Decision> {
+    const { project } = this
+    const at = this.machine.clock.now()
+    await project.ready(request.model)
+    const session = await lookUp(project, request.sessionID, request.model)
+    if ((this.machine.sessions.lastEnding(session.id) ?? 0) > at) return stay("the turn has ended")
+    if (!request.compaction) session.agent = request.agent ?? session.agent
+    // A turn may start with no prompt, as when a background subagent reports back.
+    const unprompted = !session.turn
+    const turn = session.turn ?? newTurn(at)
+    session.turn = turn
+    if (turn.verdict && isStop(turn.verdict)) return turn.verdict
+    turn.flight?.end(false)
+    turn.flight?.abandon()
+    Object.assign(turn, { touchedAt: at, underway: true, compacting: request.compaction, launches: [] })
+    Object.assign(turn, { flight: undefined, verdict: undefined })
+    if (request.history) Object.assign(turn, { history: request.history, needs: undefined })
+    if (unprompted && !request.compaction) observe(project, session, request.model, false)
+    const start = unprompted ? atPrompt(project.choice(session), turn) : stay()
+    if (start.type === "move") take(project, session, turn, start)
+
+    const outcome = await depart(project, session, turn, request)
+    if (outcome instanceof Flight) turn.flight = outcome
+    else if (isStop(outcome)) this.#stop(session, turn, outcome)
+    else turn.verdict = outcome
+    return outcome
+  }
+
+  flight(sessionID: string): Flight | undefined {
+    return this.machine.sessions.get(sessionID)?.turn?.flight
+  }
+
+  /** The host reports that a request failed, which may be one that we kept from leaving. */
+  failed(sessionID: string, evidence: Evidence): Decision {
+    const turn = this.machine.sessions.get(sessionID)?.turn
+    return turn?.verdict ?? turn?.flight?.fail(evidence) ?? stay()
+  }
+
+  /** Carries a decision out. When the host cannot be moved, the turn is left to it, where it is. */
+  async follow(sessionID: string, decision: Decision, place: Place): Promise<Decision> {
+    const session = this.machine.sessions.get(sessionID)
+    const turn = session?.turn
+    if (!session || !turn) return stay()
+    if (isStop(decision)) return this.#stop(session, turn, decision)
+    if (decision.type === "move") take(this.project, session, turn, decision)
+    const moved = await point(this.project, session, currentOf(session), place, decision.type !== "stay")
+    if (session.turn !== turn) return stay()
+    if (moved) return decision
+    Object.assign(turn, { released: true, pending: undefined, verdict: undefined, pause: undefined })
+    const { placed, chosen } = session
+    session.standIn = sameModel(placed, chosen) ? undefined : { cause: "fallback", model: placed }
+    return stay("the host could not switch models")
+  }
+
+  /** The host's model for the session has changed, perhaps by the user's hand in the middle of a turn. */
+  selected(sessionID: string, model: Ref): void {
+    const session = this.machine.sessions.get(sessionID)
+    if (session?.turn?.underway && !session.placing) observe(this.project, session, model, true)
+  }
+
+  /** The session's step asks for a subagent. */
+  launching(sessionID: string, launch: Launch): void {
+    const turn = this.machine.sessions.get(sessionID)?.turn
+    turn?.launches.push(launch)
+    // A response that no adapter can see would otherwise hold its slot against its own subagent for ever.
+    if (turn?.flight && !turn.flight.watched) turn.flight.end(true)
+  }
+
+  spent(sessionID: string, stepID: string, usd: number): void {
+    if (this.machine.sessions.get(sessionID)?.billed) this.machine.ledger.add(stepID, usd)
+  }
+
+  /**
+   * The turn is over. With `restore`, a main session is handed back to the host on its chosen model, so that whatever
+   * copies a session's model copies that one.
+   */
+  async ended(sessionID: string, at: number, restore?: Place): Promise<void> {
+    this.machine.sessions.noteEnding(sessionID, at)
+    const session = this.machine.sessions.get(sessionID)
+    if (!session?.turn || at < session.turn.touchedAt) return
+    this.#close(session)
+    if (!restore || session.parentID) return
+    if (session.placing) await session.placing
+    if (session.turn || sameModel(session.placed, session.chosen)) return
+    if (this.project.catalog.get(session.chosen)) await point(this.project, session, session.chosen, restore, false)
+  }
+
+  deleted(sessionID: string): void {
+    const session = this.machine.sessions.get(sessionID)
+    this.machine.sessions.noteEnding(sessionID, Number.POSITIVE_INFINITY)
+    if (session) this.#close(session)
+    this.machine.sessions.forget(sessionID)
+  }
+
+  /** The plugin is gone: whatever waits goes where it would have gone without it. */
+  release(): void {
+    for (const session of this.machine.sessions.in(this.project.directory)) this.#close(session)
+  }
+
+  /** Where a new turn starts, and for a subagent, whether it has a slot there. */
+  async #begin(session: Session, turn: Turn, prompt: unknown): Promise<Decision> {
+    const { project } = this
+    const choice = project.choice(session)
+    const mayReroute = session.parentID && choice.options.reroute_model.length > 0
+    // The history is loaded only when a stand-in may have to fit it.
+    if (mayReroute || session.standIn || choice.obstacle(session.chosen)) {
+      const { content, tokens } = await project.host.history(session.id)
+      Object.assign(turn, { history: [content, prompt], needs: undefined })
+      session.reportedTokens = tokens
+    }
+    const first = atPrompt(choice, turn)
+    if (first.type === "move") take(project, session, turn, first)
+    if (first.type === "move" || first.type === "stay") {
+      await discover(choice, currentOf(session))
+      return session.parentID && session.turn === turn ? admit(choice, turn, currentOf(session)) : stay()
+    }
+    // Waiting and giving up are left to the request, but the host fails a missing model before any request.
+    if (project.catalog.get(currentOf(session))) return stay()
+    if (first.type !== "wait") project.journal.problems([first.message])
+    if (first.type !== "wait") return stay()
+    return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } }
+  }
+
+  /** It holds for the rest of the turn, since a host may retry whatever it is told. */
+  #stop(session: Session, turn: Turn, stop: Decision): Decision {
+    if (turn.verdict !== stop) this.project.journal.record(session, stop)
+    turn.verdict = stop
+    return stop
+  }
+
+  #close(session: Session): void {
+    const { turn } = session
+    if (!turn) return
+    Object.assign(session, { turn: undefined, cache: undefined })
+    turn.flight?.abandon()
+    this.machine.slots.free(session.id)
+    if (session.parentID && this.machine.slots.tickets().length === 0) this.project.journal.burstEnded()
+    nudge(this.project, turn)
+    this.project.host.changed()
+  }
+}

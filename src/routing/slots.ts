@@ -1,0 +1,175 @@
+import type { Store, Table } from "../store/store"
+import type { Clock } from "./clock"
+import { holdsSlot, inLine, isDue, nextGrant, type Pool, type Ticket } from "./queue"
+import type { Servers } from "./servers"
+
+const PROMISE_MS = 30_000
+const ROLL_CALL_MS = 1000
+
+export type Loan = { lendMs: number; trial: boolean }
+
+/** The machine's slots. Each change is one transaction that also hands out whatever it freed. */
+export class Slots {
+  readonly #table: Table<Ticket>
+  #lastRollCall = Number.NEGATIVE_INFINITY
+  #dead = new Set<string>()
+  #counts?: { revision: number; pools: Map<string, number>; servers: Map<string, number> }
+
+  constructor(
+    readonly store: Store,
+    readonly clock: Clock,
+    readonly servers: Servers,
+  ) {
+    this.#table = store.table("tickets", 100_000)
+  }
+
+  ticket(sessionID: string): Ticket | undefined {
+    return this.#table.get(sessionID)
+  }
+
+  tickets(): Ticket[] {
+    return this.#table.values()
+  }
+
+  holders(where: (pool: Pool) => boolean): number {
+    return this.tickets().filter((ticket) => holdsSlot(ticket) && where(ticket.pool)).length
+  }
+
+  /** Whether a newcomer would find a slot free, with nobody ahead of it. */
+  hasRoom(pool: Pool): boolean {
+    if (this.#counts?.revision !== this.#table.revision) {
+      const wanting = this.tickets().filter((ticket) => ticket.state !== "away")
+      const tally = (by: (pool: Pool) => string): Map<string, number> =>
+        wanting.reduce((sums, { pool }) => sums.set(by(pool), (sums.get(by(pool)) ?? 0) + 1), new Map())
+      this.#counts = { revision: this.#table.revision, pools: tally((p) => p.key), servers: tally((p) => p.server) }
+    }
+    const { pools, servers } = this.#counts
+    return (pools.get(pool.key) ?? 0) < pool.limit && (servers.get(pool.server) ?? 0) < this.servers.limit(pool.server)
+  }
+
+  /** Promises a slot to a subagent that starts: a free one, or one that its parent can lend. */
+  admit(sessionID: string, pool: Pool, parent?: { id: string; waits: boolean }): boolean {
+    return this.#change(() => {
+      this.#settle()
+      const own = this.ticket(sessionID)
+      if (own?.pool.key === pool.key && holdsSlot(own)) return true
+      if (this.hasRoom(pool)) {
+        this.#put({ ...this.#base(sessionID, pool), state: "promised", since: this.clock.now() })
+        return true
+      }
+      const lender = parent && this.ticket(parent.id)
+      if (lender?.pool.key !== pool.key || !holdsSlot(lender)) return false
+      if (!parent?.waits && !isDue(lender, this.clock.now())) return false
+      // The heir takes its parent's place in line, which also shows that this slot is spoken for.
+      if (inLine(this.tickets()).some((ticket) => ticket.order === lender.order)) return false
+      this.#put({ ...lender, delegating: true })
+      this.#put({ ...this.#base(sessionID, pool), order: lender.order, started: true, state: "queued" })
+      return true
+    })
+  }
+
+  /** Takes the subagent's slot for one request, or keeps its place in line. */
+  take(sessionID: string, pool: Pool): boolean {
+    return this.#change(() => {
+      const held = (): boolean => {
+        const ticket = this.ticket(sessionID)
+        return ticket?.pool.key === pool.key && ticket.pool.server === pool.server && holdsSlot(ticket)
+      }
+      if (!held()) this.#put({ ...this.#base(sessionID, pool), state: "queued" })
+      if (!held()) this.#settle()
+      if (held()) this.#put({ ...this.#base(sessionID, pool), started: true, state: "busy" })
+      return held()
+    })
+  }
+
+  /** The request has ended. The slot stays with its holder for the time that `loan` gives. */
+  rest(sessionID: string, { lendMs, trial }: Loan): void {
+    const since = this.clock.now()
+    const times = { since, lendAt: since + lendMs, trial }
+    this.#update(sessionID, (ticket) => (ticket.state === "busy" ? { ...ticket, state: "idle", ...times } : ticket))
+  }
+
+  /** The holder waits for a subagent of its own, so its slot may be lent as soon as its request has ended. */
+  delegate(sessionID: string): void {
+    this.#update(sessionID, (ticket) => ({ ...ticket, delegating: true }))
+  }
+
+  /** Gives the slot up but keeps the place of one who has started. */
+  yield(sessionID: string): void {
+    this.#update(sessionID, (ticket) => ({ ...this.#base(sessionID, ticket.pool), state: "away" }))
+  }
+
+  free(sessionID: string): void {
+    if (this.ticket(sessionID)) this.#change(() => this.#table.remove(sessionID))
+  }
+
+  /** Applies what time or another process's death has changed. It writes only when there is something to do. */
+  tick(): void {
+    const tickets = this.tickets()
+    if (this.#expired(tickets).length > 0 || nextGrant(tickets, this.clock.now(), this.servers)) this.#change(() => {})
+  }
+
+  #update(sessionID: string, change: (ticket: Ticket) => Ticket): void {
+    if (!this.ticket(sessionID)) return
+    this.#change(() => {
+      const ticket = this.ticket(sessionID)
+      if (ticket) this.#put(change(ticket))
+    })
+  }
+
+  #change<Result>(work: () => Result): Result {
+    return this.store.transaction(() => {
+      const result = work()
+      this.#settle()
+      return result
+    })
+  }
+
+  #settle(): void {
+    for (const ticket of this.#expired(this.tickets())) this.#table.remove(ticket.sessionID)
+    const now = this.clock.now()
+    for (;;) {
+      const grant = nextGrant(this.tickets(), now, this.servers)
+      if (!grant) return
+      for (const lender of grant.lenders) {
+        if (!isDue(lender, now)) this.servers.tried(lender.pool.server)
+        this.#put({ ...standing(lender), state: "away" })
+      }
+      this.#put({ ...standing(grant.to), state: "promised", since: now })
+    }
+  }
+
+  #expired(tickets: Ticket[]): Ticket[] {
+    if (this.clock.uptime() - this.#lastRollCall >= ROLL_CALL_MS) {
+      this.#lastRollCall = this.clock.uptime()
+      const owners = [...new Set(tickets.map((ticket) => ticket.owner))]
+      this.#dead = new Set(owners.filter((owner) => !this.store.backend.alive(owner)))
+    }
+    const now = this.clock.now()
+    return tickets.filter(
+      (ticket) =>
+        this.#dead.has(ticket.owner) || (ticket.state === "promised" && Math.abs(now - ticket.since) > PROMISE_MS),
+    )
+  }
+
+  #base(sessionID: string, pool: Pool): Standing {
+    const known = this.ticket(sessionID)
+    const order = known?.order ?? this.tickets().reduce((last, ticket) => Math.max(last, ticket.order), 0) + 1
+    const started = known?.started === true && known.pool.key === pool.key
+    return { sessionID, owner: this.store.backend.owner(), pool, order, started }
+  }
+
+  #put(ticket: Ticket): void {
+    this.#table.put(ticket.sessionID, ticket)
+  }
+}
+
+type Standing = Pick<Ticket, "sessionID" | "owner" | "pool" | "order" | "started">
+
+const standing = ({ sessionID, owner, pool, order, started }: Ticket): Standing => ({
+  sessionID,
+  owner,
+  pool,
+  order,
+  started,
+})

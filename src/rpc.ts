@@ -1,0 +1,45 @@
+import type { Setting } from "./options/saved"
+import type { ChainView, CheckRow, ModelsView, Subject } from "./routing/chain-view"
+import type { Notice } from "./routing/journal"
+import type { Snapshot } from "./routing/snapshot"
+
+export const ID = "opencode-spillover"
+
+/** What the terminal UI may ask of the server half. */
+export type Methods = {
+  snapshot(input: object): Promise<Snapshot>
+  chain(input: Subject): Promise<ChainView>
+  models(input: Subject): Promise<ModelsView>
+  check(input: Subject): Promise<{ rows: CheckRow[] }>
+  /** `retry` gives the chosen model one real try: now if the turn is waiting, else at the next prompt. */
+  control(input: { sessionID: string; action: "enable" | "disable" | "retry" }): Promise<object>
+  /** Takes a value as typed. `null` clears the setting back to the options. */
+  save(input: { key: Setting; value: unknown }): Promise<{ problem?: string }>
+  /** The user left `sessionID` for the home screen with its stand-in still shown. Without an id, that no longer holds. */
+  leave(input: { sessionID?: string }): Promise<object>
+}
+
+export type Events = { changed: Snapshot; notice: Notice }
+
+const object = { type: "object" } as const
+const method = (properties: object = {}, required: string[] = []) => ({
+  input: { ...object, properties, required },
+  output: object,
+})
+const text = { type: "string" }
+const model = { ...object, properties: { providerID: text, id: text, variant: text }, required: ["providerID", "id"] }
+const subject = method({ sessionID: text, agent: text, model })
+
+export const RPC = {
+  id: "spillover",
+  methods: {
+    snapshot: method(),
+    chain: subject,
+    models: subject,
+    check: subject,
+    control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
+    save: method({ key: text, value: {} }, ["key", "value"]),
+    leave: method({ sessionID: text }),
+  } satisfies Record<keyof Methods, object>,
+  events: { changed: { schema: object }, notice: { schema: object } } satisfies Record<keyof Events, object>,
+}

@@ -1,0 +1,67 @@
+import { type Host, type ModelRequest, type Provider, rateLimit, type Script, subagent, tool, until } from "../rig"
+import type { ProviderOptions } from "../rig/provider"
+import type { Context } from "../rig/scenario"
+
+export const ALL_HOSTS = { hosts: ["v2", "v1", "v1-old"] as const }
+export const V2_ONLY = { hosts: ["v2"] as const }
+export const V1_ONLY = { hosts: ["v1"] as const }
+
+type Spec = Script | Omit<ProviderOptions, "id">
+
+/** One provider for each key, in order. The first is the default model. */
+export async function providers<Id extends string>(t: Context, specs: Record<Id, Spec>) {
+  const made = {} as Record<Id, Provider>
+  for (const [id, spec] of Object.entries<Spec>(specs))
+    made[id as Id] = await t.provider({ id, ...(typeof spec === "function" ? { script: spec } : spec) })
+  return made
+}
+
+/** `a` is the chosen model and `b` its only stand-in. */
+export async function pair(t: Context, script: Script = () => rateLimit(30), options: object = {}, config?: object) {
+  const { a, b } = await providers(t, { a: script, b: () => "from b" })
+  const host = await t.host({ options: { fallback_models: ["b/m"], ...options }, config })
+  return { a, b, host, session: await host.session() }
+}
+
+export const overloaded = { status: 503, body: { error: { message: "Service unavailable" } } }
+export const badKey = { status: 401, body: { error: { message: "Invalid API key" } } }
+
+/** A parent that starts these subagents in one step, then repeats what they told it. */
+export const delegating =
+  (...children: Parameters<typeof subagent>[0][]): Script =>
+  (request) =>
+    request.step === 0 ? { tools: children.map(subagent) } : request.toolResults.join("\n")
+
+export const worker = (model: string, name = "worker") => ({
+  agent: { [name]: { mode: "subagent", description: "Does the work", model, permission: { task: "allow" } } },
+})
+
+export const jobs = (count: number, extra: object = {}) =>
+  Array.from({ length: count }, (_, index) => ({ agent: "worker", prompt: `job ${index}`, ...extra }))
+
+export function latch() {
+  const { promise, resolve } = Promise.withResolvers<void>()
+  return Object.assign(promise, { open: resolve })
+}
+
+export const toasts = (host: Host): string[] =>
+  host.events
+    .filter(({ type }) => /^(rpc\.spillover\.notice|tui\.toast\.show)$/.test(type))
+    .map(({ data }) => data.message)
+
+export const toast = (host: Host, text: string) =>
+  until(() => toasts(host).find((message) => message.includes(text)), `a toast says "${text}"`)
+
+export const logged = (host: Host, text: string, times = 1) =>
+  until(() => host.stderr().split(text).length > times, `stderr says "${text}" ${times} times`)
+
+/** Answers the prompt `control <action>` with the tool's own words, and leaves the rest to `script`. */
+export const controllable =
+  (script: Script): Script =>
+  (request: ModelRequest) => {
+    const action = /^control (.*)/.exec(request.prompt)?.[1]
+    if (!action) return script(request)
+    return request.step === 0
+      ? { tools: [tool("model_fallback_control", { action })] }
+      : `${request.toolResults.at(-1)}`
+  }
