@@ -1,0 +1,3 @@
+import { report } from "./report"
+
+process.exit((await report()) ? 0 : 1)
