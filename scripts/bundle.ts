@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises"
-import { join } from "node:path"
+import { join, relative, sep } from "node:path"
+import solid from "@opentui/solid/bun-plugin"
 import { jsonSchema } from "../src/options/json-schema"
 
 const root = join(import.meta.dir, "..")
@@ -7,7 +8,7 @@ const root = join(import.meta.dir, "..")
 /** Compiles the package's own code into `outdir`. Unminified, because the host finds its imports by a text search. */
 export async function bundle(outdir: string) {
   await rm(outdir, { recursive: true, force: true })
-  await Bun.build({
+  const server = await Bun.build({
     entrypoints: ["server.ts", "store/sqlite-bun.ts", "store/sqlite-node.ts"].map((file) => join(root, "src", file)),
     outdir,
     naming: "[name].js",
@@ -15,6 +16,18 @@ export async function bundle(outdir: string) {
     packages: "external",
     external: ["#sqlite", "bun:sqlite"],
   })
+  const tui = await Bun.build({
+    entrypoints: [join(root, "src", "tui.tsx")],
+    outdir,
+    naming: "[name].js",
+    target: "bun",
+    packages: "external",
+    plugins: [solid],
+  })
+  // Bun names each source file in a comment, by its path from the working directory.
+  const source = `// ${relative(process.cwd(), join(root, "src")).replaceAll(sep, "/")}`
+  for (const { path } of [...server.outputs, ...tui.outputs])
+    await Bun.write(path, (await Bun.file(path).text()).replaceAll(`${source}/`, "// src/"))
   await Bun.write(join(outdir, "schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`)
 }
 

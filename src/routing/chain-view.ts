@@ -1,6 +1,7 @@
 import { classify } from "../failure/classify"
+import type { Evidence } from "../failure/failure"
 import { nameOf, type Ref, sameModel } from "../options/ref"
-import { priceOf } from "./catalog"
+import type { Model } from "./catalog"
 import type { Choice } from "./choice"
 import { findSession } from "./control"
 import type { Reason } from "./decision"
@@ -21,11 +22,12 @@ export type ChainView = {
   routed: boolean
 }
 
-export type ModelRow = { model: string; name: string; local: boolean; tools: boolean; price?: number }
+export type ModelRow = { model: string; name: string; local: boolean; tools: boolean; price?: Model["price"] }
 
 export type ModelsView = {
   /** The same model as the chosen one, on other providers, comes first. */
   models: (ModelRow & { twin: boolean })[]
+  chosen: string
   /** What `"auto"` would pick now. */
   auto?: string
 }
@@ -59,18 +61,22 @@ export async function modelsView(project: Project, subject: Subject): Promise<Mo
     name: model.name,
     local: isLocal(model, choice.options),
     tools: model.tools,
-    price: priceOf(model),
+    price: model.price,
     twin: model.providerID !== chosen.providerID && family(model.id) === family(chosen.id),
   }))
   const auto = choice.targets(["auto"]).find((ref) => !choice.obstacle(ref))
-  return { models: models.sort((a, b) => Number(b.twin) - Number(a.twin)), auto: auto && nameOf(auto) }
+  return {
+    models: models.sort((a, b) => Number(b.twin) - Number(a.twin)),
+    chosen: nameOf(chosen),
+    auto: auto && nameOf(auto),
+  }
 }
 
 /** Sends one tiny request to each model of the chain that work may go to. One that answers stops cooling. */
 export async function checkChain(
   project: Project,
   subject: Subject,
-  ping: (ref: Ref) => Promise<unknown>,
+  ping: (ref: Ref) => Promise<Evidence | undefined>,
 ): Promise<CheckRow[]> {
   const choice = await choiceFor(project, subject)
   const { clock, health } = project.machine
@@ -80,14 +86,13 @@ export async function checkChain(
     if (!model || (obstacle && obstacle.probeAt === undefined))
       return { model: ref, reason: obstacle ?? { kind: "missing" } }
     const start = clock.uptime()
-    try {
-      await ping(ref)
-      health.lift(model)
-      return { model: ref, ms: clock.uptime() - start }
-    } catch (error) {
-      const { kind, text } = classify({ error }, ref.providerID, choice.options, clock.now())
+    const evidence = await ping(ref)
+    if (evidence) {
+      const { kind, text } = classify(evidence, ref.providerID, choice.options, clock.now())
       return { model: ref, reason: { kind, text } }
     }
+    health.lift(model)
+    return { model: ref, ms: clock.uptime() - start }
   }
   return Promise.all(
     choice
@@ -100,6 +105,15 @@ export async function checkChain(
 async function choiceFor(project: Project, { sessionID, model, agent }: Subject): Promise<Choice> {
   await project.ready()
   const known = sessionID ? await findSession(project, sessionID) : undefined
-  const chosen = model ?? { providerID: "", id: "" }
-  return project.choice(known ?? { ...newSession("", project.directory, { chosen, placed: chosen }), agent })
+  if (known && (known.turn || known.parentID || !model || sameModel(model, known.chosen))) return project.choice(known)
+  // The model on display is the next prompt's: a pick that has yet to be sent, or a stand-in that `/new` carried along.
+  const source = known ?? project.handover
+  const chosen =
+    source && sameModel(source.standIn?.model, model) ? source.chosen : (model ?? { providerID: "", id: "" })
+  const session = known ?? { ...newSession("", project.directory, { chosen, placed: chosen }), agent }
+  return project.choice({
+    ...session,
+    chosen,
+    standIn: sameModel(chosen, session.chosen) ? session.standIn : undefined,
+  })
 }

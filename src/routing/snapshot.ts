@@ -7,7 +7,8 @@ import type { Project } from "./project"
 import { holdsSlot, inLine } from "./queue"
 import type { Session } from "./session"
 
-const RECENT = 50
+const RECENT_OVERFLOW = 30
+const RECENT_MOVES = 5
 
 export type GateCounts = {
   /** Slots held on the whole machine, in the pools that `cap` governs. */
@@ -30,14 +31,19 @@ export type Snapshot = {
   /** The pools that `caps` makes. */
   pools: { name: string; active: number; cap: number }[]
   sessions: Record<string, SessionView>
-  /** This machine's decisions, newest first. */
-  recent: Entry[]
+  /** This machine's latest reroutes and denials, newest first. */
+  overflow: Entry[]
+  /** Its other decisions, likewise. Kept apart, so that a burst of subagents does not push them out. */
+  moves: Entry[]
   settings: Pick<Options, Setting | "local_only" | "daily_budget_usd">
   /** The settings whose value was saved from the UI. */
   saved: Setting[]
   spentToday: number
   problems: string[]
 }
+
+const isOverflow = (entry: Entry): boolean =>
+  entry.type === "deny" || (entry.type === "move" && entry.cause === "reroute")
 
 export function gateCounts({ machine, options }: Project): GateCounts {
   machine.slots.tick()
@@ -65,6 +71,7 @@ export function snapshot(project: Project): Snapshot {
     .in(project.directory)
     .filter((session) => session.turn?.waiting || (session.standIn && (session.turn || !session.parentID)))
     .map((session) => [session.id, sessionView(project, session)])
+  const log = machine.log.values().reverse()
   const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options
   return {
     gate,
@@ -73,7 +80,8 @@ export function snapshot(project: Project): Snapshot {
       return { name, cap, active: machine.slots.holders(({ key }) => key === `caps:${name}`) }
     }),
     sessions: Object.fromEntries(views),
-    recent: machine.log.values().slice(-RECENT).reverse(),
+    overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
+    moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
     settings: { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd },
     saved: project.settings.saved,
     spentToday: machine.ledger.today,

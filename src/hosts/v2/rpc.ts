@@ -1,3 +1,4 @@
+import type { Evidence } from "../../failure/failure"
 import type { Ref } from "../../options/ref"
 import { SETTINGS } from "../../options/saved"
 import { chainView, checkChain, modelsView } from "../../routing/chain-view"
@@ -5,7 +6,7 @@ import { systemClock } from "../../routing/clock"
 import { control, findSession, retry } from "../../routing/control"
 import type { Notice } from "../../routing/journal"
 import type { Router } from "../../routing/router"
-import { snapshot } from "../../routing/snapshot"
+import { type Snapshot, snapshot } from "../../routing/snapshot"
 import { type Events, type Methods, RPC } from "../../rpc"
 import { guard } from "../runtime"
 import type { Context } from "./host"
@@ -19,11 +20,27 @@ type Emit = <Name extends keyof Events>(name: Name, data: Events[Name]) => Promi
 /** The host refuses `undefined` in what it sends. */
 const plain = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value))
 
+/** One tiny request, which the host does not retry. Gives what went wrong, if anything did. */
+async function ping(ctx: Context, model: Ref): Promise<Evidence | undefined> {
+  const silence = Promise.withResolvers<Evidence>()
+  const abort = new AbortController()
+  const cancel = systemClock.after(CHECK_MS, () => silence.resolve({ error: "No answer in 20 s", hint: "stall" }))
+  const answer = ctx.generate.text({ model, prompt: "Reply with the word OK." }, { signal: abort.signal }).then(
+    () => undefined,
+    (error): Evidence => ({ error, status: error?.status }),
+  )
+  return Promise.race([answer, silence.promise]).finally(() => {
+    cancel()
+    abort.abort()
+  })
+}
+
 /** The server's side of the terminal UI. */
 export class Bridge {
   #emit?: Emit
   #publish?: () => unknown
   #cancel?: () => void
+  #cancelExpiry?: () => void
   #last = ""
   #stops: (() => void)[] = []
 
@@ -44,25 +61,22 @@ export class Bridge {
     const { project, machine } = router
     this.#publish = guard(router, "a snapshot", async () => {
       await project.ready()
-      const text = JSON.stringify(snapshot(project))
+      const text = JSON.stringify(this.#take(router))
       if (text === this.#last) return
       this.#last = text
       await this.#emit?.("changed", JSON.parse(text))
     })
-    const ping = (model: Ref): Promise<unknown> =>
-      Promise.race([
-        ctx.generate.text({ model, prompt: "Reply with the word OK." }),
-        new Promise((_, reject) => systemClock.after(CHECK_MS, () => reject(new Error("Request timed out")))),
-      ])
     const methods: Methods = {
       snapshot: async () => {
         this.#listen(router)
         await project.ready()
-        return snapshot(project)
+        // What this UI now knows may differ from the last event, so the next one is sent even if it repeats that.
+        this.#last = ""
+        return this.#take(router)
       },
       chain: (subject) => chainView(project, subject),
       models: (subject) => modelsView(project, subject),
-      check: async (subject) => ({ rows: await checkChain(project, subject, ping) }),
+      check: async (subject) => ({ rows: await checkChain(project, subject, (model) => ping(ctx, model)) }),
       async control({ sessionID, action }) {
         const session = await findSession(project, sessionID)
         if (action !== "retry") await control(project, sessionID, action)
@@ -91,7 +105,18 @@ export class Bridge {
 
   dispose(): void {
     this.#cancel?.()
+    this.#cancelExpiry?.()
     for (const stop of this.#stops.splice(0)) stop()
+  }
+
+  /** A cooldown ends without a write to the store, so the snapshot that shows one sets the time for the next. */
+  #take({ project }: Router): Snapshot {
+    const taken = snapshot(project)
+    const waits = Object.values(taken.sessions).map(({ reason }) => (reason?.probeAt ?? 0) - systemClock.now())
+    const soonest = Math.min(...waits.filter((ms) => ms > 0))
+    this.#cancelExpiry?.()
+    this.#cancelExpiry = Number.isFinite(soonest) ? systemClock.after(soonest, () => this.changed()) : undefined
+    return taken
   }
 
   /** Until a UI has asked, nothing is spent on telling it. */

@@ -1,0 +1,70 @@
+import { type JSX, useTerminalDimensions } from "@opentui/solid"
+import { createMemo, Show } from "solid-js"
+import { duration, label } from "../routing/explain"
+import { Counters } from "./counters"
+import type { App } from "./link"
+import { Measured } from "./measured"
+import { now } from "./now"
+import { QueueHint, Rows } from "./rows"
+import { StandInLine, standInOf } from "./stand-in"
+import { descendants, foremost, subagentsOf } from "./subagents"
+import { fitting, modelName } from "./text"
+
+/** The countdown of the wait that ends first, in this session or below it. The host shows none for a wait in a hook. */
+function waitText({ ctx, snapshot }: App, sessionID: string, width: number): string | undefined {
+  const waitOf = (id: string) => snapshot()?.sessions[id]?.waiting
+  const own = waitOf(sessionID)
+  const waits = own ? [own] : descendants(ctx, sessionID).flatMap((id) => waitOf(id) ?? [])
+  const [first] = waits.toSorted((a, b) => a.until - b.until)
+  if (!first) return undefined
+  const who = own ? "Waiting" : waits.length === 1 ? "A subagent is waiting" : `${waits.length} subagents are waiting`
+  const left = first.until - now()
+  const when = `${label(first.reason)} · ${left > 0 ? `next try in ${duration(left)}` : "being tried again"}`
+  const wordings = [` for ${modelName(first.to)}`, ` for ${first.to.id}`, ""].map(
+    (model) => `⚠ ${who}${model}: ${when}`,
+  )
+  return fitting(wordings, width)
+}
+
+/** What is going on right now: subagents that run or queue, and any wait. */
+export function ComposerPanel(props: { app: App; sessionID: string }): JSX.Element {
+  const { app } = props
+  const { ctx } = app
+  const terminal = useTerminalDimensions()
+  const live = createMemo(() => subagentsOf(app, props.sessionID).filter(({ state }) => state !== "finished"))
+  const shown = createMemo(() => foremost(live(), terminal().height < 32 ? 3 : 6))
+  const waits = (): boolean =>
+    [props.sessionID, ...live().map(({ id }) => id)].some((id) => app.snapshot()?.sessions[id]?.waiting)
+  // A subagent's screen has no prompt to put this under.
+  const standsIn = (): boolean =>
+    Boolean(ctx.data.session.get(props.sessionID)?.parentID && standInOf(app, props.sessionID))
+
+  return (
+    <Show when={app.snapshot() && (live().length > 0 || waits() || standsIn())}>
+      <Measured marginLeft={3} marginRight={2} marginBottom={1} flexShrink={0}>
+        {(width) => (
+          <>
+            <Show when={live().length > 0}>
+              <box flexDirection="row" justifyContent="space-between" gap={2}>
+                <Counters app={app} heading />
+                <Show when={live().length > shown().length}>
+                  <text fg={ctx.theme.text.muted}>{`+ ${live().length - shown().length} more`}</text>
+                </Show>
+              </box>
+              <Rows app={app} width={width()} subagents={shown()} compact />
+              <QueueHint app={app} width={width()} subagents={live()} />
+            </Show>
+            <Show when={waits()}>
+              <text fg={ctx.theme.text.feedback.warning.base} wrapMode="none">
+                {waitText(app, props.sessionID, width())}
+              </text>
+            </Show>
+            <Show when={standsIn()}>
+              <StandInLine app={app} sessionID={props.sessionID} width={width()} />
+            </Show>
+          </>
+        )}
+      </Measured>
+    </Show>
+  )
+}

@@ -1,0 +1,54 @@
+import { printable } from "../failure/redact"
+import { formatRef } from "../options/ref"
+import type { ChainRow, CheckRow } from "../routing/chain-view"
+import type { Entry } from "../routing/decision"
+import { explainModel, label } from "../routing/explain"
+import type { App } from "./link"
+import type { Item, Step } from "./menu"
+import { entryItem } from "./recent"
+import { liveReason, modelName } from "./text"
+
+export type Check = CheckRow | "checking" | undefined
+
+function checkText(check: Check): string | undefined {
+  if (typeof check !== "object") return check && "checking…"
+  return "ms" in check ? `✓ ${Math.round(check.ms)} ms` : `✗ ${label(check.reason)}`
+}
+
+/** A model and its state. One that cannot take work opens the provider's own words; any other does `otherwise`. */
+export function chainItem({ ctx }: App, { model, state, reason }: ChainRow, check: Check, otherwise: Step): Item {
+  const { feedback } = ctx.theme.text
+  const trouble = typeof check === "object" && "reason" in check ? check.reason : reason
+  const why = reason && `${state === "skipped" ? "skipped: " : ""}${liveReason(reason)}`
+  const checked = checkText(check)
+  // A model that has just failed its check is not ready, whatever was known before.
+  const footer = trouble && !reason ? checked : [why ?? state, !trouble && checked].filter(Boolean).join(" · ")
+  const message = (): string => (trouble ? printable(explainModel(model, trouble, Date.now()), 600) : "")
+  return {
+    id: `model ${formatRef(model)}`,
+    title: formatRef(model),
+    footer: check === "checking" ? checked : footer,
+    footerColor: trouble ? feedback.warning.base : state === "in use" ? feedback.success.base : undefined,
+    run: trouble ? () => ctx.ui.dialog.alert({ title: modelName(model), message: message() }) : otherwise,
+  }
+}
+
+export const movesOf = ({ snapshot }: App): Entry[] => snapshot()?.moves ?? []
+
+function happened(entry: Entry): string {
+  if (entry.type === "wait") return `waited for ${modelName(entry.to)} · ${label(entry.reason)}`
+  if (entry.type !== "move") return "✗ no model could answer"
+  const why = entry.cause === "recovery" ? "recovered" : entry.reason && label(entry.reason)
+  return [`→ ${modelName(entry.to)}`, why].filter(Boolean).join(" · ")
+}
+
+/** Recent moves, and what moved work has cost. */
+export function historyItems(app: App): Item[] {
+  const category = "Recent moves"
+  const { spentToday = 0, settings } = app.snapshot() ?? {}
+  const budget = settings?.daily_budget_usd
+  const moves = movesOf(app).map((entry) => entryItem(app, entry, happened(entry), category))
+  if (moves.length === 0 && spentToday === 0 && budget === undefined) return []
+  const footer = `$${spentToday.toFixed(2)}${budget === undefined ? "" : ` of $${budget.toFixed(2)}`}`
+  return [...moves, { id: "spend", category, title: "Spent on moved work today", footer }]
+}

@@ -1,0 +1,88 @@
+import { createEffect, createRoot, createSignal, on, onCleanup } from "solid-js"
+import { sameModel } from "../options/ref"
+import type { ChainView, CheckRow, Subject } from "../routing/chain-view"
+import { addModel, chainEditor } from "./chain-editor"
+import { chainItem, historyItems, movesOf } from "./fallback-rows"
+import { type App, subjectOf } from "./link"
+import { browse, type Item, type Key, problemItems } from "./menu"
+import { loadSessions } from "./recent"
+
+/** The chain as it is now: asked for again when the snapshot changes and when a cooldown ends. */
+function liveChain(app: App, subject: Subject, first: ChainView) {
+  const [chain, setChain] = createSignal(first)
+  const reload = async (): Promise<void> => void setChain(await app.call("chain", subject))
+  const quietly = (): void => void reload().catch(() => {})
+  return createRoot((dispose) => {
+    createEffect(on(app.snapshot, quietly, { defer: true }))
+    createEffect(() => {
+      const waits = chain().rows.map(({ reason }) => (reason?.probeAt ?? 0) - Date.now())
+      const soonest = Math.min(...waits.filter((ms) => ms > 0))
+      const timer = soonest < 2 ** 30 ? setTimeout(quietly, soonest + 50) : undefined
+      onCleanup(() => clearTimeout(timer))
+    })
+    return { chain, reload, dispose }
+  })
+}
+
+/** `/fallback` */
+export async function fallbackDialog(app: App): Promise<void> {
+  const subject = subjectOf(app.ctx)
+  const { sessionID } = subject
+  const { chain, reload, dispose } = liveChain(app, subject, await app.call("chain", subject))
+  const [checks, setChecks] = createSignal<CheckRow[] | "checking">([])
+
+  async function edit(): Promise<void> {
+    await chainEditor(app, chain().routed)
+    await reload()
+  }
+
+  async function start(): Promise<void> {
+    await addModel(app)
+    if (app.snapshot()?.settings.fallback_models.length) await edit()
+  }
+
+  async function check(): Promise<void> {
+    if (checks() === "checking") return
+    setChecks("checking")
+    const { rows } = await app.call("check", subject)
+    await reload()
+    setChecks(rows)
+  }
+
+  async function control(sessionID: string, action: "enable" | "disable" | "retry"): Promise<void> {
+    const waits = app.snapshot()?.sessions[sessionID]?.waiting
+    await app.call("control", { sessionID, action })
+    await reload()
+    const message = waits ? "Trying the chosen model now." : "The next prompt tries the chosen model."
+    if (action === "retry") app.ctx.ui.toast.show({ title: "Model Fallback", message })
+  }
+
+  function chainItems(): Item[] {
+    const { rows, routed } = chain()
+    const results = checks()
+    const models = rows.map((row) => {
+      const result = results === "checking" ? results : results.find(({ model }) => sameModel(model, row.model))
+      return chainItem(app, row, result, edit)
+    })
+    if (routed || app.snapshot()?.settings.fallback_models.length) return models
+    return [{ id: "start", title: "Add a fallback model", description: "nothing stands in yet", run: start }, ...models]
+  }
+
+  const sessionKeys = (id: string): Key[] => [
+    { bind: "ctrl+r", title: "retry", run: () => control(id, "retry") },
+    chain().enabled
+      ? { bind: "ctrl+o", title: "turn off", run: () => control(id, "disable") }
+      : { bind: "ctrl+o", title: "turn on", run: () => control(id, "enable") },
+  ]
+
+  loadSessions(app, movesOf(app))
+  await browse(app, {
+    title: () => (chain().enabled ? "Model fallback" : `Model fallback: off${sessionID ? " in this session" : ""}`),
+    items: () => [...chainItems(), ...problemItems(app), ...historyItems(app)],
+    keys: () => [
+      { bind: "ctrl+e", title: "edit", run: edit, leaves: true },
+      { bind: "ctrl+t", title: "check", run: check },
+      ...(sessionID ? sessionKeys(sessionID) : []),
+    ],
+  }).finally(dispose)
+}

@@ -1,0 +1,102 @@
+import type { RGBA } from "@opentui/core"
+import { printable } from "../failure/redact"
+import type { Setting } from "../options/saved"
+import type { App } from "./link"
+import { clip, columns } from "./text"
+
+const LARGE = 88
+/** What the host's dialog keeps for its margins. */
+const MARGINS = 12
+
+/** What a row or a key leads to. The menu opens again afterwards, unless it gives `"close"`. */
+export type Step = () => unknown
+
+export type Item = {
+  id: string
+  title: string
+  description?: string
+  footer?: string
+  /** Undocumented, and harmless where the host does not know it. */
+  footerColor?: RGBA
+  category?: string
+  run?: Step
+}
+
+/** A key in the footer. It acts on the row under the cursor and leaves the menu open, unless it `leaves`. */
+export type Key = { bind: string; title: string; run(id: string): unknown; leaves?: boolean }
+
+export type Menu = {
+  title(): string
+  items(): Item[]
+  keys?(): Key[]
+  /** The cursor follows its row when rows move. The host then shows no categories. */
+  follows?: boolean
+  /** The row that is marked as the present value. */
+  current?: string
+}
+
+/** The host cuts titles by characters and lets a footer push them out, so each row is fitted here. */
+function fit({ id, title, description, footer, footerColor, category }: Item, width: number) {
+  const right = footer && clip(footer, Math.max(width - columns(title) - 2, Math.floor(width / 2)))
+  const room = width - (right ? columns(right) + 2 : 0)
+  const note = description && clip(description, Math.max(room - columns(title) - 1, Math.floor(room * 0.7)))
+  const name = clip(title, Math.min(60, room - (note ? columns(note) + 1 : 0)))
+  return { value: id, title: name, description: note, footer: right, footerColor, category }
+}
+
+/** Shows a menu once, and gives the step that the user chose. The host reads the getters, so the rows stay live. */
+async function choose({ ctx }: App, menu: Menu): Promise<Step | undefined> {
+  const chosen = Promise.withResolvers<Step | undefined>()
+  const press = (key: Key, id: string): void => {
+    if (key.leaves) chosen.resolve(() => key.run(id))
+    else Promise.resolve(key.run(id)).catch(chosen.reject)
+  }
+  const selected = ctx.ui.dialog.select<string>({
+    get title() {
+      return menu.title()
+    },
+    get options() {
+      return menu.items().map((item) => fit(item, Math.min(LARGE, ctx.renderer.width - 2) - MARGINS))
+    },
+    get actions() {
+      return menu.keys?.().map((key) => ({ ...key, onTrigger: (id: string) => press(key, id) }))
+    },
+    current: menu.current,
+    search: menu.follows
+      ? (query, options) => options.filter(({ title }) => title.toLowerCase().includes(query.toLowerCase()))
+      : undefined,
+  })
+  ctx.ui.dialog.set({ size: "large" })
+  const stepOf = (id: string): Step => menu.items().find((item) => item.id === id)?.run ?? (() => {})
+  return Promise.race([chosen.promise, selected.then((id) => (id === undefined ? undefined : stepOf(id)))])
+}
+
+/** Shows a menu until the user leaves it. */
+export async function browse(app: App, menu: Menu): Promise<void> {
+  while (app.alive()) {
+    const step = await choose(app, menu)
+    if (!step || (await step()) === "close") return
+  }
+}
+
+/** Shows a menu for one choice. */
+export async function pick(app: App, menu: Menu): Promise<void> {
+  await (await choose(app, menu))?.()
+}
+
+/** Saves a setting, or clears it with `null`, and says whether the server took it. */
+export async function save({ ctx, call, refresh }: App, key: Setting, value: unknown): Promise<boolean> {
+  const { problem } = await call("save", { key, value })
+  if (problem) ctx.ui.toast.show({ variant: "error", title: "Not saved", message: printable(problem, 400) })
+  await refresh()
+  return !problem
+}
+
+export const problemItems = ({ ctx, snapshot }: App): Item[] =>
+  (snapshot()?.problems ?? []).map((problem, index) => ({
+    id: `problem ${index}`,
+    category: "Problems",
+    title: "✗",
+    description: problem,
+    run: () => ctx.ui.dialog.alert({ title: "Problem", message: printable(problem, 1000) }),
+  }))

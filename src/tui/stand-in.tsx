@@ -1,0 +1,56 @@
+import type { JSX } from "@opentui/solid"
+import { type Accessor, Show } from "solid-js"
+import { type Ref, sameModel } from "../options/ref"
+import type { SessionView } from "../routing/snapshot"
+import { type App, shownModel } from "./link"
+import { Measured } from "./measured"
+import { fitting, liveReason, modelName } from "./text"
+
+type StandIn = SessionView & { standIn: Ref }
+
+export function standInOf({ snapshot }: App, sessionID: string | undefined): StandIn | undefined {
+  const view = sessionID ? snapshot()?.sessions[sessionID] : undefined
+  return view?.standIn && !view.waiting ? { ...view, standIn: view.standIn } : undefined
+}
+
+/** From the longest to the shortest. Each keeps the reason and the countdown. */
+function wordings({ chosen, standIn, reason }: StandIn): string[] {
+  const why = reason ? `: ${liveReason(reason)}` : ""
+  const short = (ref: Ref): string => (chosen.id === standIn.id ? ref.providerID : ref.id)
+  return [
+    `${modelName(standIn)} stands in for ${modelName(chosen)}${why}`,
+    `${short(standIn)} stands in for ${short(chosen)}${why}`,
+    `${short(standIn)} stands in${why}`,
+  ]
+}
+
+export function StandInLine(props: { app: App; sessionID?: string; width: number }): JSX.Element {
+  const { ctx } = props.app
+  return (
+    <Show when={standInOf(props.app, props.sessionID)}>
+      {(view: Accessor<StandIn>) => (
+        <text fg={ctx.theme.text.muted} wrapMode="none" onMouseUp={() => ctx.keymap.dispatch("spillover.fallback")}>
+          <span style={{ fg: ctx.theme.text.feedback.warning.base }}>↪</span>{" "}
+          {fitting(wordings(view()), props.width - 2)}
+        </text>
+      )}
+    </Show>
+  )
+}
+
+/** The host's footer is one row, and full at 80 columns. The line goes in the blank row that the host leaves below it. */
+export function UnderPrompt(props: { app: App; sessionID?: string }): JSX.Element {
+  const applies = (): boolean => {
+    const view = standInOf(props.app, props.sessionID)
+    const shown = shownModel(props.app.ctx)
+    // Any other model is a pick that has yet to be sent, and the next prompt goes there.
+    return sameModel(shown, view?.chosen) || sameModel(shown, view?.standIn)
+  }
+  return (
+    <Show when={applies()}>
+      <Measured position="absolute" top={1} left={0} right={0} height={1}>
+        {(width) => <StandInLine {...props} width={width()} />}
+      </Measured>
+    </Show>
+  )
+}

@@ -1,0 +1,141 @@
+import { join } from "node:path"
+import { Terminal } from "@xterm/headless"
+import { type Host, type Sandbox, until } from "../rig"
+import { supervise } from "../rig/janitor"
+import { terminate } from "../rig/process"
+
+const PATIENCE_MS = Number(process.env.UI_TIMEOUT_MS ?? 30_000)
+
+const KEYS = {
+  enter: "\r",
+  // A lone escape byte could be the start of a sequence; this form cannot.
+  escape: "\x1b[27u",
+  up: "\x1b[A",
+  down: "\x1b[B",
+  "shift+up": "\x1b[1;2A",
+  "shift+down": "\x1b[1;2B",
+  "ctrl+d": "\x04",
+  "ctrl+e": "\x05",
+  "ctrl+o": "\x0f",
+  "ctrl+r": "\x12",
+  "ctrl+t": "\x14",
+  "ctrl+u": "\x15",
+}
+
+export type WindowOptions = { cols?: number; rows?: number; sessionID?: string; directory?: string }
+export type Window = ReturnType<typeof openWindow>
+type Pattern = string | RegExp
+
+/** Writes the terminal UI's own settings. */
+export const configureUI = (box: Sandbox, settings: object): Promise<number> =>
+  Bun.write(join(box.home, ".config", "opencode", "cli.json"), JSON.stringify(settings))
+
+/** How to start the real UI as a client of `host`. */
+export function clientOf(host: Host, { sessionID, directory = host.directory }: WindowOptions = {}) {
+  const { url, password } = host.server()
+  const { binary, env } = host.sandbox
+  return {
+    cmd: [binary, "--server", url, ...(sessionID ? ["--session", sessionID] : [])],
+    cwd: directory,
+    env: { ...env, OPENCODE_PASSWORD: password, TERM: "xterm-256color", COLORTERM: "truecolor", LANG: "C.UTF-8" },
+  }
+}
+
+/** The real UI in a pty, read through a terminal emulator. */
+export function openWindow(host: Host, options: WindowOptions = {}) {
+  const { cols = 140, rows = 40 } = options
+  const term = new Terminal({ cols, rows, allowProposedApi: true })
+  const child = Bun.spawn({
+    ...clientOf(host, options),
+    detached: true,
+    terminal: { cols, rows, data: (_, bytes) => term.write(bytes) },
+  })
+  supervise(child)
+  const write = (text: string): void => void (child.exitCode === null && child.terminal?.write(text))
+  term.onData(write)
+
+  const lines = (): string[] =>
+    Array.from(
+      { length: term.rows },
+      (_, row) => term.buffer.active.getLine(row)?.translateToString(true).trimEnd() ?? "",
+    )
+  const text = (): string => lines().join("\n")
+  const shows = (pattern: Pattern): boolean =>
+    typeof pattern === "string" ? text().includes(pattern) : pattern.test(text())
+  /** A frame arrives in pieces, and only a whole one is worth judging. */
+  const wait = (condition: () => boolean, label: string) =>
+    until(() => !term.modes.synchronizedOutputMode && condition(), label, PATIENCE_MS).catch((error) => {
+      throw new Error(`${error.message}\n${text()}`)
+    })
+
+  const window = {
+    term,
+    text,
+    shows,
+    see: (...patterns: Pattern[]) => wait(() => patterns.every(shows), `the screen shows ${patterns.join(" and ")}`),
+    gone: (pattern: Pattern) => wait(() => !shows(pattern), `the screen no longer shows ${pattern}`),
+    press: (...keys: (keyof typeof KEYS)[]): void => write(keys.map((key) => KEYS[key]).join("")),
+
+    /** Types into the field that has the focus. A dialog's field gets it a moment after the dialog appears. */
+    async type(typed: string) {
+      const { active } = term.buffer
+      const before = (): string => active.getLine(active.cursorY)?.translateToString(false, 0, active.cursorX) ?? ""
+      write(typed)
+      await wait(() => before().endsWith(typed), `the field holds "${typed}"`)
+    },
+
+    /** Waits until the cursor is in the field that holds, or has the placeholder, `content`. */
+    focused(content: string) {
+      const line = (): string => lines()[term.buffer.active.cursorY] ?? ""
+      return wait(() => line().includes(content), `the cursor is at "${content}"`)
+    },
+
+    async prompt(typed: string) {
+      await window.focused("┃")
+      await window.type(typed)
+      window.press("enter")
+    },
+
+    /** Runs a slash command, once its suggestion is there. */
+    async command(name: string) {
+      await window.focused("┃")
+      await window.type(`/${name}`)
+      await window.see(new RegExp(`┃ /${name} {2,}\\S`))
+      window.press("enter")
+    },
+
+    /** Picks the row of the open menu that a search for `query` puts first. */
+    async choose(query: string) {
+      await window.focused("Search")
+      await window.type(query)
+      window.press("enter")
+    },
+
+    async escape(title: Pattern) {
+      await window.see(title)
+      window.press("escape")
+      await window.gone(title)
+    },
+
+    /** Clicks the last place where `target` shows. */
+    async click(target: string) {
+      await window.see(target)
+      const row = lines().findLastIndex((line) => line.includes(target))
+      const line = lines()[row] ?? ""
+      const at = `${Bun.stringWidth(line.slice(0, line.lastIndexOf(target))) + 1};${row + 1}`
+      write(`\x1b[<0;${at}M\x1b[<0;${at}m`)
+    },
+
+    resize(cols: number, rows: number): void {
+      term.resize(cols, rows)
+      child.terminal?.resize(cols, rows)
+      child.kill("SIGWINCH")
+    },
+
+    async close() {
+      await terminate(child)
+      child.terminal?.close()
+    },
+  }
+  return window
+}
