@@ -1,3 +1,4 @@
+import type { Ref } from "./options/ref"
 import type { Setting } from "./options/saved"
 import type { ChainView, CheckRow, ModelsView, Subject } from "./routing/chain-view"
 import type { Notice } from "./routing/journal"
@@ -10,7 +11,8 @@ export type Methods = {
   snapshot(input: object): Promise<Snapshot>
   chain(input: Subject): Promise<ChainView>
   models(input: Subject): Promise<ModelsView>
-  check(input: Subject): Promise<{ rows: CheckRow[] }>
+  /** Checks the whole chain, or `only` that model of it. */
+  check(input: Subject & { only?: Ref }): Promise<{ rows: CheckRow[] }>
   /** `retry` gives the chosen model one real try: now if the turn is waiting, else at the next prompt. */
   control(input: { sessionID: string; action: "enable" | "disable" | "retry" }): Promise<object>
   /** Takes a value as typed. `null` clears the setting back to the options. */
@@ -28,15 +30,15 @@ const method = (properties: object = {}, required: string[] = []) => ({
 })
 const text = { type: "string" }
 const model = { ...object, properties: { providerID: text, id: text, variant: text }, required: ["providerID", "id"] }
-const subject = method({ sessionID: text, agent: text, model })
+const subject = { sessionID: text, agent: text, model }
 
 export const RPC = {
   id: "spillover",
   methods: {
     snapshot: method(),
-    chain: subject,
-    models: subject,
-    check: subject,
+    chain: method(subject),
+    models: method(subject),
+    check: method({ ...subject, only: model }),
     control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
     save: method({ key: text, value: {} }, ["key", "value"]),
     leave: method({ sessionID: text }),

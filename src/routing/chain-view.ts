@@ -75,7 +75,7 @@ export async function modelsView(project: Project, subject: Subject): Promise<Mo
 /** Sends one tiny request to each model of the chain that work may go to. One that answers stops cooling. */
 export async function checkChain(
   project: Project,
-  subject: Subject,
+  { only, ...subject }: Subject & { only?: Ref },
   ping: (ref: Ref) => Promise<Evidence | undefined>,
 ): Promise<CheckRow[]> {
   const choice = await choiceFor(project, subject)
@@ -97,7 +97,7 @@ export async function checkChain(
   return Promise.all(
     choice
       .chain()
-      .filter((ref) => ref.id !== "")
+      .filter((ref) => (only ? sameModel(ref, only) : ref.id !== ""))
       .map(check),
   )
 }

@@ -1,7 +1,7 @@
 import { printable } from "../failure/redact"
 import { formatRef } from "../options/ref"
 import type { ChainRow, CheckRow } from "../routing/chain-view"
-import type { Entry } from "../routing/decision"
+import type { Entry, Reason } from "../routing/decision"
 import { explainModel, label } from "../routing/explain"
 import type { App } from "./link"
 import type { Item, Step } from "./menu"
@@ -10,26 +10,29 @@ import { liveReason, modelName } from "./text"
 
 export type Check = CheckRow | "checking" | undefined
 
-function checkText(check: Check): string | undefined {
-  if (typeof check !== "object") return check && "checking…"
-  return "ms" in check ? `✓ ${Math.round(check.ms)} ms` : `✗ ${label(check.reason)}`
+function stateText({ state, reason }: ChainRow, check: Check): string {
+  if (check === "checking") return "checking…"
+  const known = reason ? `${state === "skipped" ? "skipped: " : ""}${liveReason(reason)}` : state
+  if (!check || state === "skipped") return known
+  if ("ms" in check) return reason ? known : `${known} · ✓ ${Math.round(check.ms)} ms`
+  // A model that has just failed its check is not ready, whatever was known before.
+  return `✗ ${check.reason.kind === reason?.kind ? known : label(check.reason)}`
 }
 
 /** A model and its state. One that cannot take work opens the provider's own words; any other does `otherwise`. */
-export function chainItem({ ctx }: App, { model, state, reason }: ChainRow, check: Check, otherwise: Step): Item {
-  const { feedback } = ctx.theme.text
+export function chainItem({ ctx }: App, row: ChainRow, check: Check, otherwise: Step): Item {
+  const { model, state, reason } = row
+  const { warning, success } = ctx.theme.text.feedback
   const trouble = typeof check === "object" && "reason" in check ? check.reason : reason
-  const why = reason && `${state === "skipped" ? "skipped: " : ""}${liveReason(reason)}`
-  const checked = checkText(check)
-  // A model that has just failed its check is not ready, whatever was known before.
-  const footer = trouble && !reason ? checked : [why ?? state, !trouble && checked].filter(Boolean).join(" · ")
-  const message = (): string => (trouble ? printable(explainModel(model, trouble, Date.now()), 600) : "")
+  const color = trouble ? warning.base : state === "in use" ? success.base : undefined
+  const explain = (reason: Reason): Promise<void> =>
+    ctx.ui.dialog.alert({ title: modelName(model), message: printable(explainModel(model, reason, Date.now()), 600) })
   return {
     id: `model ${formatRef(model)}`,
     title: formatRef(model),
-    footer: check === "checking" ? checked : footer,
-    footerColor: trouble ? feedback.warning.base : state === "in use" ? feedback.success.base : undefined,
-    run: trouble ? () => ctx.ui.dialog.alert({ title: modelName(model), message: message() }) : otherwise,
+    footer: stateText(row, check),
+    footerColor: check === "checking" ? undefined : color,
+    run: trouble ? () => explain(trouble) : otherwise,
   }
 }
 

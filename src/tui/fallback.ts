@@ -1,8 +1,8 @@
 import { createEffect, createRoot, createSignal, on, onCleanup } from "solid-js"
-import { sameModel } from "../options/ref"
-import type { ChainView, CheckRow, Subject } from "../routing/chain-view"
+import { nameOf } from "../options/ref"
+import type { ChainRow, ChainView, Subject } from "../routing/chain-view"
 import { addModel, chainEditor } from "./chain-editor"
-import { chainItem, historyItems, movesOf } from "./fallback-rows"
+import { type Check, chainItem, historyItems, movesOf } from "./fallback-rows"
 import { type App, subjectOf } from "./link"
 import { browse, type Item, type Key, problemItems } from "./menu"
 import { loadSessions } from "./recent"
@@ -29,7 +29,7 @@ export async function fallbackDialog(app: App): Promise<void> {
   const subject = subjectOf(app.ctx)
   const { sessionID } = subject
   const { chain, reload, dispose } = liveChain(app, subject, await app.call("chain", subject))
-  const [checks, setChecks] = createSignal<CheckRow[] | "checking">([])
+  const [checks, setChecks] = createSignal<Record<string, Check>>({})
 
   async function edit(): Promise<void> {
     await chainEditor(app, chain().routed)
@@ -41,12 +41,14 @@ export async function fallbackDialog(app: App): Promise<void> {
     if (app.snapshot()?.settings.fallback_models.length) await edit()
   }
 
-  async function check(): Promise<void> {
-    if (checks() === "checking") return
-    setChecks("checking")
-    const { rows } = await app.call("check", subject)
+  /** One call a model, so that a silent one does not hold up the others' results. */
+  async function check({ model }: ChainRow): Promise<void> {
+    const show = (result: Check): unknown => setChecks((all) => ({ ...all, [nameOf(model)]: result }))
+    if (checks()[nameOf(model)] === "checking") return
+    show("checking")
+    const { rows } = await app.call("check", { ...subject, only: model })
     await reload()
-    setChecks(rows)
+    show(rows[0])
   }
 
   async function control(sessionID: string, action: "enable" | "disable" | "retry"): Promise<void> {
@@ -59,11 +61,7 @@ export async function fallbackDialog(app: App): Promise<void> {
 
   function chainItems(): Item[] {
     const { rows, routed } = chain()
-    const results = checks()
-    const models = rows.map((row) => {
-      const result = results === "checking" ? results : results.find(({ model }) => sameModel(model, row.model))
-      return chainItem(app, row, result, edit)
-    })
+    const models = rows.map((row) => chainItem(app, row, checks()[nameOf(row.model)], edit))
     if (routed || app.snapshot()?.settings.fallback_models.length) return models
     return [{ id: "start", title: "Add a fallback model", description: "nothing stands in yet", run: start }, ...models]
   }
@@ -81,7 +79,7 @@ export async function fallbackDialog(app: App): Promise<void> {
     items: () => [...chainItems(), ...problemItems(app), ...historyItems(app)],
     keys: () => [
       { bind: "ctrl+e", title: "edit", run: edit, leaves: true },
-      { bind: "ctrl+t", title: "check", run: check },
+      { bind: "ctrl+t", title: "check", run: () => Promise.all(chain().rows.map(check)) },
       ...(sessionID ? sessionKeys(sessionID) : []),
     ],
   }).finally(dispose)

@@ -7,7 +7,8 @@ export function Measured(
   props: Omit<BoxProps, "children"> & { children: (width: Accessor<number>) => JSX.Element },
 ): JSX.Element {
   const [own, rest] = splitProps(props, ["children"])
-  const [width, setWidth] = createSignal(30)
+  // Until the first layout, the box itself cuts what is too long.
+  const [width, setWidth] = createSignal(200)
   function resized(this: BoxRenderable): void {
     // The renderer calls this in the middle of its layout.
     queueMicrotask(() => setWidth(this.width))
