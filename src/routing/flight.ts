@@ -22,6 +22,8 @@ export type Departure = { model: Model; known: Known; compaction: boolean; after
 
 /** One request that has left, until it ends. Adapters report what they see of it. */
 export class Flight {
+  /** Not `instanceof`: the host evaluates this module once per project, and they share their flights. */
+  readonly type = "flight"
   readonly model: Model
   readonly known: Known
   readonly compaction: boolean

@@ -3,7 +3,7 @@ import { type Ref, sameModel } from "../options/ref"
 import { type Decision, isStop, stay } from "./decision"
 import { depart, type Request } from "./departure"
 import { atPrompt } from "./failover"
-import { Flight } from "./flight"
+import type { Flight } from "./flight"
 import { admit } from "./gate"
 import { lookUp } from "./lookup"
 import type { Machine } from "./machine"
@@ -77,7 +77,7 @@ export class Router {
     if (start.type === "move") take(project, session, turn, start)
 
     const outcome = await depart(project, session, turn, request)
-    if (outcome instanceof Flight) turn.flight = outcome
+    if (outcome.type === "flight") turn.flight = outcome
     else if (isStop(outcome)) this.#stop(session, turn, outcome)
     else turn.verdict = outcome
     return outcome

@@ -247,7 +247,7 @@ scenario("another model's reasoning is not sent to the stand-in, while its own i
 scenario("the request's own fault, and a kind in stay_on, are left to the host", async (t) => {
   const { a, b, session } = await pair(t, () => badKey, { stay_on: ["auth"] })
   expect((await session.prompt("go")).error).toContain("Invalid API key")
-  a.script = () => ({ status: 400, body: { error: { message: "messages.429: unexpected role" } } })
+  a.script = () => ({ status: 400, body: { error: { message: "messages.7: unexpected role" } } })
   expect((await session.prompt("go")).error).toContain("unexpected role")
   expect(b.requests).toHaveLength(0)
 })

@@ -80,7 +80,7 @@ async function run(title: string, version: Version, body: (t: Context) => Promis
 
 /** Registers one test per host. `HOSTS=v2,v1-old` narrows the hosts, and `JOBS=3` sets how many tests run at once. */
 export function scenario(name: string, body: (t: Context) => Promise<void>, options: ScenarioOptions = {}) {
-  const { hosts = ["v2", "v1"], timeoutMs = 90_000, serial } = options
+  const { hosts = ["v2", "v1"], timeoutMs = Number(process.env.TIMEOUT_MS ?? 90_000), serial } = options
   for (const version of hosts.filter((version) => narrowed?.includes(version) ?? true)) {
     const title = `${name} [${version}]`
     const register = serial ? test.serial : test.concurrent

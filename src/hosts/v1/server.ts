@@ -136,5 +136,10 @@ export async function server({ client, directory }: PluginInput, options?: unkno
 function dropCutReplies(history: Stored[]): void {
   const isCut = ({ info, parts }: Stored): boolean =>
     info.role === "assistant" && info.finish === "unknown" && !parts.some((part) => part.type === "tool")
-  for (let last = history.at(-1); last && isCut(last); last = history.at(-1)) history.pop()
+  // A message with no parts is one of ours, and the host sends nothing for it.
+  for (let last = history.length - 1; last >= 0; last--) {
+    const message = history[last]
+    if (message && isCut(message)) history.splice(last, 1)
+    else if (message?.parts.length) return
+  }
 }

@@ -2,7 +2,7 @@ import type { Evidence } from "../../failure/failure"
 import type { Ref } from "../../options/ref"
 import { systemClock } from "../../routing/clock"
 import { type Decision, isStop, stay } from "../../routing/decision"
-import { Flight } from "../../routing/flight"
+import type { Flight } from "../../routing/flight"
 import type { Router } from "../../routing/router"
 import { canAnswer, cannedReply, eventStream, lastMessageText, plainError } from "../canned"
 import { type Ending, readError, stallTimer, type Watcher, watch } from "../response"
@@ -36,7 +36,7 @@ export class Steps {
     const { outcome } = step
     const carryOut = guard(this.router, "a failover", (decision: Decision) => this.#carryOut(step, call, decision))
     const aborter = new AbortController()
-    if (!(outcome instanceof Flight)) return (await carryOut(outcome)) ?? call.send(aborter.signal)
+    if (outcome.type !== "flight") return (await carryOut(outcome)) ?? call.send(aborter.signal)
 
     outcome.watched = true
     const fail = guard(this.router, "a failure", (evidence: Evidence) => {

@@ -2,19 +2,21 @@ import { sameModel } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import { guard } from "../runtime"
 import { type Context, placeOn, toRef } from "./host"
+import { bookSpend } from "./spend"
 
 type Event = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Item> ? Item : never
 
-const HEARD =
-  /^(session\.(execution\.|deleted|step\.(ended|failed)|compaction\.ended|model\.selected)|model\.|provider\.|credential\.|plugin\.)/
+const HEARD = /^(session\.(execution\.|deleted|model\.selected)|model\.|provider\.|credential\.|plugin\.)/
 
 /** Hands a main session back on its chosen model, unless the user has picked another meanwhile. */
-export function endTurn(ctx: Context, router: Router, sessionID: string, at: number): Promise<void> {
-  return router.ended(sessionID, at, async (chosen) => {
+export async function endTurn(ctx: Context, router: Router, sessionID: string, at: number): Promise<void> {
+  const booking = guard(router, "booking spend", bookSpend)(ctx, router, sessionID)
+  await router.ended(sessionID, at, async (chosen) => {
     const placed = router.machine.sessions.get(sessionID)?.placed
     const { model } = await ctx.session.get({ sessionID })
     if (sameModel(model, placed)) await placeOn(ctx, sessionID)(chosen)
   })
+  await booking
 }
 
 /** Every instance hears every project's events, and they lag the hooks. */
@@ -31,10 +33,6 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
         return mine(event.data.sessionID) && endTurn(ctx, router, event.data.sessionID, event.created)
       case "session.deleted":
         return mine(event.data.sessionID) && router.deleted(event.data.sessionID)
-      case "session.step.ended":
-      case "session.step.failed":
-      case "session.compaction.ended":
-        return router.spent(event.data.sessionID, event.id, event.data.cost ?? 0)
       case "session.model.selected":
         return mine(event.data.sessionID) && selected(ctx, router, event.data.sessionID)
       case "model.updated":

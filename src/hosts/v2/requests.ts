@@ -3,12 +3,12 @@ import type { Evidence } from "../../failure/failure"
 import { Reply } from "../../failure/reply"
 import { systemClock } from "../../routing/clock"
 import { isStop } from "../../routing/decision"
-import { Flight } from "../../routing/flight"
 import type { Router } from "../../routing/router"
 import { canAnswer, cannedReply, lastMessageText, plainError } from "../canned"
 import { type Ending, readError, watch } from "../response"
 import { guard, Refusal } from "../runtime"
 import { type Context, placeOn, toRef } from "./host"
+import { bookSpend } from "./spend"
 import { stepOf } from "./step"
 import type { Timeouts } from "./timeouts"
 
@@ -116,6 +116,7 @@ export class Requests {
   async #mayLeave({ sessionID, agent, model, kind }: Addressed): Promise<boolean> {
     const { router } = this
     const history = kind === "primary" ? stepOf(router, sessionID).history : undefined
+    await bookSpend(this.ctx, router, sessionID)
     const outcome = await router.request({
       sessionID,
       agent,
@@ -123,7 +124,7 @@ export class Requests {
       compaction: kind !== "primary",
       history,
     })
-    if (outcome instanceof Flight || outcome.type === "stay") return true
+    if (outcome.type === "flight" || outcome.type === "stay") return true
     if (isStop(outcome)) throw new Refusal(outcome.message)
     // The switch counts from the next request, so this one is skipped, but only once the switch has worked.
     const followed = await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))

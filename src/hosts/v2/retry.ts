@@ -3,6 +3,7 @@ import type { Evidence, Kind } from "../../failure/failure"
 import { type Decision, isStop } from "../../routing/decision"
 import { explain } from "../../routing/explain"
 import type { Router } from "../../routing/router"
+import { guard } from "../runtime"
 import { summarize } from "../summary"
 import { type Context, placeOn } from "./host"
 import { stepOf } from "./step"
@@ -39,18 +40,18 @@ export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e:
   if (first.type === "stay") return timeouts.suit(sessionID)
   const decision = await router.follow(sessionID, first, placeOn(ctx, sessionID))
   if (decision.type === "stay") return restore(router, e)
-  await timeouts.suit(sessionID)
+  await guard(router, "setting timeouts", () => timeouts.suit(sessionID))()
   if (turn?.compacting && !isStop(decision)) return retryCompaction(ctx, router, e, decision)
   answer(router, e, decision)
   if (e.attempt >= LAST_ATTEMPT && !isStop(decision)) await renewStep(ctx, router, sessionID)
 }
 
+/** Even a turn that must fail is retried: only an error thrown at its next request can say why in our words. */
 function answer(router: Router, e: Retry, decision: Decision): void {
-  e.decision = isStop(decision) ? { retry: false } : { retry: true, delay: 0 }
-  // The type is replaced too, since clients word some types themselves. The host reads this object after the hook.
-  const message = isStop(decision) ? decision.message : explain(decision, router.machine.clock.now())
-  Object.assign(e.error, { type: "provider.error", message: isStop(decision) ? message : message.replace("\n", " · ") })
-  for (const key of ["status", "response"]) Reflect.deleteProperty(e.error, key)
+  e.decision = { retry: true, delay: 0 }
+  // Clients show this beside the retry, and word some types themselves.
+  const message = explain(decision, router.machine.clock.now()).replaceAll("\n", " · ")
+  Object.assign(e.error, { type: "provider.error", message })
 }
 
 /** The provider's error was hidden for a move that then failed, so the host is asked to meet it again. */

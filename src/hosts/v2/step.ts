@@ -14,6 +14,8 @@ export type Step = {
   summarizing?: boolean
   /** The address of a request that was kept from leaving. */
   skipped?: string
+  /** What the session had cost when it was last asked. */
+  cost?: number
   /** The reply that is arriving over WebSocket. */
   socket?: Reply
 }

@@ -6,43 +6,29 @@ import type { Context } from "./host"
 
 const HOST_DEFAULTS = { headerTimeout: 300_000, chunkTimeout: 900_000 }
 
+type Settings = Partial<typeof HOST_DEFAULTS>
+
 /**
- * A plugin cannot abort a request that has no headers yet, nor one over WebSocket. So `stall_ms` goes into each
- * provider's own timeouts, below what the user set there, and is taken out again while a session has nowhere to go.
+ * A plugin cannot abort a request that has no headers yet, nor one over WebSocket. So `stall_ms` goes into the
+ * provider's own timeouts, beneath any that the user set, and comes out again while a session has nowhere to go.
  */
 export class Timeouts {
-  /** The providers whose timeouts we shorten, and those on which that is suspended. */
-  readonly #shortened = new Set<string>()
-  readonly #suspended = new Set<string>()
+  readonly #settings = new Map<string, Settings>()
+  readonly #sockets = new Map<string, boolean>()
+  #reloading?: Promise<void>
 
   constructor(
     readonly ctx: Context,
     readonly router: Router,
   ) {}
 
+  /** Providers from the config are added after this runs, so they cannot be listed here, only named. */
   async install(): Promise<void> {
     await this.ctx.provider.transform((editor) => {
-      const configured = this.router.project.options.stall_ms
-      this.#shortened.clear()
-      for (const { provider } of editor.list()) {
-        const socket = provider.settings?.transport === "websocket"
-        const limit = configured ?? (socket ? CLOUD_STALL_MS : 0)
-        if (limit === 0) continue
-        // Silence inside an HTTP stream is watched by the plugin itself, which knows a keep-alive from content.
-        const ours = {
-          headerTimeout: limit,
-          chunkTimeout: socket ? limit : Math.max(limit, HOST_DEFAULTS.chunkTimeout),
-        }
-        const patient = {
-          headerTimeout: Math.max(limit, HOST_DEFAULTS.headerTimeout),
-          chunkTimeout: Math.max(limit, HOST_DEFAULTS.chunkTimeout),
-        }
-        if (ours.headerTimeout < patient.headerTimeout || ours.chunkTimeout < patient.chunkTimeout)
-          this.#shortened.add(provider.id)
-        editor.update(provider.id, (draft) => {
-          draft.settings = { ...(this.#suspended.has(provider.id) ? patient : ours), ...draft.settings }
+      for (const [provider, settings] of this.#settings)
+        editor.update(provider, (draft) => {
+          draft.settings = { ...settings, ...draft.settings }
         })
-      }
     })
   }
 
@@ -50,14 +36,37 @@ export class Timeouts {
   async suit(sessionID: string): Promise<void> {
     const { machine, project } = this.router
     const session = machine.sessions.get(sessionID)
-    const provider = session && currentOf(session).providerID
-    if (!provider || !this.#shortened.has(provider)) return
-    const stuck = (other: Session): boolean =>
-      other.turn !== undefined && currentOf(other).providerID === provider && !mayEndForStall(project.choice(other))
-    const suspend = machine.sessions.in(project.directory).some(stuck)
-    if (suspend === this.#suspended.has(provider)) return
-    if (suspend) this.#suspended.add(provider)
-    else this.#suspended.delete(provider)
-    await this.ctx.provider.reload()
+    const providerID = session && project.catalog.get(currentOf(session))?.providerID
+    if (!providerID) return
+    const settings = await this.#wanted(providerID)
+    if (JSON.stringify(settings) !== JSON.stringify(this.#settings.get(providerID) ?? {})) {
+      this.#settings.set(providerID, settings)
+      this.#reloading = this.ctx.provider.reload().catch((error) => project.journal.fault("setting timeouts", error))
+    }
+    // The default is so long that one request on the host's own timeout is better than a delay.
+    if (project.options.stall_ms !== undefined) await this.#reloading
+  }
+
+  async #wanted(providerID: string): Promise<Settings> {
+    const { machine, project } = this.router
+    const socket = this.#sockets.get(providerID) ?? (await this.#usesSocket(providerID))
+    const limit = project.options.stall_ms ?? (socket ? CLOUD_STALL_MS : 0)
+    if (limit === 0) return {}
+    const stuck = (session: Session): boolean =>
+      session.turn !== undefined &&
+      currentOf(session).providerID === providerID &&
+      !mayEndForStall(project.choice(session))
+    const shorten = !machine.sessions.in(project.directory).some(stuck)
+    const headers = limit > HOST_DEFAULTS.headerTimeout || (shorten && limit < HOST_DEFAULTS.headerTimeout)
+    // Silence inside an HTTP stream is watched by the plugin itself, which knows a keep-alive from content.
+    const chunks = limit > HOST_DEFAULTS.chunkTimeout || (shorten && socket)
+    return { ...(headers && { headerTimeout: limit }), ...(chunks && { chunkTimeout: limit }) }
+  }
+
+  async #usesSocket(providerID: string): Promise<boolean> {
+    const { data } = await this.ctx.provider.get({ providerID })
+    const socket = data.settings?.transport === "websocket"
+    this.#sockets.set(providerID, socket)
+    return socket
   }
 }
