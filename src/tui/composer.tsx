@@ -8,7 +8,7 @@ import { now } from "./now"
 import { QueueHint, Rows } from "./rows"
 import { StandInLine, standInOf } from "./stand-in"
 import { descendants, foremost, subagentsOf } from "./subagents"
-import { fitting, modelName } from "./text"
+import { fitting, modelName, shortModel } from "./text"
 
 /** The countdown of the wait that ends first, in this session or below it. The host shows none for a wait in a hook. */
 function waitText({ ctx, snapshot }: App, sessionID: string, width: number): string | undefined {
@@ -20,7 +20,7 @@ function waitText({ ctx, snapshot }: App, sessionID: string, width: number): str
   const who = own ? "Waiting" : waits.length === 1 ? "A subagent is waiting" : `${waits.length} subagents are waiting`
   const left = first.until - now()
   const when = `${label(first.reason)} · ${left > 0 ? `next try in ${duration(left)}` : "being tried again"}`
-  const wordings = [` for ${modelName(first.to)}`, ` for ${first.to.id}`, ""].map(
+  const wordings = [` for ${modelName(first.to)}`, ` for ${shortModel(first.to.id)}`, ""].map(
     (model) => `⚠ ${who}${model}: ${when}`,
   )
   return fitting(wordings, width)

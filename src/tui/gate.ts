@@ -11,7 +11,8 @@ function summary(app: App): Item[] {
   const rows = [
     ["Local subagents", `${gate.active}/${gate.cap} active · ${gate.queued} queued`],
     ...pools.map(({ name, active, cap }) => [`Pool ${name}`, `${active}/${cap} active`]),
-    ["Overflow", `${overflowText(settings.reroute_model)} · ${gate.rerouted} rerouted · ${gate.denied} denied`],
+    ["Overflow", `${gate.rerouted} rerouted · ${gate.denied} denied`],
+    ["Reroute model", overflowText(settings.reroute_model)],
     ["Extra cloud providers", settings.extra_cloud_providers.join(", ")],
     ["Local only", settings.local_only ? "on" : ""],
     ["Debug logging", settings.debug ? "on" : ""],

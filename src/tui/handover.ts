@@ -18,7 +18,9 @@ export function followHandover({ ctx, call, snapshot }: App): Accessor<string | 
     call("leave", { sessionID }).catch(() => {})
   }
 
-  function atHome(shown: Ref | undefined): void {
+  function atHome(): void {
+    if (ctx.ui.router.current().type !== "home") return
+    const shown = shownModel(ctx)
     if (shown && !sameModel(shown, carried?.standIn)) carried = undefined
     hand(carried?.sessionID)
   }
@@ -33,7 +35,8 @@ export function followHandover({ ctx, call, snapshot }: App): Accessor<string | 
   createEffect(() => {
     const route = ctx.ui.router.current()
     const shown = shownModel(ctx)
-    if (route.type === "home") return untrack(() => atHome(shown))
+    // `/new` goes home first, and sets the model only then.
+    if (route.type === "home") return queueMicrotask(atHome)
     if (route.type !== "session") return
     const { sessionID } = route
     const standIn = snapshot()?.sessions[sessionID]?.standIn

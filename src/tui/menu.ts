@@ -15,6 +15,8 @@ export type Item = {
   id: string
   title: string
   description?: string
+  /** Follows the description, and is never cut. */
+  ending?: string
   footer?: string
   /** Undocumented, and harmless where the host does not know it. */
   footerColor?: RGBA
@@ -36,10 +38,11 @@ export type Menu = {
 }
 
 /** The host cuts titles by characters and lets a footer push them out, so each row is fitted here. */
-function fit({ id, title, description, footer, footerColor, category }: Item, width: number) {
+function fit({ id, title, description, ending = "", footer, footerColor, category }: Item, width: number) {
   const right = footer && clip(footer, Math.max(width - columns(title) - 2, Math.floor(width / 2)))
   const room = width - (right ? columns(right) + 2 : 0)
-  const note = description && clip(description, Math.max(room - columns(title) - 1, Math.floor(room * 0.7)))
+  const share = Math.max(room - columns(title) - 1, Math.floor(room * 0.7))
+  const note = description && clip(description, share - columns(ending)) + ending
   const name = clip(title, Math.min(60, room - (note ? columns(note) + 1 : 0)))
   return { value: id, title: name, description: note, footer: right, footerColor, category }
 }

@@ -17,7 +17,8 @@ export function entryItem({ ctx }: App, { sessionID, at, type }: Entry, what: st
     id: `${type} ${sessionID} ${at}`,
     category,
     title: session ? splitTitle(session.title ?? "").title || "Untitled" : "Unknown session",
-    description: `${what} · ${ago(at)}`,
+    description: what,
+    ending: ` · ${ago(at)}`,
     run() {
       if (!session) return ctx.ui.toast.show({ message: "That session was deleted, or belongs to another OpenCode." })
       ctx.ui.router.navigate({ type: "session", sessionID })

@@ -4,7 +4,7 @@ import { type Ref, sameModel } from "../options/ref"
 import type { SessionView } from "../routing/snapshot"
 import { type App, shownModel } from "./link"
 import { Measured } from "./measured"
-import { fitting, liveReason, modelName } from "./text"
+import { clip, columns, fitting, liveReason, modelName, shortModel } from "./text"
 
 type StandIn = SessionView & { standIn: Ref }
 
@@ -14,13 +14,13 @@ export function standInOf({ snapshot }: App, sessionID: string | undefined): Sta
 }
 
 /** From the longest to the shortest. Each keeps the reason and the countdown. */
-function wordings({ chosen, standIn, reason }: StandIn): string[] {
+function wordings({ chosen, standIn, reason }: StandIn, width: number): string[] {
   const why = reason ? `: ${liveReason(reason)}` : ""
-  const short = (ref: Ref): string => (chosen.id === standIn.id ? ref.providerID : ref.id)
+  const short = (ref: Ref): string => (chosen.id === standIn.id ? ref.providerID : shortModel(ref.id))
   return [
     `${modelName(standIn)} stands in for ${modelName(chosen)}${why}`,
     `${short(standIn)} stands in for ${short(chosen)}${why}`,
-    `${short(standIn)} stands in${why}`,
+    `${clip(short(standIn), Math.max(10, width - columns(` stands in${why}`)))} stands in${why}`,
   ]
 }
 
@@ -31,7 +31,7 @@ export function StandInLine(props: { app: App; sessionID?: string; width: number
       {(view: Accessor<StandIn>) => (
         <text fg={ctx.theme.text.muted} wrapMode="none" onMouseUp={() => ctx.keymap.dispatch("spillover.fallback")}>
           <span style={{ fg: ctx.theme.text.feedback.warning.base }}>↪</span>{" "}
-          {fitting(wordings(view()), props.width - 2)}
+          {fitting(wordings(view(), props.width - 2), props.width - 2)}
         </text>
       )}
     </Show>

@@ -111,6 +111,20 @@ export function openWindow(host: Host, options: WindowOptions = {}) {
       window.press("enter")
     },
 
+    /** Replaces the value in the open prompt that says `question`. */
+    async answer(question: string, typed: string) {
+      await window.see(question)
+      await wait(
+        () =>
+          (lines()[term.buffer.active.cursorY - 2] ?? "").includes(question) ||
+          (lines()[term.buffer.active.cursorY - 3] ?? "").includes(question),
+        "the field has the focus",
+      )
+      window.press("ctrl+e", "ctrl+u")
+      await window.type(typed)
+      window.press("enter")
+    },
+
     async escape(title: Pattern) {
       await window.see(title)
       window.press("escape")
