@@ -1,6 +1,6 @@
 import type { Store, Table } from "../store/store"
 import type { Clock } from "./clock"
-import { holdsSlot, inLine, isDue, nextGrant, type Pool, type Ticket } from "./queue"
+import { holdsSlot, isDue, needOf, type Pool, Queue, type Ticket } from "./queue"
 import type { Servers } from "./servers"
 
 const PROMISE_MS = 30_000
@@ -12,8 +12,7 @@ export type Loan = { lendMs: number; trial: boolean }
 export class Slots {
   readonly #table: Table<Ticket>
   #lastRollCall = Number.NEGATIVE_INFINITY
-  #dead = new Set<string>()
-  #counts?: { revision: number; pools: Map<string, number>; servers: Map<string, number> }
+  #indexed?: { revision: number; queue: Queue }
 
   constructor(
     readonly store: Store,
@@ -32,19 +31,13 @@ export class Slots {
   }
 
   holders(where: (pool: Pool) => boolean): number {
-    return this.tickets().filter((ticket) => holdsSlot(ticket) && where(ticket.pool)).length
+    return [...this.#queue.holders].filter((ticket) => where(ticket.pool)).length
   }
 
   /** Whether a newcomer would find a slot free, with nobody ahead of it. */
   hasRoom(pool: Pool): boolean {
-    if (this.#counts?.revision !== this.#table.revision) {
-      const wanting = this.tickets().filter((ticket) => ticket.state !== "away")
-      const tally = (by: (pool: Pool) => string): Map<string, number> =>
-        wanting.reduce((sums, { pool }) => sums.set(by(pool), (sums.get(by(pool)) ?? 0) + 1), new Map())
-      this.#counts = { revision: this.#table.revision, pools: tally((p) => p.key), servers: tally((p) => p.server) }
-    }
-    const { pools, servers } = this.#counts
-    return (pools.get(pool.key) ?? 0) < pool.limit && (servers.get(pool.server) ?? 0) < this.servers.limit(pool.server)
+    const queue = this.#queue
+    return queue.wanting(pool, "key") < pool.limit && queue.wanting(pool, "server") < this.servers.limit(pool.server)
   }
 
   /** Promises a slot to a subagent that starts: a free one, or one that its parent can lend. */
@@ -61,7 +54,7 @@ export class Slots {
       if (lender?.pool.key !== pool.key || !holdsSlot(lender)) return false
       if (!parent?.waits && !isDue(lender, this.clock.now())) return false
       // The heir takes its parent's place in line, which also shows that this slot is spoken for.
-      if (inLine(this.tickets()).some((ticket) => ticket.order === lender.order)) return false
+      if (this.#queue.hasHeir(lender)) return false
       this.#put({ ...lender, delegating: true })
       this.#put({ ...this.#base(sessionID, pool), order: lender.order, started: true, state: "queued" })
       return true
@@ -75,7 +68,7 @@ export class Slots {
         const ticket = this.ticket(sessionID)
         return ticket?.pool.key === pool.key && ticket.pool.server === pool.server && holdsSlot(ticket)
       }
-      if (!held()) this.#put({ ...this.#base(sessionID, pool), state: "queued" })
+      if (!held() && !this.#waits(sessionID, pool)) this.#put({ ...this.#base(sessionID, pool), state: "queued" })
       if (!held()) this.#settle()
       if (held()) this.#put({ ...this.#base(sessionID, pool), started: true, state: "busy" })
       return held()
@@ -100,13 +93,27 @@ export class Slots {
   }
 
   free(sessionID: string): void {
-    if (this.ticket(sessionID)) this.#change(() => this.#table.remove(sessionID))
+    if (this.ticket(sessionID)) this.#change(() => this.#write(sessionID, undefined))
   }
 
   /** Applies what time or another process's death has changed. It writes only when there is something to do. */
   tick(): void {
-    const tickets = this.tickets()
-    if (this.#expired(tickets).length > 0 || nextGrant(tickets, this.clock.now(), this.servers)) this.#change(() => {})
+    this.#rollCall()
+    if (this.#queue.nextGrant(this.clock.now(), this.servers)) this.#change(() => {})
+  }
+
+  /** Kept in step with our own writes, and built again after another process's. */
+  get #queue(): Queue {
+    const { revision } = this.#table
+    if (this.#indexed?.revision !== revision) this.#indexed = { revision, queue: new Queue(this.tickets()) }
+    return this.#indexed.queue
+  }
+
+  #waits(sessionID: string, pool: Pool): boolean {
+    const ticket = this.ticket(sessionID)
+    return (
+      ticket?.state === "queued" && ticket.owner === this.store.backend.owner() && needOf(ticket.pool) === needOf(pool)
+    )
   }
 
   #update(sessionID: string, change: (ticket: Ticket) => Ticket): void {
@@ -126,10 +133,10 @@ export class Slots {
   }
 
   #settle(): void {
-    for (const ticket of this.#expired(this.tickets())) this.#table.remove(ticket.sessionID)
+    this.#rollCall()
     const now = this.clock.now()
     for (;;) {
-      const grant = nextGrant(this.tickets(), now, this.servers)
+      const grant = this.#queue.nextGrant(now, this.servers)
       if (!grant) return
       for (const lender of grant.lenders) {
         if (!isDue(lender, now)) this.servers.tried(lender.pool.server)
@@ -139,28 +146,39 @@ export class Slots {
     }
   }
 
-  #expired(tickets: Ticket[]): Ticket[] {
-    if (this.clock.uptime() - this.#lastRollCall >= ROLL_CALL_MS) {
-      this.#lastRollCall = this.clock.uptime()
-      const owners = [...new Set(tickets.map((ticket) => ticket.owner))]
-      this.#dead = new Set(owners.filter((owner) => !this.store.backend.alive(owner)))
-    }
-    const now = this.clock.now()
-    return tickets.filter(
-      (ticket) =>
-        this.#dead.has(ticket.owner) || (ticket.state === "promised" && Math.abs(now - ticket.since) > PROMISE_MS),
-    )
+  /** Drops the tickets of dead processes, and promises that were not taken up. */
+  #rollCall(): void {
+    if (this.clock.uptime() - this.#lastRollCall < ROLL_CALL_MS) return
+    this.#lastRollCall = this.clock.uptime()
+    const owners = new Set(this.tickets().map((ticket) => ticket.owner))
+    const dead = new Set([...owners].filter((owner) => !this.store.backend.alive(owner)))
+    const expired = (ticket: Ticket): boolean =>
+      dead.has(ticket.owner) || (ticket.state === "promised" && Math.abs(this.clock.now() - ticket.since) > PROMISE_MS)
+    if (!this.tickets().some(expired)) return
+    this.store.transaction(() => {
+      for (const ticket of this.tickets().filter(expired)) this.#write(ticket.sessionID, undefined)
+    })
   }
 
   #base(sessionID: string, pool: Pool): Standing {
     const known = this.ticket(sessionID)
-    const order = known?.order ?? this.tickets().reduce((last, ticket) => Math.max(last, ticket.order), 0) + 1
+    const order = known?.order ?? this.#queue.lastOrder + 1
     const started = known?.started === true && known.pool.key === pool.key
     return { sessionID, owner: this.store.backend.owner(), pool, order, started }
   }
 
   #put(ticket: Ticket): void {
-    this.#table.put(ticket.sessionID, ticket)
+    this.#write(ticket.sessionID, ticket)
+  }
+
+  #write(sessionID: string, ticket: Ticket | undefined): void {
+    const [queue, revision, before] = [this.#queue, this.#table.revision, this.ticket(sessionID)]
+    if (ticket) this.#table.put(sessionID, ticket)
+    else this.#table.remove(sessionID)
+    if (before) queue.remove(before)
+    if (ticket) queue.add(ticket)
+    // A write that did anything more, such as dropping an old record, leaves the index to be built again.
+    if (this.#table.revision === revision + 1) this.#indexed = { revision: revision + 1, queue }
   }
 }
 
