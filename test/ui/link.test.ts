@@ -45,5 +45,7 @@ uiScenario("a problem reaches a window that opens later, once, and stays listed"
   await ui.escape("Model fallback")
 
   await ui.prompt("hello")
+  await ui.see("Error: Invalid API key", "Name models to stand in")
+  await ui.gone("interrupt")
   await ui.see("Name models to stand in")
 })

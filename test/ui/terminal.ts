@@ -137,7 +137,8 @@ export function openWindow(host: Host, options: WindowOptions = {}) {
       const row = lines().findLastIndex((line) => line.includes(target))
       const line = lines()[row] ?? ""
       const at = `${Bun.stringWidth(line.slice(0, line.lastIndexOf(target))) + 1};${row + 1}`
-      write(`\x1b[<0;${at}M\x1b[<0;${at}m`)
+      // The pointer then leaves, since a toast under it would never go.
+      write(`\x1b[<0;${at}M\x1b[<0;${at}m\x1b[<35;1;1M`)
     },
 
     resize(cols: number, rows: number): void {
