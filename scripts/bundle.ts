@@ -19,7 +19,8 @@ export async function bundle(outdir: string) {
   const tui = await Bun.build({
     entrypoints: [join(root, "src", "tui.tsx")],
     outdir,
-    naming: "[name].js",
+    splitting: true,
+    naming: { entry: "[name].js", chunk: "tui-[name].js" },
     target: "bun",
     packages: "external",
     plugins: [solid],

@@ -1,58 +1,13 @@
-import { createRoot } from "solid-js"
-import { ID } from "./rpc"
-import { ComposerPanel } from "./tui/composer"
-import { Counters } from "./tui/counters"
-import { fallbackDialog } from "./tui/fallback"
-import { gateDialog } from "./tui/gate"
-import { followHandover } from "./tui/handover"
-import { type App, type Context, connect } from "./tui/link"
-import { showNotices } from "./tui/notices"
-import { settingsDialog } from "./tui/settings"
-import { SidebarPanel } from "./tui/sidebar"
-import { UnderPrompt } from "./tui/stand-in"
+import type { ID } from "./rpc"
+import type { Context } from "./tui/link"
 
-const COMMANDS = [
-  { name: "fallback", title: "Model fallback", description: "See, edit and check the chain", open: fallbackDialog },
-  { name: "gate", title: "Subagent gate", description: "Slots, reroutes and denials", open: gateDialog },
-  { name: "gate-settings", title: "Gate settings", description: "The cap and the overflow", open: settingsDialog },
-]
-
-const UNREACHABLE = "The server half of opencode-spillover is not answering. Check that /plugins lists it."
-
-async function run(app: App, open: (app: App) => Promise<void>): Promise<void> {
-  try {
-    await app.refresh()
-    await open(app)
-  } catch {
-    app.ctx.ui.toast.show({ variant: "error", title: "Spillover", message: UNREACHABLE })
-  }
+/**
+ * V2 calls `setup`. V1 calls `tui`, and there the server half shows its own toasts. The views load only for V2, since
+ * V1 fails to load them from a git install.
+ */
+export default {
+  // Spelt out, so that this file shares no chunk with the views.
+  id: "opencode-spillover" satisfies typeof ID,
+  tui: async (): Promise<void> => {},
+  setup: async (ctx: Context): Promise<() => void> => (await import("./tui/views")).setup(ctx),
 }
-
-function setup(ctx: Context): () => void {
-  // The host's own calls stay outside this root, since they need the host's context.
-  const { app, left, dispose } = createRoot((dispose) => {
-    const app = connect(ctx)
-    showNotices(app)
-    return { app, left: followHandover(app), dispose }
-  })
-  const { slot } = ctx.ui
-  slot({ append: "home.footer.status", render: () => <Counters app={app} /> })
-  slot({ append: "sidebar.content", render: (input) => <SidebarPanel app={app} sessionID={input.sessionID} /> })
-  slot({ append: "session.composer.top", render: (input) => <ComposerPanel app={app} sessionID={input.sessionID} /> })
-  slot({ append: "prompt.footer", render: (input) => <UnderPrompt app={app} sessionID={input.sessionID ?? left()} /> })
-  ctx.keymap.layer(() => ({
-    mode: "global",
-    commands: COMMANDS.map(({ name, open, ...texts }) => ({
-      ...texts,
-      id: `spillover.${name}`,
-      group: "Spillover",
-      palette: true,
-      slash: { name },
-      run: () => void run(app, open),
-    })),
-  }))
-  return dispose
-}
-
-/** V2 calls `setup`. V1 calls `tui`, and there the server half shows its own toasts. */
-export default { id: ID, tui: async (): Promise<void> => {}, setup }
