@@ -1,0 +1,36 @@
+import type { Version } from "../test/rig"
+
+/** The keys are the column headings. */
+export type Row = Record<string, string | number>
+export type Section = { title: string; run(hosts: Version[]): Promise<Row[]> }
+
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
+
+export const count = (value: number) => Math.round(value).toLocaleString("en-US")
+export const ms = (value: number) => `${Math.abs(value) < 100 ? value.toFixed(value < 1 ? 2 : 1) : count(value)} ms`
+export const seconds = (value: number) => `${(value / 1000).toFixed(1)} s`
+export const times = (ratio: number) => `${ratio.toFixed(2)}x`
+
+export const verdict = (target: string, met: boolean): Row => ({ Target: target, Met: met ? "yes" : "**no**" })
+
+export function table(rows: Row[]): string {
+  const columns = [...new Set(rows.flatMap(Object.keys))]
+  const line = (cells: Row[string][]) => `| ${cells.join(" | ")} |`
+  const body = rows.map((row) => line(columns.map((column) => row[column] ?? "")))
+  return [line(columns), line(columns.map(() => "---")), ...body].join("\n")
+}
+
+/** One host at a time, so that neither disturbs the other. */
+export const eachHost = (measure: (version: Version) => Promise<Row[]>) => async (hosts: Version[]) => {
+  const rows: Row[] = []
+  for (const version of hosts) rows.push(...labelled(version, await measure(version)))
+  return rows
+}
+
+export const labelled = (version: Version, rows: Row[]) => rows.map((row) => ({ Host: version.toUpperCase(), ...row }))
+
+export async function timed(work: () => unknown): Promise<number> {
+  const start = performance.now()
+  await work()
+  return performance.now() - start
+}

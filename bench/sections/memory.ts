@@ -1,0 +1,52 @@
+import { heapStats } from "bun:jsc"
+import { limited } from "../../test/core/world"
+import { coreOnDisk } from "../core"
+import { count, type Row, type Section, verdict } from "../report"
+
+/** Every bounded table is full by the first. */
+const CHECKPOINTS = [2500, 5000, 10_000]
+const FLAT_BYTES = 256 * 1024
+
+const kilobytes = (bytes: number) => `${count(bytes / 1024)} kB`
+
+function heap() {
+  Bun.gc(true)
+  return heapStats().heapSize
+}
+
+export const memory: Section = {
+  title: "Memory and state file, through the core",
+  async run() {
+    const { clock, directory, join } = coreOnDisk({ fallback_models: ["spare/m"] })
+    const process = join()
+    const empty = heap()
+
+    /** A session that fails over and runs a local subagent. Nothing tells the core that either is deleted. */
+    async function twoSessions() {
+      const parent = process.session("main/m")
+      await parent.prompt()
+      await parent.step((name) => (name === "main/m" ? limited(30) : undefined))
+      const child = process.session("local/m", { parentID: parent.id })
+      await child.turn(() => undefined)
+      await parent.end()
+      for (const session of [parent, child]) session.forget()
+      for (const kept of [process.notices, process.lines]) kept.length = 0
+      await clock.advance(10_000)
+    }
+
+    const rows: Row[] = []
+    let first: { used: number; file: number } | undefined
+    let sessions = 0
+    for (const checkpoint of CHECKPOINTS) {
+      for (; sessions < checkpoint; sessions += 2) await twoSessions()
+      const [file = 0, log = 0] = ["state.db", "state.db-wal"].map((name) => Bun.file(`${directory}/${name}`).size)
+      const used = heap() - empty
+      const flat = first && verdict("flat", Math.max(used - first.used, file - first.file) <= FLAT_BYTES)
+      const sizes = { Heap: kilobytes(used), "State file": kilobytes(file), "Its write-ahead log": kilobytes(log) }
+      rows.push({ Sessions: count(sessions), ...sizes, ...flat })
+      first ??= { used, file }
+    }
+    process.kill()
+    return rows
+  },
+}
