@@ -7,6 +7,10 @@ const SAMPLES = 16
 const WORTHWHILE = 3
 /** Shorter pauses are the host's own work between steps, and not worth a trial. */
 const TRIAL_PAUSE_MS = 200
+/** Pauses of one kind vary by about this much. */
+const MARGIN = 1.25
+/** That a server keeps caches, before any loan has shown it. */
+const EVEN_ODDS = 0.5
 
 /** What one subagent's requests have shown of its prompt cache. */
 export type Cache = {
@@ -46,19 +50,24 @@ export class Lending {
       const kept = usage.cached && (usage.cached - before.shared) / Math.max(1, before.prompt - before.shared)
       this.servers.cameBack(server, kept ? kept > 0.8 : firstContentMs < rebuildMs(before) / 2)
     } else this.#note(server, "requests", timing.totalMs)
+    // Whatever the server reports, it had at least the new part of the prompt to process.
+    const fresh = prompt - (usage.cached || before.prompt)
     // The quickest rate is the one least disturbed by other requests and by loading the model.
-    const rate = usage.cached ? Math.min(before.msPerToken, msPerToken) : before.msPerToken
+    const rate = Math.min(before.msPerToken, fresh > 0 ? firstContentMs / fresh : Infinity)
     return { ...before, msPerToken: rate, prompt, idleSince: now }
   }
 
   loan(cache: Cache): Loan {
     const { pauses = [], requests = [] } = this.#recent.get(cache.server) ?? {}
-    const cost = rebuildMs(cache) * (1 - (this.servers.keepsCaches(cache.server) ?? 0))
+    const kept = this.servers.keepsCaches(cache.server)
+    const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS))
     // Lending just before the usual tool ends loses every cache and gains nothing, so such pauses are sat out.
-    const usual = pauses.length > 0 ? Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost)) : cost * 1.5
-    // A server that idles more than it works would gain much if loans were free. Only a loan shows whether they are.
-    const idles = pauses.length >= 2 && median(pauses) > Math.max(TRIAL_PAUSE_MS, median(requests))
-    return { lendMs: Math.max(cost, usual * 1.25), trial: idles }
+    const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost))
+    const lendMs = Math.max(cost, usual * MARGIN)
+    if (kept !== undefined) return { lendMs, trial: false }
+    // Only a loan shows whether loans are free. Unless pauses are usually short, that is worth learning early.
+    const early = Math.min(rebuildMs(cache) / WORTHWHILE, median(requests))
+    return { lendMs: Math.max(TRIAL_PAUSE_MS, median(pauses) < TRIAL_PAUSE_MS ? lendMs : early), trial: true }
   }
 
   #note(server: string, list: "pauses" | "requests", ms: number): void {
@@ -67,4 +76,4 @@ export class Lending {
   }
 }
 
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1] ?? 0
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1] ?? Infinity

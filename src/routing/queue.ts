@@ -17,13 +17,13 @@ export type Ticket = {
   | { state: "away" }
   | { state: "promised"; since: number }
   | { state: "busy" }
-  /** Between requests. With `trial` the slot may be lent early, to learn whether the server keeps caches. */
+  /** Between requests. With `trial` a lender may have the slot early, to show whether the server keeps caches. */
   | { state: "idle"; since: number; lendAt: number; trial: boolean }
 )
 
 export type Grant = { to: Ticket; lenders: Ticket[] }
 
-export type Rules = { limit(server: string): number; mayTry(server: string, started: boolean): boolean }
+export type Rules = { limit(server: string): number; mayTry(server: string): boolean }
 
 export const holdsSlot = (ticket: Ticket): boolean => ticket.state !== "queued" && ticket.state !== "away"
 
@@ -93,7 +93,7 @@ export class Queue {
   #lendersFor({ pool, started }: Ticket, now: number, rules: Rules): Ticket[] | undefined {
     const holders = [...this.holders]
     const due = holders.filter((holder) => isDue(holder, now))
-    const early = holders.filter((holder) => isOnOffer(holder) && rules.mayTry(holder.pool.server, started))
+    const early = holders.filter((holder) => started && isOnOffer(holder) && rules.mayTry(holder.pool.server))
     const lenders = new Set<Ticket>()
     const makeRoom = (most: number, by: "key" | "server"): boolean => {
       const counts = (ticket: Ticket): boolean => ticket.pool[by] === pool[by]

@@ -44,10 +44,10 @@ export class Servers {
     if (next !== share) this.#warmth.put(server, { share: Math.round(next * 100) / 100, trials, at: this.clock.now() })
   }
 
-  /** A trial is one early loan, and one more to bring its lender, who has `started`, back soon. */
-  mayTry(server: string, started: boolean): boolean {
+  /** A trial brings one lender back ahead of time, since only its next request shows whether its cache was kept. */
+  mayTry(server: string): boolean {
     const { share, trials } = this.#known(server)
-    return share === undefined && trials < (started ? 2 : 1)
+    return share === undefined && trials === 0
   }
 
   tried(server: string): void {

@@ -87,7 +87,7 @@ export class Slots {
     this.#update(sessionID, (ticket) => ({ ...ticket, delegating: true }))
   }
 
-  /** Gives the slot up but keeps the place of one who has started. */
+  /** Gives the slot up but stays ahead of those who have not started. */
   yield(sessionID: string): void {
     this.#update(sessionID, (ticket) => ({ ...this.#base(sessionID, ticket.pool), state: "away" }))
   }
@@ -162,7 +162,8 @@ export class Slots {
 
   #base(sessionID: string, pool: Pool): Standing {
     const known = this.ticket(sessionID)
-    const order = known?.order ?? this.#queue.lastOrder + 1
+    // Lenders are served as they come back, so that the last to start are not also left to finish alone.
+    const order = known && known.state !== "away" ? known.order : this.#queue.lastOrder + 1
     const started = known?.started === true && known.pool.key === pool.key
     return { sessionID, owner: this.store.backend.owner(), pool, order, started }
   }
