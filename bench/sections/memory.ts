@@ -19,7 +19,6 @@ export const memory: Section = {
   async run() {
     const { clock, directory, join } = coreOnDisk({ fallback_models: ["spare/m"] })
     const process = join()
-    const empty = heap()
 
     /** A session that fails over and runs a local subagent. Nothing tells the core that either is deleted. */
     async function twoSessions() {
@@ -40,9 +39,13 @@ export const memory: Section = {
     for (const checkpoint of CHECKPOINTS) {
       for (; sessions < checkpoint; sessions += 2) await twoSessions()
       const [file = 0, log = 0] = ["state.db", "state.db-wal"].map((name) => Bun.file(`${directory}/${name}`).size)
-      const used = heap() - empty
+      const used = heap()
       const flat = first && verdict("flat", Math.max(used - first.used, file - first.file) <= FLAT_BYTES)
-      const sizes = { Heap: kilobytes(used), "State file": kilobytes(file), "Its write-ahead log": kilobytes(log) }
+      const sizes = {
+        "The process's heap": kilobytes(used),
+        "State file": kilobytes(file),
+        "Its write-ahead log": kilobytes(log),
+      }
       rows.push({ Sessions: count(sessions), ...sizes, ...flat })
       first ??= { used, file }
     }

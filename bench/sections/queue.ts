@@ -46,15 +46,13 @@ async function onCore(queued: number) {
   const poll = () => other.machine.waiters.poll()
 
   while (line.length < queued) await launch()
-  const [launches, handovers, polls]: number[][] = [[], [], []]
-  for (let round = 0; round < SAMPLES; round++) {
-    launches.push(await timed(launch))
-    handovers.push(await timed(handOver))
-    polls.push(await timed(poll))
-  }
+  const samples: Record<"launch" | "handover" | "poll", number>[] = []
+  while (samples.length < SAMPLES)
+    samples.push({ launch: await timed(launch), handover: await timed(handOver), poll: await timed(poll) })
   process.router.release()
   for (const { kill } of [process, other]) kill()
-  return { launch: median(launches), handover: median(handovers), poll: median(polls) }
+  const usual = (key: keyof (typeof samples)[number]) => median(samples.map((sample) => sample[key]))
+  return { launch: usual("launch"), handover: usual("handover"), poll: usual("poll") }
 }
 
 export const queueOnCore: Section = {

@@ -1,77 +1,80 @@
 import { join } from "node:path"
 import { type Host, installFromTarball, type Provider } from "../../test/rig"
 import { eachHost, median, ms, type Row, type Section, verdict } from "../report"
-import { type Stage, staged, turn } from "../stage"
+import { type Stage, staged } from "../stage"
 
-const ROUNDS = 5
+const ROUNDS = 9
 const TARGET_MS = 30
 
-/** A plugin beside the installed package that loads it piece by piece, and prints how long each piece took. */
+type Boot = { took: number; laps: Map<string, number> }
+
+const EMPTY = 'export default { id: "empty", server: async () => ({}), setup() {} }'
+
+/** A plugin that loads the installed package piece by piece, and prints how long each piece took. */
 async function stopwatch(installed: string) {
-  const entry = join(installed, "dist", "server.js")
-  const imports = new Bun.Transpiler().scanImports(await Bun.file(entry).text())
-  const packages = new Set(imports.flatMap(({ kind, path }) => (kind === "import-statement" ? path : [])))
-  const directory = join(installed, "..", "..", "stopwatch")
-  const dependencies = [...packages].filter((name) => !/^(node:|#)/.test(name))
-  const source = `
+  const imports = new Bun.Transpiler().scanImports(await Bun.file(join(installed, "dist", "server.js")).text())
+  const names = new Set(imports.flatMap(({ kind, path }) => (kind === "import-statement" ? path : [])))
+  const dependencies = [...names].filter((name) => !/^(node:|bun:|#)/.test(name))
+  return `
     async function lap(name, work) {
       const start = performance.now()
       const result = await work()
       console.error("lap " + JSON.stringify([name, performance.now() - start]))
       return result
     }
-    ${dependencies.map((name) => `await lap("Importing ${name}", () => import("${name}"))`).join("\n")}
-    const { default: plugin } = await lap("Importing the plugin's own code", () => import("opencode-spillover"))
+    ${dependencies.map((name) => `await lap("importing ${name}", () => import("${name}"))`).join("\n")}
+    const { default: plugin } = await lap("importing its own code", () => import("opencode-spillover"))
     export default {
       id: plugin.id,
-      server: (...args) => lap("Setting up", () => plugin.server(...args)),
-      setup: (ctx) => (ctx.session ? lap("Setting up", () => plugin.setup(ctx)) : undefined),
+      server: (...args) => lap("setting up", () => plugin.server(...args)),
+      setup: (ctx) => (ctx.session ? lap("setting up", () => plugin.setup(ctx)) : undefined),
     }`
+}
+
+async function pluginBeside(installed: string, name: string, source: string) {
+  const directory = join(installed, "..", "..", name)
   const exports = { ".": "./server.js", "./server": "./server.js" }
-  await Bun.write(join(directory, "package.json"), JSON.stringify({ name: "stopwatch", type: "module", exports }))
+  await Bun.write(join(directory, "package.json"), JSON.stringify({ name, type: "module", exports }))
   await Bun.write(join(directory, "server.js"), source)
   return directory
 }
 
-/** From starting the process to its first request, in a home that has been used before. */
-async function boot(host: Host, provider: Provider) {
-  await host.kill()
-  const [start, logged] = [performance.now(), host.stderr().length]
-  await host.restart()
-  await turn(host, "go")
-  const lines = host
-    .stderr()
-    .slice(logged)
-    .matchAll(/^lap (.*)$/gm)
-  const laps = new Map<string, number>([...lines].map(([, lap = ""]) => JSON.parse(lap)))
-  await host.kill()
-  return { took: (provider.requests.at(-1)?.at ?? Number.NaN) - start, laps }
+async function boot(host: Host, provider: Provider): Promise<Boot> {
+  const [seen, start] = [provider.requests.length, performance.now()]
+  const { stderr } = await host.run("go")
+  const request = provider.requests[seen]
+  if (!request) throw new Error(`No request was sent\n${stderr}`)
+  const laps = [...stderr.matchAll(/^lap (.*)$/gm)].map(([, lap = ""]) => JSON.parse(lap))
+  return { took: request.at - start, laps: new Map(laps) }
 }
 
 async function measure(stage: Stage): Promise<Row[]> {
   const provider = await stage.provider({ id: "a", script: () => "done" })
-  const plugin = await stopwatch(await installFromTarball())
-  const hosts = await Promise.all([stage.host({ plugin: false }), stage.host({ plugin })])
-  await Promise.all(hosts.map((host) => turn(host, "warm up").then(host.kill)))
-  const [bare, ours]: Awaited<ReturnType<typeof boot>>[][] = [[], []]
-  for (let round = 0; round < ROUNDS; round++) {
-    bare.push(await boot(hosts[0], provider))
-    ours.push(await boot(hosts[1], provider))
+  const installed = await installFromTarball()
+  async function variant(plugin: string | false) {
+    const host = await stage.host({ plugin })
+    await host.kill()
+    // The first run in a home fills its caches.
+    await boot(host, provider)
+    return { host, boots: [] as Boot[] }
   }
+  const [bare, ours] = [await variant(false), await variant(installed)]
+  const empty = await variant(await pluginBeside(installed, "empty", EMPTY))
+  const lapped = await variant(await pluginBeside(installed, "laps", await stopwatch(installed)))
+  for (let round = 0; round < ROUNDS; round++)
+    for (const { host, boots } of [bare, ours, empty, lapped]) boots.push(await boot(host, provider))
 
-  const spread = (boots: typeof bare) => {
-    const all = boots.map(({ took }) => took)
-    return `${ms(median(all))} ± ${ms((Math.max(...all) - Math.min(...all)) / 2)}`
-  }
-  const names = [...(ours[0]?.laps.keys() ?? [])]
-  if (names.length === 0) throw new Error(`The plugin was not loaded\n${hosts[1].stderr()}`)
-  const parts = names.map((name) => ({ name, took: median(ours.map(({ laps }) => laps.get(name) ?? 0)) }))
-  const added = parts.reduce((sum, { took }) => sum + took, 0)
-  const met = verdict(`≤ ${TARGET_MS} ms`, added <= TARGET_MS)
+  const usual = ({ boots }: typeof bare) => median(boots.map(({ took }) => took))
+  const added = (other: typeof bare) => usual(other) - usual(bare)
+  const parts = [...(lapped.boots[0]?.laps.keys() ?? [])].map((name) => ({
+    What: `Of ours, ${name}`,
+    Time: ms(median(lapped.boots.map(({ laps }) => laps.get(name) ?? 0))),
+  }))
+  const met = added(ours) <= TARGET_MS
   return [
-    { What: "Process start to first request", Bare: spread(bare), Plugin: spread(ours) },
-    { What: "Loading and setting up the plugin", Plugin: ms(added), ...met },
-    ...(added > TARGET_MS ? parts.map(({ name, took }) => ({ What: `· ${name}`, Plugin: ms(took) })) : []),
+    { What: "Bare `opencode run`, to its first request", Time: ms(usual(bare)) },
+    { What: "Added by the plugin", Time: ms(added(ours)), ...verdict(`≤ ${TARGET_MS} ms`, met) },
+    ...(met ? [] : [{ What: "Added by a plugin that does nothing", Time: ms(added(empty)) }, ...parts]),
   ]
 }
 

@@ -3,19 +3,13 @@ import { count, eachHost, median, ms, type Row, type Section, times, verdict } f
 import { type Stage, staged } from "../stage"
 import { readNote, stepper } from "../stepper"
 
-const SAMPLES = 30
+const SAMPLES = 50
 const WARM_UP = { steps: 20, failovers: 4 }
-const STREAM = { events: 2000, samples: 5 }
+const STREAM = { events: 2000, samples: 11 }
 const MODELS_PER_PROVIDER = 30
 
 /** A session grows while it is measured, so a short history takes several. */
-const SIZES = [
-  { models: 0, messages: 20, sessions: 3 },
-  { models: 300, messages: 50, sessions: 3 },
-  { models: 3000, messages: 500, sessions: 1 },
-]
-
-type Size = (typeof SIZES)[number]
+type Size = { models: number; messages: number; sessions: number }
 type Pair = { bare: number[]; ours: number[] }
 
 const healthy: Reply = { tools: [readNote] }
@@ -89,20 +83,24 @@ const KINDS = [
 ] as const
 
 async function rows(version: Version): Promise<Row[]> {
-  const results: Awaited<ReturnType<typeof measure>>[] = []
-  for (const size of SIZES) results.push(await staged(version, (stage) => measure(stage, size)))
+  const at = (size: Size) => staged(version, async (stage) => ({ size, ...(await measure(stage, size)) }))
+  const least = await at({ models: 0, messages: 20, sessions: 5 })
+  const tenth = await at({ models: 300, messages: 50, sessions: 5 })
+  const full = await at({ models: 3000, messages: 500, sessions: 1 })
   return KINDS.flatMap(({ kind, what, most }) => {
-    const figures = results.map((found) => ({ bare: median(found[kind].bare), ours: median(found[kind].ours) }))
-    const bySize = figures.map(({ bare, ours }, index) => ({
-      What: what,
-      "Extra models / messages": `${count(SIZES[index].models)} / ${SIZES[index].messages}`,
-      ...{ Bare: ms(bare), Plugin: ms(ours), Ratio: times(ours / bare) },
-      ...verdict(`≤ ${times(most)}`, ours / bare <= most),
-    }))
-    const [, tenth, full] = figures
-    const growth = { Bare: times(full.bare / tenth.bare), Plugin: times(full.ours / tenth.ours) }
-    const linear = verdict("≤ 10x", full.ours <= 10 * tenth.ours)
-    return [...bySize, { What: what, "Extra models / messages": "growth at 10x", ...growth, ...linear }]
+    const bySize = [least, tenth, full].map(({ size, [kind]: samples }) => {
+      const [bare, ours] = [median(samples.bare), median(samples.ours)]
+      return {
+        What: what,
+        "Extra models / messages": `${count(size.models)} / ${size.messages}`,
+        ...{ Bare: ms(bare), Plugin: ms(ours), Ratio: times(ours / bare) },
+        ...verdict(`≤ ${times(most)}`, ours / bare <= most),
+      }
+    })
+    const growth = (side: keyof Pair) => median(full[kind][side]) / median(tenth[kind][side])
+    const grown = { Bare: times(growth("bare")), Plugin: times(growth("ours")) }
+    const linear = verdict("≤ 10x", growth("ours") <= 10)
+    return [...bySize, { What: what, "Extra models / messages": "growth at 10x", ...grown, ...linear }]
   })
 }
 

@@ -38,7 +38,7 @@ async function compare(load: Workload) {
   const others = [await total(load, "bare"), await total(load, "lifetime")]
   const ours = [await total(load, "ours"), await total(load, "ours", { second: true })]
   const marked = (time: number) => (time > BEHIND * Math.min(...others) ? `**${time.toFixed(1)}**` : time.toFixed(1))
-  return [others.map((time) => time.toFixed(1)).join(" / "), ours.map(marked).join(" / ")]
+  return [others.map((time) => time.toFixed(1)).join(" / "), ours.map(marked).join(" / ")] as const
 }
 
 export const sweep: Section = {
