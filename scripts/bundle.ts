@@ -5,6 +5,12 @@ import { jsonSchema } from "../src/options/json-schema"
 
 const root = join(import.meta.dir, "..")
 
+/** Bun would follow the `paths` in tsconfig.json and inline its own driver, which Node cannot load. */
+const leaveSqliteToTheHost: Bun.BunPlugin = {
+  name: "sqlite",
+  setup: (build) => void build.onResolve({ filter: /^#sqlite$/ }, ({ path }) => ({ path, external: true })),
+}
+
 /** Compiles the package's own code into `outdir`. Unminified, because the host finds its imports by a text search. */
 export async function bundle(outdir: string) {
   await rm(outdir, { recursive: true, force: true })
@@ -14,7 +20,8 @@ export async function bundle(outdir: string) {
     naming: "[name].js",
     target: "node",
     packages: "external",
-    external: ["#sqlite", "bun:sqlite"],
+    external: ["bun:sqlite"],
+    plugins: [leaveSqliteToTheHost],
   })
   const tui = await Bun.build({
     entrypoints: [join(root, "src", "tui.tsx")],
@@ -32,4 +39,4 @@ export async function bundle(outdir: string) {
   await Bun.write(join(outdir, "schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`)
 }
 
-if (import.meta.main) await bundle(join(root, "dist"))
+if (import.meta.main) await bundle(process.argv[2] ?? join(root, "dist"))

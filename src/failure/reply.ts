@@ -13,7 +13,11 @@ export class Reply {
   #finishes = false
   #failure?: Evidence
   readonly #decoder = new TextDecoder()
-  readonly #parser = createParser({ onEvent: ({ event, data }) => void this.event(data, event) })
+  readonly #parser = createParser({
+    onEvent: ({ event, data }) => void this.event(data, event),
+    // Older llama.cpp servers send an error as a field of that name.
+    onError: ({ field, value }) => void (field === "error" && this.event(value ?? "", field)),
+  })
 
   constructor(
     readonly listener: Listener,

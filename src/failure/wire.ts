@@ -22,7 +22,7 @@ const ending = (reason: unknown): Sign["finish"] =>
 
 /** Reads one event's data. What it does not know counts as content, so an unknown protocol is never cut off. */
 export function readEvent(data: string): Sign {
-  if (data === "[DONE]") return { is: "alive", finish: "other" }
+  if (data === "[DONE]") return { is: "alive", finish: "stop" }
   if (data.trim() === "") return { is: "silence" }
   const event = parse(data)
   const type = String(event.type)

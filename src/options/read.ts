@@ -69,20 +69,27 @@ function readObject(input: unknown, fields: Record<string, Field>, path: string,
 
 function readField(raw: unknown, field: Field, path: string, report: Report, lost: Set<string>): unknown {
   if (field.shape === "one") return readValue(raw, field.value, path, report)
-  if (typeof raw === "object" && Object.keys(raw ?? {}).length > MAX_ITEMS)
-    return report(`${path}: expected at most ${MAX_ITEMS} entries.`)
-  if (field.shape === "routes")
-    return [raw].flat().flatMap((route, index) => readRoute(route, `${path}[${index}].`, report, lost))
+  const split = (item: unknown): unknown[] =>
+    typeof item === "string" && field.shape === "list"
+      ? item
+          .split(/[,;\n]/)
+          .map(tidy)
+          .filter(Boolean)
+      : [item]
+  const items = field.shape === "map" ? Object.keys(raw ?? {}) : [raw].flat().flatMap(split)
+  if (items.length > MAX_ITEMS) return report(`${path}: expected at most ${MAX_ITEMS} entries.`)
   if (field.shape === "map") return readMap(raw, field.value, path, report)
+  if (field.shape === "routes") return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost))
 
-  const split = typeof raw === "string" && field.shape === "list"
-  const items = split ? raw.split(/[,;\n]/, MAX_ITEMS).filter(tidy) : [raw].flat()
   const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined)
-  return items.length > 0 && values.length === 0 ? undefined : [...new Set(values)]
+  // What is left of a route's globs would match less than was meant.
+  const unusable =
+    field.shape === "globs" ? values.length < Math.max(1, items.length) : items.length > 0 && values.length === 0
+  return unusable ? undefined : [...new Set(values)]
 }
 
 function readValue(raw: unknown, value: Value, path: string, report: Report): unknown {
-  const result = value.schema.safeParse(typeof raw === "string" ? value.fromText(tidy(raw)) : raw)
+  const result = value.schema.safeParse(typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw)
   return result.success ? result.data : report(`${path}: expected ${value.expected}, got ${show(raw)}.`)
 }
 

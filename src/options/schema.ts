@@ -69,10 +69,11 @@ export const DEFAULTS: Options = {
 }
 
 /** One value: its clean form, how typed text becomes that, and what to say when it cannot. */
-export type Value = { schema: z.ZodMiniType; fromText: (text: string) => unknown; expected: string }
+export type Value = { schema: z.ZodMiniType; fromText: (text: string, untidied: string) => unknown; expected: string }
 
 export type Field =
-  { shape: "one" | "list" | "lines" | "map"; value: Value; about: string } | { shape: "routes"; about: string }
+  | { shape: "one" | "list" | "lines" | "globs" | "map"; value: Value; about: string }
+  | { shape: "routes"; about: string }
 
 const WORDS = z.stringbool()
 const number = (text: string): unknown =>
@@ -113,7 +114,8 @@ const status: Value = {
 }
 const pattern: Value = {
   schema: z.string().check(z.minLength(1), z.maxLength(1000), z.refine(compiles)),
-  fromText: (text) => text,
+  // Spaces mean something in a pattern.
+  fromText: (text, untidied) => text && untidied,
   expected: "a valid regular expression of at most 1000 characters",
 }
 const kind: Value = {
@@ -172,8 +174,8 @@ export const FIELDS: Record<keyof Options, Field> = {
 }
 
 export const ROUTE_FIELDS: Record<keyof Route, Field> = {
-  agent: { shape: "lines", value: glob, about: "A glob for the session's agent." },
-  model: { shape: "lines", value: glob, about: "A glob for the chosen provider/model." },
+  agent: { shape: "globs", value: glob, about: "A glob for the session's agent." },
+  model: { shape: "globs", value: glob, about: "A glob for the chosen provider/model." },
   fallback_models: FIELDS.fallback_models,
   reroute_model: FIELDS.reroute_model,
   local_only: FIELDS.local_only,

@@ -36,8 +36,9 @@ export function duration(ms: number): string {
 
 export const label = (reason: Reason): string => (reason.kind === "unfit" && reason.text) || LABELS[reason.kind]
 
-/** Such as `rate limit · back in 4m 10s`. */
-export function explainReason(reason: Reason, now: number): string {
+/** Such as `rate limit · back in 4m 10s`, or with no `now`, the label alone. */
+export function explainReason(reason: Reason, now?: number): string {
+  if (now === undefined) return label(reason)
   if (reason.until !== undefined && reason.until > now)
     return `${label(reason)} · back in ${duration(reason.until - now)}`
   if (reason.probeAt === undefined) return label(reason)
@@ -51,7 +52,7 @@ export function explainModel(ref: Ref, reason: Reason, now: number): string {
 }
 
 /** The sentence that toasts, logs and dialogs all show for a decision. */
-export function explain(decision: Decision, now: number): string {
+export function explain(decision: Decision, now?: number): string {
   if (decision.type === "stay") return `Staying: ${decision.why}`
   if (decision.type === "wait") return `Waiting for ${nameOf(decision.to)}: ${explainReason(decision.reason, now)}`
   if (decision.type !== "move") return decision.message

@@ -58,7 +58,7 @@ export class Journal {
   /** The chosen model answers, so whoever was told of its stand-in is told of its return. */
   healthy(session: Session, chosen: Ref): void {
     if (!this.#announced.delete(nameOf(chosen))) return
-    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }, 0), session)
+    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }), session)
   }
 
   oncePerBurst(session: Session, what: string, text: string): void {

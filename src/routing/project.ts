@@ -34,6 +34,8 @@ export class Project {
   /** A terminal UI has asked about this project. */
   watched = false
   #loading?: Promise<void>
+  #loads = 0
+  #loaded = 0
   #optionProblems: string[] = []
   #checked?: { catalog: Catalog; options: Options; problems: string[] }
   #rivals: string[] = []
@@ -90,7 +92,11 @@ export class Project {
   }
 
   async #load(): Promise<void> {
+    const load = ++this.#loads
     const [models, plugins] = await Promise.all([this.host.models(), this.host.plugins()])
+    // A later load knows better, whichever ends first.
+    if (load < this.#loaded) return
+    this.#loaded = load
     this.catalog = new Catalog(models)
     this.#rivals = predecessorProblems(plugins)
   }

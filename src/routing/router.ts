@@ -90,7 +90,10 @@ export class Router {
   /** The host reports that a request failed, which may be one that we kept from leaving. */
   failed(sessionID: string, evidence: Evidence): Decision {
     const turn = this.machine.sessions.get(sessionID)?.turn
-    return turn?.verdict ?? turn?.flight?.fail(evidence) ?? stay()
+    const decision = turn?.verdict ?? turn?.flight?.fail(evidence) ?? stay()
+    // Each failure is answered once, or a request that got past a fault of ours would be given an old answer.
+    if (turn && !isStop(decision)) Object.assign(turn, { verdict: undefined, flight: undefined })
+    return decision
   }
 
   /** Carries a decision out. When the host cannot be moved, the turn is left to it, where it is. */

@@ -57,7 +57,7 @@ export function world(models: Model[], random = Math.random) {
         return true
       },
       owner: () => self,
-      alive: (owner) => living.has(owner),
+      alive: (owner) => owner === self || living.has(owner),
       watch: () => () => {},
       close: () => void living.delete(self),
     }

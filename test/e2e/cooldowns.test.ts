@@ -196,15 +196,26 @@ scenario("a cooling model that the user changes to gets one real try, and the st
   expect(a.requests).toHaveLength(2)
 })
 
-scenario("a turn leaves a model in its middle when another session has found it failing", async (t) => {
-  const resume = latch()
-  const { a, host, session } = await pair(t, ({ prompt }) =>
-    prompt === "long" ? { tools: [shell("true")], after: resume } : rateLimit(600),
+for (const wire of ["chat", "websocket"] as const)
+  scenario(
+    `a turn over ${wire} leaves a model in its middle when another session has found it failing`,
+    async (t) => {
+      const resume = latch()
+      const { a } = await providers(t, {
+        a: {
+          wire,
+          script: ({ prompt }) => (prompt === "long" ? { tools: [shell("true")], after: resume } : rateLimit(600)),
+        },
+        b: () => "from b",
+      })
+      const host = await t.host({ options: { fallback_models: ["b/m"] } })
+      const session = await host.session()
+      await session.send("long")
+      await until(() => a.requests.length, "the first step has begun")
+      await (await host.session()).prompt("short")
+      resume.open()
+      expect(await session.idle()).toEqual({ text: "from b" })
+      expect(a.requests).toHaveLength(2)
+    },
+    wire === "chat" ? ALL_HOSTS : V2_ONLY,
   )
-  await session.send("long")
-  await until(() => a.requests.length, "the first step has begun")
-  await (await host.session()).prompt("short")
-  resume.open()
-  expect(await session.idle()).toEqual({ text: "from b" })
-  expect(a.requests).toHaveLength(2)
-})

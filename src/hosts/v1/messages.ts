@@ -1,7 +1,7 @@
 import { type Ref, sameModel } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import type { Place } from "../../routing/selection"
-import { type Client, data, fromRef, type Message, toRef } from "./host"
+import { type Client, data, fromRef, type Message, type Stored, toRef } from "./host"
 
 /**
  * V1 reads the model from the latest user message before every step. So a session is moved by storing that message
@@ -23,11 +23,11 @@ export class Messages {
   }
 
   /** After a turn. The terminal UI takes a session's model from its last user message when it opens it. */
-  restore(sessionID: string, latest: () => Message | undefined): Place {
+  restore({ sessionID: id, id: messageID }: Message): Place {
     return async (ref) => {
-      const message = latest()
-      if (message?.sessionID === sessionID && !sameModel(toRef(message.model), ref))
-        await this.#store(message, ref, message.id)
+      // Read afresh, since the host adds the turn's diffs to it.
+      const { info } = await data<Stored>(this.client.session.message({ path: { id, messageID } }))
+      if (!sameModel(toRef(info.model), ref)) await this.#store(info, ref, messageID)
     }
   }
 

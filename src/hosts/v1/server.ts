@@ -1,125 +1,63 @@
-import type { Hooks, PluginInput, ToolDefinition } from "@opencode-ai/plugin"
+import type { Config, Hooks, PluginInput, ToolDefinition } from "@opencode-ai/plugin"
 import { CONTROL_TOOL, control } from "../../routing/control"
 import { reroutedNote } from "../../routing/explain"
-import { attach, guard, Refusal } from "../runtime"
+import { attach, guard } from "../runtime"
 import { intercept, TAG } from "./fetch"
-import { createHost, fromRef, type Message, type Stored, toRef } from "./host"
-import { Messages } from "./messages"
-import { type Step, Steps } from "./steps"
+import { createHost, type Message, type Stored, toRef } from "./host"
+import { Turns } from "./turns"
 
 type Hook<Name extends keyof Hooks> = Extract<Hooks[Name], (...args: never[]) => unknown>
 
+/** What V1 allows a provider for its headers, and between chunks. */
+const HOST_TIMEOUT_MS = 300_000
+
 /** The entry that OpenCode V1 calls, once per project. */
 export async function server({ client, directory }: PluginInput, options?: unknown): Promise<Hooks> {
-  let plugins: string[] = []
-  let agents: Record<string, { model?: string } | undefined> = {}
-  const host = createHost(client, () => plugins)
-  const { router, detach } = attach(directory, host, options)
-  const { sessions } = router.machine
-  const messages = new Messages(client, router)
-  const steps = new Steps(client, router, messages)
-  /** For each running session: its latest request under its tag, its latest user message, and its history. */
-  const running = new Map<string, { tag?: string; step?: Step; message?: Message; history?: unknown }>()
-  const note = (sessionID: string, fields: object): unknown =>
-    running.set(sessionID, { ...running.get(sessionID), ...fields })
-  const stopIntercepting = intercept((tag, call) => {
-    const step = running.values().find((entry) => entry.tag === tag)?.step
-    return step && steps.respond(step, call)
-  })
+  let config: Config = {}
+  const plugins = (): string[] => (config.plugin ?? []).map((plugin) => (Array.isArray(plugin) ? plugin[0] : plugin))
+  const { router, detach } = attach(directory, createHost(client, plugins), options)
+  const turns = new Turns(client, router)
+  const stopIntercepting = intercept((tag, call) => turns.respond(tag, call))
   const on = <Name extends keyof Hooks>(name: Name, hook: (...args: Parameters<Hook<Name>>) => unknown) => ({
     [name]: guard(router, name, hook),
   })
 
-  const ended = async (sessionID: string): Promise<void> => {
-    const { message } = running.get(sessionID) ?? {}
-    running.delete(sessionID)
-    await router.ended(
-      sessionID,
-      Date.now(),
-      messages.restore(sessionID, () => message),
-    )
-  }
-
   return {
-    async dispose() {
+    ...on("dispose", () => {
       stopIntercepting()
-      // The instance's sessions end with it.
-      await guard(router, "dispose", () => router.release())()
       detach()
-    },
-    ...on("config", (config) => {
-      plugins = (config.plugin ?? []).map((plugin) => (Array.isArray(plugin) ? plugin[0] : plugin))
-      agents = config.agent ?? {}
+      // The instance's sessions end with it.
+      router.release()
     }),
-    ...on("chat.message", async ({ sessionID }, output) => {
-      const at = Date.now()
+    ...on("config", (loaded) => {
+      config = loaded
+      const limit = router.project.options.stall_ms ?? 0
+      if (limit <= HOST_TIMEOUT_MS) return
+      for (const provider of Object.values(config.provider ?? {}))
+        provider.options = { headerTimeout: limit, chunkTimeout: limit, ...provider.options }
+    }),
+    ...on("chat.message", (_, output) => {
       const message = output.message as unknown as Message
-      if (messages.complete(message) || steps.writers.has(sessionID)) return
-      const { parentID } = sessions.get(sessionID) ?? (await host.describe(sessionID))
-      const description = {
-        parentID,
-        agent: message.agent,
-        model: toRef(message.model),
-        inherits: !agents[message.agent]?.model,
-      }
-      const decision = await router.prompt(
-        { sessionID, description, content: output.parts, clientFollows: false, at },
-        async (ref) => {
-          message.model = fromRef(ref)
-        },
-      )
-      if (decision.type === "deny") throw new Refusal(decision.message)
-      note(sessionID, { message })
+      return turns.prompt(message, output.parts, !config.agent?.[message.agent]?.model)
     }),
-    ...on("experimental.chat.messages.transform", (_, output) => {
-      const history = output.messages as unknown as Stored[]
-      const sessionID = history[0]?.info.sessionID
-      if (!sessionID || !sessions.get(sessionID)?.turn) return
-      if (sessions.get(sessionID)?.turn?.failed.size) dropCutReplies(history)
-      note(sessionID, { history })
-    }),
-    // Waiting here is outside the provider's timeouts.
-    ...on("chat.headers", async (input, output) => {
-      if (input.agent === "title") return
-      const owner = steps.writers.get(input.sessionID)
-      const sessionID = owner ?? input.sessionID
-      const kind = owner ? "summary" : input.agent === "compaction" ? "compaction" : "primary"
+    ...on("experimental.chat.messages.transform", (_, { messages }) => turns.history(messages as unknown as Stored[])),
+    ...on("chat.headers", async ({ sessionID, agent, model: { providerID, id }, ...input }, { headers }) => {
       const message = input.message as unknown as Message
-      const model = toRef({
-        providerID: input.model.providerID,
-        modelID: input.model.id,
-        variant: message.model.variant,
-      })
-      const { history } = running.get(sessionID) ?? {}
-      const tag = crypto.randomUUID()
-      const outcome = await router.request({
-        sessionID,
-        model,
-        agent: input.agent,
-        compaction: kind !== "primary",
-        history,
-      })
-      if (!sessions.get(sessionID)?.turn) return
-      const step: Step = { sessionID, message, outcome, kind }
-      note(input.sessionID, { tag, step, message })
-      output.headers[TAG] = tag
+      const model = toRef({ providerID, modelID: id, variant: message.model.variant })
+      const tag = await turns.request({ sessionID, agent, model, message })
+      if (tag) headers[TAG] = tag
     }),
     ...on("tool.execute.before", ({ tool, sessionID }, { args }) => {
       if (tool === "task") router.launching(sessionID, { waits: !args?.background })
     }),
     ...on("tool.execute.after", ({ tool }, output) => {
-      const text = tool === "task" && reroutedNote(sessions.get(output.metadata?.sessionId))
-      if (text) output.output += `\n${text}`
+      const note = tool === "task" && reroutedNote(router.machine.sessions.get(output.metadata?.sessionId))
+      if (note) output.output += `\n${note}`
     }),
-    ...on("event", ({ event }) => {
-      if (event.type === "session.idle") return ended(event.properties.sessionID)
-      if (event.type === "session.deleted") {
-        running.delete(event.properties.info.id)
-        return router.deleted(event.properties.info.id)
-      }
-      if (event.type !== "message.updated") return
-      const { sessionID, id, cost = 0, finish } = event.properties.info as Message
-      if (finish) router.spent(steps.writers.get(sessionID) ?? sessionID, id, cost)
+    ...on("event", async ({ event }) => {
+      if (event.type === "session.idle") await turns.ended(event.properties.sessionID)
+      if (event.type === "session.deleted") turns.deleted(event.properties.info.id)
+      if (event.type === "message.updated") turns.spent(event.properties.info as Message)
     }),
     tool: {
       [CONTROL_TOOL.name]: {
@@ -129,17 +67,5 @@ export async function server({ client, directory }: PluginInput, options?: unkno
         execute: (args, { sessionID }) => control(router.project, sessionID, args.action),
       },
     },
-  }
-}
-
-/** A history that ends in half a reply asks the next model to continue it, which many refuse to do. */
-function dropCutReplies(history: Stored[]): void {
-  const isCut = ({ info, parts }: Stored): boolean =>
-    info.role === "assistant" && info.finish === "unknown" && !parts.some((part) => part.type === "tool")
-  // A message with no parts is one of ours, and the host sends nothing for it.
-  for (let last = history.length - 1; last >= 0; last--) {
-    const message = history[last]
-    if (message && isCut(message)) history.splice(last, 1)
-    else if (message?.parts.length) return
   }
 }

@@ -9,8 +9,9 @@ import { type Ending, readError, stallTimer, type Watcher, watch } from "../resp
 import { guard } from "../runtime"
 import { summarize } from "../summary"
 import type { Call } from "./fetch"
-import { type Client, data, fromRef, type Message, type Stored } from "./host"
+import type { Message } from "./host"
 import type { Messages } from "./messages"
+import type { Writers } from "./writers"
 
 /** A request between `chat.headers` and its response. */
 export type Step = {
@@ -23,13 +24,10 @@ export type Step = {
 
 /** Turns what the router decides into the responses that make V1 do it. */
 export class Steps {
-  /** Our short-lived sessions that write a summary, each with the session that it is for. */
-  readonly writers = new Map<string, string>()
-
   constructor(
-    readonly client: Client,
     readonly router: Router,
     readonly messages: Messages,
+    readonly writers: Writers,
   ) {}
 
   async respond(step: Step, call: Call): Promise<Response> {
@@ -88,7 +86,8 @@ export class Steps {
 
     // An empty reply would be taken for the summary.
     const prompt = lastMessageText(await call.body())
-    const summary = await summarize(this.router, step.sessionID, place, (model) => this.#write(step, model, prompt))
+    const ask = (model: Ref): Promise<string> => this.writers.write(step.sessionID, "compaction", model, prompt)
+    const summary = await summarize(this.router, step.sessionID, place, ask)
     if (typeof summary === "string") return cannedReply(call.url, summary)
     return isStop(summary) ? refusal(summary.message) : undefined
   }
@@ -100,26 +99,9 @@ export class Steps {
     if (first.type === "stay") return step.kind === "compaction" ? cut : "pass"
     const decision = await this.router.follow(step.sessionID, first, this.messages.place(step.message))
     if (decision.type === "stay") return cut
-    // The host retries such an error, and that request gets the summary. Otherwise the next step gets the decision.
+    if (isStop(decision)) return new Error(decision.message)
+    // The host retries such an error, and that request gets the summary.
     return step.kind === "compaction" ? new Error("Connection lost during compaction") : "close"
-  }
-
-  /** V1 can ask a model only through a session. */
-  async #write({ sessionID }: Step, ref: Ref, text: string): Promise<string> {
-    const { id } = await data<{ id: string }>(
-      this.client.session.create({ body: { parentID: sessionID, title: "Compaction" } }),
-    )
-    this.writers.set(id, sessionID)
-    try {
-      const { variant, ...model } = fromRef(ref)
-      const body = { agent: "compaction", model, variant, parts: [{ type: "text" as const, text }] }
-      const { info, parts } = await data<Stored>(this.client.session.prompt({ path: { id }, body }))
-      if (info.finish !== "stop") throw new Error("The summary was not finished")
-      return parts.map((part) => (part.type === "text" ? part.text : "")).join("")
-    } finally {
-      await this.client.session.delete({ path: { id } })
-      this.writers.delete(id)
-    }
   }
 }
 

@@ -70,7 +70,7 @@ async function activeKeys(ctx: Context, providers: string[]): Promise<Map<string
   const keyOf = async (provider: string): Promise<[string, string | undefined]> => {
     const connection = await ctx.integration.connection.active(provider)
     const keyed = connection && (connection.type === "env" || connection.method === "key")
-    const credential = keyed ? await ctx.integration.connection.resolve(connection) : undefined
+    const credential = keyed ? await ctx.integration.connection.resolve(connection).catch(() => undefined) : undefined
     return [provider, credential?.type === "key" ? credential.key : undefined]
   }
   return new Map(await Promise.all(providers.map(keyOf)))

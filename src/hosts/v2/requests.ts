@@ -8,14 +8,19 @@ import { canAnswer, cannedReply, lastMessageText, plainError } from "../canned"
 import { type Ending, readError, watch } from "../response"
 import { guard, Refusal } from "../runtime"
 import { type Context, placeOn, toRef } from "./host"
+import { dropForeignReasoning } from "./reasoning"
 import { bookSpend } from "./spend"
 import { stepOf } from "./step"
-import type { Timeouts } from "./timeouts"
 
 /** A request to this address fails without leaving, and the host then calls `retry`. Undocumented. */
 const NOWHERE = "data:,"
 /** Stands in for an error that the host would not show to `retry`, such as one that reads like a context overflow. */
 const TAKEN = "opencode-spillover is handling this failure"
+
+const LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i
+
+/** Should `retry` meet a fault of ours, the host tries again by itself. It must not for our own `generate`. */
+const taken = ({ kind }: Addressed): Response => plainError(TAKEN, { "x-should-retry": String(kind !== "generate") })
 
 type Addressed = Pick<SessionHooks["model.request"], "sessionID" | "agent" | "model" | "kind">
 
@@ -24,7 +29,6 @@ export class Requests {
   constructor(
     readonly ctx: Context,
     readonly router: Router,
-    readonly timeouts: Timeouts,
   ) {}
 
   context(e: SessionHooks["context"]): void {
@@ -42,16 +46,19 @@ export class Requests {
     // The host would retry a skipped `generate` on the same model, without asking us.
     if (e.kind === "generate") throw new Refusal(TAKEN)
     e.baseURL = NOWHERE
+    // An auth plugin may put an address of its own back.
+    stepOf(this.router, e.sessionID).held = true
   }
 
   async httpRequest(e: SessionHooks["http.request"]): Promise<void> {
     if (!this.#isOurs(e)) return
     const step = stepOf(this.router, e.sessionID)
     const { url } = e.request
-    const answered = step.canned !== undefined && e.kind !== "generate"
+    const held = step.held || (step.canned !== undefined && e.kind !== "generate")
+    step.held = false
     // A compaction is sent again with no new `model.request`.
-    const resent = e.kind === "compaction" && !answered && this.router.flight(e.sessionID)?.watched !== false
-    const leaves = !url.startsWith(NOWHERE) && !answered && (!resent || (await this.#mayLeave(e)))
+    const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false
+    const leaves = !held && (!resent || (await this.#mayLeave(e)))
     if (e.kind === "compaction")
       step.instruction = canAnswer(url) ? lastMessageText(await e.request.clone().text()) : undefined
     step.skipped = leaves ? undefined : url
@@ -63,7 +70,7 @@ export class Requests {
     if (!this.#isOurs(e)) return
     const step = stepOf(this.router, e.sessionID)
     if (step.skipped) {
-      e.response = (step.canned !== undefined && cannedReply(step.skipped, step.canned)) || plainError(TAKEN)
+      e.response = (step.canned !== undefined && cannedReply(step.skipped, step.canned)) || taken(e)
       step.canned = undefined
       return
     }
@@ -72,7 +79,8 @@ export class Requests {
     if (!e.response.ok) {
       const { evidence, response } = await readError(e.response, systemClock)
       e.response = response
-      if (flight.fail(evidence).type !== "stay") e.response = plainError(TAKEN)
+      const hidden = e.kind === "generate" || (response.status < 500 && LIKE_OVERFLOW.test(evidence.body ?? ""))
+      if (flight.fail(evidence).type !== "stay" && hidden) e.response = taken(e)
       return
     }
     const failed = async (evidence: Evidence, how: string): Promise<Ending> => {
@@ -127,24 +135,6 @@ export class Requests {
     if (outcome.type === "flight" || outcome.type === "stay") return true
     if (isStop(outcome)) throw new Refusal(outcome.message)
     // The switch counts from the next request, so this one is skipped, but only once the switch has worked.
-    const followed = await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))
-    await this.timeouts.suit(sessionID)
-    return followed.type === "stay"
-  }
-}
-
-/**
- * The host sends one model's reasoning to another that speaks Chat Completions, and strict servers refuse it. It gives
- * a part `providerMetadata`, even an undefined one, only when the model that is asked wrote it.
- */
-function dropForeignReasoning(messages: SessionHooks["context"]["messages"]): void {
-  const foreign = (part: object): boolean =>
-    "type" in part && part.type === "reasoning" && !("providerMetadata" in part)
-  for (let index = messages.length - 1; index >= 0; index--) {
-    const message = messages[index]
-    if (message?.role !== "assistant" || !message.content.some(foreign)) continue
-    const content = message.content.filter((part) => !foreign(part))
-    if (content.length === 0) messages.splice(index, 1)
-    else messages[index] = Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content })
+    return (await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))).type === "stay"
   }
 }

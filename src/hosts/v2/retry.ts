@@ -36,27 +36,23 @@ const evidenceOf = ({ type, message, status, response, retryAfterMs }: Retry["er
 export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e: Retry): Promise<void> {
   const { sessionID } = e
   const turn = router.machine.sessions.get(sessionID)?.turn
+  // A WebSocket request that was held fails with no `http.request` to take the mark off.
+  stepOf(router, sessionID).held = false
   const first = router.failed(sessionID, evidenceOf(e.error))
-  if (first.type === "stay") return timeouts.suit(sessionID)
-  const decision = await router.follow(sessionID, first, placeOn(ctx, sessionID))
-  if (decision.type === "stay") return restore(router, e)
+  const decision = first.type === "stay" ? first : await router.follow(sessionID, first, placeOn(ctx, sessionID))
   await guard(router, "setting timeouts", () => timeouts.suit(sessionID))()
+  if (decision.type === "stay") return
   if (turn?.compacting && !isStop(decision)) return retryCompaction(ctx, router, e, decision)
-  answer(router, e, decision)
+  answer(e, decision)
   if (e.attempt >= LAST_ATTEMPT && !isStop(decision)) await renewStep(ctx, router, sessionID)
 }
 
 /** Even a turn that must fail is retried: only an error thrown at its next request can say why in our words. */
-function answer(router: Router, e: Retry, decision: Decision): void {
+function answer(e: Retry, decision: Decision): void {
   e.decision = { retry: true, delay: 0 }
-  // Clients show this beside the retry, and word some types themselves.
-  const message = explain(decision, router.machine.clock.now()).replaceAll("\n", " · ")
+  // Clients show this beside the retry for as long as it lasts, so it holds no countdown. Some types they word themselves.
+  const message = explain(decision).replaceAll("\n", " · ")
   Object.assign(e.error, { type: "provider.error", message })
-}
-
-/** The provider's error was hidden for a move that then failed, so the host is asked to meet it again. */
-function restore(router: Router, e: Retry): void {
-  if (router.machine.sessions.get(e.sessionID)?.turn?.released) e.decision = { retry: true, delay: 0 }
 }
 
 /** Ends the step with an empty reply and a message that is waiting, so that the turn goes on with ten new attempts. */
@@ -76,11 +72,11 @@ async function retryCompaction(ctx: Context, router: Router, e: Retry, decision:
   step.summarizing = false
   if (typeof summary === "string") {
     step.canned = summary
-    return answer(router, e, decision)
+    return answer(e, decision)
   }
-  if (summary && isStop(summary)) return answer(router, e, summary)
+  if (summary && isStop(summary)) return answer(e, summary)
   // The last resort: this run fails with its history whole, and a new one compacts on the stand-in.
-  answer(router, e, decision)
+  answer(e, decision)
   e.decision = { retry: false }
   const session = router.machine.sessions.get(sessionID)
   if (session?.turn && !session.parentID && decision.type === "move")

@@ -22,7 +22,7 @@ export async function setup(ctx: Context): Promise<(() => void) | undefined> {
   })
   const { router, detach } = attach(ctx.location.directory, host, ctx.options)
   const timeouts = new Timeouts(ctx, router)
-  const requests = new Requests(ctx, router, timeouts)
+  const requests = new Requests(ctx, router)
   const titles = new Titles(ctx, router)
   const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
     const guarded = guard(router, name, hook)

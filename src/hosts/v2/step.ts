@@ -12,6 +12,8 @@ export type Step = {
   instruction?: string
   /** Our own `generate` request stands for that compaction. */
   summarizing?: boolean
+  /** The request at hand must not leave. */
+  held?: boolean
   /** The address of a request that was kept from leaving. */
   skipped?: string
   /** What the session had cost when it was last asked. */

@@ -1,0 +1,6 @@
+// src/store/sqlite-bun.ts
+import { Database } from "bun:sqlite";
+var connect = (path) => new Database(path);
+export {
+  connect
+};

@@ -1,0 +1,6 @@
+// src/store/sqlite-node.ts
+import { DatabaseSync } from "node:sqlite";
+var connect = (path) => new DatabaseSync(path);
+export {
+  connect
+};

@@ -1,0 +1,283 @@
+import { expect, test } from "bun:test"
+import fc from "fast-check"
+import { control } from "../../src/routing/control"
+import { snapshot } from "../../src/routing/snapshot"
+import { settle } from "./clock"
+import { badKey, limited, model, outage, world } from "./world"
+
+const MINUTE = 60_000
+const MODELS = ["a/m", "a/sibling", "b/m", "c/m", "local/m"].map((name) => model(name))
+const failing = (failures) => (name: string) => failures[name]
+const well = () => undefined
+
+function setup(options = {}, models = MODELS) {
+  const { clock, start, records } = world(models, () => 0.5)
+  const process = start({ fallback_models: ["b/m", "c/m"], ...options })
+  return { clock, start, records, ...process, s: process.session("a/m") }
+}
+
+/** The minutes at which `a/m` is asked, when a prompt comes every minute. */
+async function probes(failure, minutes: number, options = {}) {
+  const { clock, s } = setup(options)
+  const asked: number[] = []
+  for (let minute = 0; minute <= minutes; minute++) {
+    await s.turn((name) => (name === "a/m" && asked.push(minute) ? failure : undefined))
+    await clock.advance(MINUTE)
+  }
+  return asked
+}
+
+test("cooldowns double with each failed probe, up to 30 minutes", async () => {
+  expect(await probes(outage, 95)).toEqual([0, 1, 3, 7, 15, 31, 61, 91])
+})
+
+test("a stated wait is used as given, but probed every 30 minutes, or every cooldown_ms if longer", async () => {
+  expect(await probes(limited(180), 7)).toEqual([0, 3, 6])
+  expect(await probes(limited(5 * 3600), 65)).toEqual([0, 30, 60])
+  expect(await probes(limited(5 * 3600), 95, { cooldown_ms: 45 * MINUTE })).toEqual([0, 45, 90])
+})
+
+test("a quota cools for the longer of its stated wait and the ordinary cooldown", async () => {
+  const daily = { ...limited(10), body: '{"error":{"message":"Daily quota exceeded: requests per day"}}' }
+  expect(await probes(daily, 8)).toEqual([0, 1, 3, 7])
+})
+
+test("requests in flight together are one failure, and one of them succeeding clears nothing", async () => {
+  const { clock, session, s } = setup()
+  const sessions = [s, session("a/m"), session("a/m")]
+  for (const each of sessions) await each.prompt()
+  const [first, second, third] = await Promise.all(sessions.map((each) => each.request()))
+  first.fail(outage)
+  second.fail(outage)
+  third.end(true)
+  expect(await session("a/m").turn(well)).toBe("b/m")
+  await clock.advance(MINUTE)
+  expect(await session("a/m").turn(well)).toBe("a/m")
+})
+
+test("a bad key benches its provider, and an outage only its model", async () => {
+  for (const [failure, next] of [
+    [badKey, "b/m"],
+    [outage, "a/sibling"],
+  ]) {
+    const { s } = setup({ fallback_models: ["a/sibling", "b/m"] })
+    expect(await s.turn(failing({ "a/m": failure }))).toBe(next)
+    expect(s.sent).toHaveLength(2)
+  }
+})
+
+test("a probe whose process dies passes to the next request", async () => {
+  const { clock, start, s, kill } = setup()
+  await s.turn(failing({ "a/m": outage }))
+  await clock.advance(MINUTE)
+  await s.prompt()
+  await s.request()
+  const other = start({ fallback_models: ["b/m"] })
+  expect(await other.session("a/m").turn(well)).toBe("b/m")
+  kill()
+  expect(await other.session("a/m").turn(well)).toBe("a/m")
+})
+
+test("a probe's first content wakes those who wait, in any process", async () => {
+  const { clock, start, s } = setup({ fallback_models: ["b/m"] })
+  let failures = { "a/m": limited(600), "b/m": limited(700) }
+  const waiting = s.turn((name) => failures[name])
+  await clock.advance(MINUTE)
+  failures = {}
+  await start({ fallback_models: ["b/m"] })
+    .session("a/m")
+    .turn(well)
+  expect(await clock.run(waiting, 100)).toBe("a/m")
+  expect(clock.timers).toBe(0)
+})
+
+test("waiting is judged by the stated reset, stops at max_wait_ms in total, and skips what never heals", async () => {
+  const spent = async (failures, options = {}) => {
+    const { clock, s } = setup({ fallback_models: ["b/m"], ...options })
+    expect(await clock.run(s.turn(failing(failures)), 3 * 3_600_000)).toStartWith("No model can take this turn.")
+    return [clock.uptime() / 1000, s.sent.length]
+  }
+  expect(await spent({ "a/m": limited(7200), "b/m": badKey }, { max_wait_ms: 60 * MINUTE })).toEqual([0, 2])
+  expect(await spent({ "a/m": limited(40), "b/m": badKey }, { max_wait_ms: 100_000 })).toEqual([80, 4])
+  expect(await spent({ "a/m": badKey, "b/m": badKey })).toEqual([0, 2])
+  expect(await spent({ "a/m": outage, "b/m": outage }, { max_wait_ms: 0, cooldown_ms: 0 })).toEqual([0, 2])
+})
+
+test("a clock that is set back does not lengthen a cooldown or a wait", async () => {
+  const { clock, s } = setup({ fallback_models: ["b/m"] })
+  let failures = { "a/m": limited(60), "b/m": limited(60) }
+  const waiting = s.turn((name) => failures[name])
+  await settle()
+  failures = {}
+  clock.jump(-24 * 3_600_000)
+  expect(await clock.run(waiting, 2000)).toBe("a/m")
+})
+
+test("backoff doubles with equal jitter, up to its limit", async () => {
+  const { clock, s } = setup({ backoff_ms: 1000, backoff_max_ms: 3000, fallback_models: ["b/m", "c/m", "local/m"] })
+  const times: number[] = []
+  await clock.run(s.turn((name) => (times.push(clock.uptime()) && name !== "local/m" ? outage : undefined)))
+  expect(times).toEqual([0, 750, 2250, 4500])
+})
+
+test("attempts count within their window; probes and skips do not, and a pick clears them", async () => {
+  for (const [attempts_window_ms, later] of [
+    [10 * MINUTE, "b/m"],
+    [0, "left to the host: max_attempts reached"],
+  ]) {
+    const { clock, s } = setup({ max_attempts: 1, attempts_window_ms })
+    const freshFailure = async () => {
+      await clock.advance(4 * MINUTE)
+      expect(await s.turn(well)).toBe("a/m")
+      return s.turn(failing({ "a/m": outage }))
+    }
+    await s.turn(failing({ "a/m": outage }))
+    await clock.advance(MINUTE)
+    expect(await s.turn(failing({ "a/m": outage }))).toBe("b/m")
+    expect(await freshFailure()).toBe("left to the host: max_attempts reached")
+    await clock.advance(2 * MINUTE)
+    expect(await freshFailure()).toBe(later)
+    expect(await s.turn(failing({ "a/sibling": outage }), "a/sibling")).toBe("b/m")
+  }
+})
+
+test("a variant is kept where the target has it, unless the chain names one", async () => {
+  const models = [
+    model("a/m", { variants: ["high"] }),
+    model("b/m"),
+    model("c/m", { variants: ["low", "high"] }),
+    model("d/M", { variants: ["low", "high"] }),
+  ]
+  const { session } = setup({ fallback_models: ["b/m", "c/m", "D/m#LOW"] }, models)
+  const s = session("a/m#high")
+  await s.turn((name) => (name === "d/M" ? undefined : outage))
+  expect(s.sent).toEqual(["a/m#high", "b/m", "c/m#high", "d/M#low"])
+  expect(s.state.model).toEqual({ providerID: "a", id: "m", variant: "high" })
+})
+
+test("a stand-in must hold an estimate of the history, and read its files", async () => {
+  const models = [
+    model("a/m"),
+    model("b/m", { context: 8000, inputs: ["pdf"] }),
+    model("c/m"),
+    model("d/m", { inputs: ["pdf"] }),
+  ]
+  const { s } = setup({ fallback_models: ["b/m", "c/m", "d/m"] }, models)
+  await s.prompt()
+  const history = [{ text: "word ".repeat(6000) }, { mime: "application/pdf", url: "x".repeat(1e6) }]
+  expect(await s.step(failing({ "a/m": outage }), history)).toBe("d/m")
+})
+
+test("a turn that cannot be moved is left to the host, with nothing announced", async () => {
+  const { router, notices, s } = setup()
+  await s.prompt()
+  const decision = (await s.request()).fail(outage)
+  expect((await router.follow(s.id, decision, () => Promise.reject(new Error("refused")))).type).toBe("stay")
+  expect(await s.step(well)).toBe("a/m")
+  expect(notices).toEqual([])
+})
+
+test("a failed probe is no news, and a return is told once for all sessions", async () => {
+  const { clock, session, notices, s } = setup()
+  for (const each of [s, session("a/m"), s]) {
+    await each.turn(failing({ "a/m": limited(30) }))
+    await clock.advance(MINUTE)
+  }
+  for (const each of [s, session("a/m")]) await each.turn(well)
+  expect(notices.map(({ message }) => message.split("\n")[0])).toEqual(["Switched to b/m", "Recovered to a/m"])
+})
+
+test("the budget is the machine's, for one day, and spares free models", async () => {
+  const { clock, router, s } = setup({ daily_budget_usd: 1, fallback_models: ["b/m", "local/m"] })
+  const down = failing({ "a/m": badKey })
+  expect(await s.turn(down)).toBe("b/m")
+  for (const _ of [1, 2]) router.spent(s.id, "the same step", 0.6)
+  expect(await s.turn(down)).toBe("b/m")
+  router.spent(s.id, "another step", 0.6)
+  expect(await s.turn(down)).toBe("local/m")
+  clock.jump(24 * 3_600_000)
+  expect(await s.turn(down)).toBe("b/m")
+})
+
+test("a saved chain applies only where the option is the one it replaced", async () => {
+  const { start, project } = setup()
+  project.settings.save("fallback_models", ["local/m"])
+  project.settings.save("cap", "5")
+  const optionsOf = (options) => snapshot(start(options).project).settings
+  expect(optionsOf({ fallback_models: "b/m, c/m" })).toMatchObject({ fallback_models: ["local/m"], cap: 5 })
+  expect(optionsOf({ fallback_models: "c/m", cap: 1 })).toMatchObject({ fallback_models: ["c/m"], cap: 5 })
+  project.settings.save("cap", null)
+  expect(project.options.cap).toBe(2)
+})
+
+test("a misspelt model is reported once, with its nearest match, and only it is dropped", async () => {
+  const { lines, s } = setup({ fallback_models: ["a/sibbling", "b/m"] })
+  for (const _ of [1, 2]) expect(await s.turn(failing({ "a/m": outage }))).toBe("b/m")
+  expect(lines).toEqual([
+    '[spillover] fallback_models: expected a model that OpenCode has, got "a/sibbling". Did you mean "a/sibling"?',
+  ])
+})
+
+test("the tool names what it does not know", async () => {
+  const { project, s } = setup()
+  expect(await control(project, s.id, "stop")).toBe("Unknown action: stop. Use enable, disable, status, or reset.")
+})
+
+test("no turn loops, or sends work to a cooling, unnamed or forbidden model", async () => {
+  const names = MODELS.map(({ providerID, id }) => `${providerID}/${id}`)
+  const tooLarge = { status: 413, body: "Request too large on tokens per minute (TPM): Limit 6000, Requested 9000" }
+  const failure = fc.constantFrom(undefined, outage, badKey, limited(1), limited(45), limited(9000), tooLarge, {
+    status: 400,
+  })
+  const options = fc.record({
+    fallback_models: fc.shuffledSubarray([...names, "x/missing"], { minLength: 1 }),
+    unavailable_models: fc.subarray(names, { maxLength: 2 }),
+    local_only: fc.boolean(),
+    cooldown_ms: fc.constantFrom(0, 5000),
+    max_attempts: fc.integer({ min: 0, max: 5 }),
+    max_wait_ms: fc.constantFrom(0, 20_000),
+    recover_original_model: fc.boolean(),
+  })
+  const turn = fc.record({
+    session: fc.nat(1),
+    pause: fc.constantFrom(0, 3000, MINUTE),
+    failures: fc.array(failure, { minLength: 1, maxLength: 7 }),
+  })
+  const property = fc.asyncProperty(options, fc.array(turn, { maxLength: 6 }), async (options, turns) => {
+    const { clock, start } = world(MODELS, () => 0.5)
+    const sessions = [0, 1].map(() => start(options).session("a/m"))
+    const chain = ["a/m", ...options.fallback_models]
+    const allowed = (name) =>
+      !options.unavailable_models.includes(name) && (name === "a/m" || !options.local_only || name === "local/m")
+    const coolUntil = {}
+    for (const { session, pause, failures } of turns) {
+      let sent = 0
+      const server = (name: string) => {
+        expect([name, chain.includes(name) && allowed(name)]).toEqual([name, true])
+        // The one exception: a new prompt tries the chosen model when nothing else is left.
+        const lastResort =
+          sent === 0 &&
+          name === "a/m" &&
+          sessions[session].sent.length > 0 &&
+          chain.every(
+            (other) => other === "x/missing" || !allowed(other) || other in coolUntil || other.startsWith("a/"),
+          )
+        if (!lastResort) expect(clock.now()).toBeGreaterThanOrEqual(coolUntil[name] ?? 0)
+        const met = failures[sent++ % failures.length]
+        const stated = Number(met?.headers?.["retry-after"] ?? 0) * 1000
+        if (!met) delete coolUntil[name]
+        else if (met.status !== 400 && met !== tooLarge)
+          coolUntil[name] =
+            clock.now() + (stated > 2000 ? Math.min(stated, 30 * MINUTE) : stated ? 0 : options.cooldown_ms)
+        expect(sent).toBeLessThan(120)
+        return met
+      }
+      const started = clock.uptime()
+      await clock.run(sessions[session].turn(server))
+      expect(clock.uptime() - started).toBeLessThanOrEqual(options.max_wait_ms + 2000)
+      expect(sessions[session].state.model).toEqual({ providerID: "a", id: "m" })
+      await clock.advance(pause)
+    }
+  })
+  await fc.assert(property, { seed: 3, numRuns: 300 })
+}, 60_000)

@@ -1,0 +1,208 @@
+import { expect, test } from "bun:test"
+import fc from "fast-check"
+import { snapshot } from "../../src/routing/snapshot"
+import { settle } from "./clock"
+import { model, outage, world } from "./world"
+
+const MODELS = [
+  model("main/m", { price: { input: 9, output: 9 } }),
+  model("local/m"),
+  model("free/m", { apiKey: "public", price: { input: 0, output: 0 } }),
+  model("free/other", { apiKey: "public", price: { input: 0, output: 0 } }),
+  model("cloud/m"),
+]
+
+async function setup(options = {}, parentModel = "main/m") {
+  const { clock, start, records } = world(MODELS)
+  const join = async (more = {}) => {
+    const process = start({ cap: 1, ...options, ...more })
+    const parent = process.session(parentModel)
+    await parent.prompt()
+    /** Starts a subagent and asks for its first request. `flight` is set once that may leave. */
+    const launch = async (parentID = parent.id) => {
+      const child = { ...process.session("local/m", { parentID }), flight: undefined }
+      const ask = async () => {
+        child.flight = undefined
+        void child.request().then((flight) => Object.assign(child, { flight }))
+        await settle()
+      }
+      await child.prompt()
+      await ask()
+      return Object.assign(child, { ask })
+    }
+    return { ...process, parent, launch }
+  }
+  return { clock, records, join, ...(await join()) }
+}
+
+test("a freed slot reaches a waiter here with no time passing, and elsewhere within 100 ms", async () => {
+  const { clock, join, launch, project } = await setup()
+  const [first, second, third] = [await launch(), await launch(), await (await join()).launch()]
+  project.machine.store.refresh()
+  expect(snapshot(project).queue).toEqual({ [second.id]: 1, [third.id]: 2 })
+  await first.end()
+  await settle()
+  expect([second.flight?.type, third.flight]).toEqual(["flight", undefined])
+  await second.end()
+  await clock.advance(100)
+  expect(third.flight?.type).toBe("flight")
+  expect(clock.timers).toBe(0)
+})
+
+test("a slot is not lent before its holder's first response, nor lost to a sleeping laptop", async () => {
+  const { clock, launch } = await setup()
+  const [, waiter] = [await launch(), await launch()]
+  clock.jump(8 * 3_600_000)
+  await clock.advance(120_000)
+  expect(waiter.flight).toBeUndefined()
+})
+
+test("a dead process's slots are free within 5 s", async () => {
+  const { clock, join, launch, kill } = await setup()
+  await launch()
+  const waiter = await (await join()).launch()
+  kill()
+  await clock.advance(5000)
+  expect(waiter.flight?.type).toBe("flight")
+})
+
+test("a slot promised to a launch that never starts lapses within 60 s", async () => {
+  const { clock, launch, session, parent } = await setup()
+  await session("local/m", { parentID: parent.id }).prompt()
+  const waiter = await launch()
+  expect(waiter.flight).toBeUndefined()
+  await clock.advance(60_000)
+  expect(waiter.flight?.type).toBe("flight")
+})
+
+test("a subagent that has started goes ahead of those that have not", async () => {
+  const { clock, launch } = await setup()
+  const [lender, borrower, newcomer] = [await launch(), await launch(), await launch()]
+  await clock.advance(500)
+  lender.flight.end(true)
+  await clock.advance(10_000)
+  await lender.ask()
+  await borrower.end()
+  await settle()
+  expect([lender.flight?.type, newcomer.flight]).toEqual(["flight", undefined])
+})
+
+test("a slot that could be lent is free only for its holder's own subagent, and for one of them", async () => {
+  const { clock, launch, router } = await setup({ reroute_model: "cloud/m" })
+  const holder = await launch()
+  holder.flight.end(true)
+  await clock.advance(10_000)
+  const stranger = await launch()
+  router.launching(holder.id, { waits: true })
+  const children = [stranger, await launch(holder.id), await launch(holder.id)]
+  expect(children.map(({ sent }) => sent[0])).toEqual(["cloud/m", "local/m", "cloud/m"])
+})
+
+test.each([
+  [{ reroute_model: "auto" }, "cloud/m", "cloud/m"],
+  [{ reroute_model: "auto", unavailable_models: "main/m" }, "main/m", "cloud/m"],
+  [{ reroute_model: "auto" }, "free/other", "free/m"],
+  [{ reroute_model: "cloud/gone" }, "main/m", undefined],
+  [{ reroute_model: "auto", local_only: true }, "main/m", undefined],
+  [{ reroute_model: "cloud/m", daily_budget_usd: 0 }, "main/m", undefined],
+  [{ reroute_model: "cloud/m", enabled: false }, "main/m", "cloud/m"],
+  [{ routes: [{ model: "local/*", reroute_model: "cloud/m" }] }, "main/m", "cloud/m"],
+  [{ fallback_models: "cloud/m" }, "main/m", undefined],
+])("with %j under a parent on %s, overflow goes to %s", async (options, parentModel, target) => {
+  const { launch } = await setup(options, parentModel)
+  await launch()
+  expect((await launch()).sent[0]).toBe(target)
+})
+
+test("a rerouted subagent goes down its chain rather than queue", async () => {
+  const { launch, session, parent } = await setup({ reroute_model: "cloud/m", fallback_models: "main/m" })
+  await launch()
+  const child = session("local/m", { parentID: parent.id })
+  expect(await child.turn((name) => (name === "cloud/m" ? outage : undefined))).toBe("main/m")
+  expect(child.state.title).toBe("Job [routed to main/m]")
+})
+
+test("a waiter whose model starts cooling moves without ever sending to it", async () => {
+  const { launch } = await setup({ fallback_models: "cloud/m" })
+  const [first, waiter] = [await launch(), await launch()]
+  first.flight.fail(outage)
+  await settle()
+  expect(waiter.sent).toEqual(["cloud/m"])
+})
+
+test("under random starts, requests, endings, crashes and cap changes, the cap holds and all are served", async () => {
+  const ms = fc.constantFrom(0, 10, 300, 4000)
+  const step = fc.record({ request: ms, tool: ms, nested: fc.nat(5).map((n) => n === 0) })
+  const job = fc.record({
+    at: ms,
+    process: fc.nat(2),
+    steps: fc.array(step, { minLength: 1, maxLength: 4 }),
+    interruptAt: fc.option(ms, { freq: 2 }),
+  })
+  const event = fc.record({ at: ms, cap: fc.integer({ min: 1, max: 4 }), crash: fc.option(fc.nat(1), { freq: 2 }) })
+
+  const property = fc.asyncProperty(
+    fc.integer({ min: 1, max: 3 }),
+    fc.array(job, { maxLength: 12 }),
+    fc.array(event, { maxLength: 3 }),
+    async (firstCap, jobs, events) => {
+      const { clock, records, join } = await setup({ cap: firstCap })
+      const processes = [await join(), await join(), await join()].map((process) => ({
+        ...process,
+        death: Promise.withResolvers(),
+        dead: false,
+      }))
+      const running = new Map<string, object>()
+      /** The highest cap that each running subagent has lived under: lowering a cap stops nothing that runs. */
+      const caps = new Map<string, number>()
+      let cap = firstCap
+
+      async function run(process, parentID: string, steps, stop: Promise<unknown>) {
+        const child = process.session("local/m", { parentID })
+        let stopped = false
+        const orStop = (work) => Promise.race([work, stop.then(() => (stopped ||= true))])
+        caps.set(child.id, cap)
+        await child.prompt()
+        for (const { request, tool, nested } of steps) {
+          const flight = await orStop(child.request())
+          if (stopped || process.dead) break
+          running.set(child.id, process)
+          expect(running.size).toBeLessThanOrEqual(Math.max(...caps.values()))
+          await orStop(clock.sleep(request))
+          running.delete(child.id)
+          if (stopped) break
+          flight.watched = true
+          flight.end(true)
+          if (nested) process.router.launching(child.id, { waits: true })
+          await (nested ? run(process, child.id, [{ request, tool }], stop) : orStop(clock.sleep(tool)))
+          if (stopped) break
+        }
+        if (!process.dead) await child.end()
+        caps.delete(child.id)
+      }
+
+      const work = jobs.map(async ({ at, process: index, steps, interruptAt }) => {
+        const process = processes[index]
+        await clock.sleep(at)
+        const stop = Promise.race([process.death.promise, ...(interruptAt === null ? [] : [clock.sleep(interruptAt)])])
+        if (!process.dead) await run(process, process.parent.id, steps, stop)
+      })
+      const changes = events.map(async (event) => {
+        await clock.sleep(event.at)
+        cap = event.cap
+        for (const [id, highest] of caps) caps.set(id, Math.max(highest, cap))
+        processes[2].project.settings.save("cap", cap)
+        const victim = processes[event.crash ?? -1]
+        if (!victim) return
+        Object.assign(victim, { dead: true }).kill()
+        victim.death.resolve()
+      })
+      await clock.run(Promise.all([...work, ...changes]), 600_000)
+      await clock.advance(2000)
+      processes[2].machine.store.refresh()
+      processes[2].machine.slots.tick()
+      expect([...(records.get("tickets") ?? [])]).toEqual([])
+    },
+  )
+  await fc.assert(property, { seed: 11, numRuns: 200 })
+}, 120_000)

@@ -1,0 +1,110 @@
+import { expect, test } from "bun:test"
+import { join } from "node:path"
+import { publint } from "publint"
+import { builtPackage, installFromGit, installFromTarball, rateLimit, until } from "../rig"
+import { tempDirectory } from "../rig/janitor"
+import { checkout } from "../rig/package"
+import { scenario } from "../rig/scenario"
+import { controllable, delegating, jobs, logged, providers, V2_ONLY, worker } from "./setup"
+
+for (const [route, install] of Object.entries({ "a git URL": installFromGit, "a packed tarball": installFromTarball }))
+  scenario(`installed from ${route}, it fails over and holds the cap`, async (t) => {
+    const { local } = await providers(t, {
+      a: () => rateLimit(600),
+      b: delegating(...jobs(3)),
+      local: () => ({ text: "done", after: Bun.sleep(100) }),
+    })
+    const options = { fallback_models: ["b/m"], cap: 1 }
+    const host = await t.host({ plugin: await install(), options, config: worker("local/m") })
+    expect((await (await host.session()).prompt("go")).text.match(/done/g)).toHaveLength(3)
+    expect(local.peak).toBe(1)
+  })
+
+test("publint finds nothing", async () => {
+  expect((await publint({ pkgDir: await installFromTarball(), pack: false })).messages).toEqual([])
+}, 120_000)
+
+test("the server entry runs under Node, with its state file", async () => {
+  const home = tempDirectory("node")
+  const source = `import plugin from ${JSON.stringify(join(await builtPackage(), "dist", "server.js"))}
+    const model = { id: "m", api: { id: "m" }, capabilities: { toolcall: true, input: {} }, cost: {}, limit: {} }
+    const reply = (data) => async () => ({ data })
+    const client = {
+      config: { providers: reply({ providers: [{ id: "local", options: {}, models: { m: model } }] }) },
+      session: { get: async ({ path }) => ({ data: path.id === "child" ? { parentID: "parent" } : {} }) },
+    }
+    const hooks = await plugin.server({ client, directory: "." }, { retry_on_patterns: ["busy"] })
+    const message = { id: "1", sessionID: "child", agent: "general", model: { providerID: "local", modelID: "m" } }
+    await hooks["chat.message"]({}, { message, parts: [] })
+    console.log(await hooks.tool.model_fallback_control.execute({ action: "status" }, { sessionID: "child" }))`
+  const node = join(checkout, "node_modules", ".bin", "node")
+  const run = Bun.spawnSync([node, "--no-warnings", "--input-type=module", "--eval", source], { env: { HOME: home } })
+  expect(run.stderr.toString()).toBe("")
+  expect(JSON.parse(run.stdout.toString()).gate).toMatchObject({ active: 1, cap: 2 })
+  expect(await Bun.file(join(home, ".local/state/opencode-spillover/state.db")).exists()).toBe(true)
+}, 120_000)
+
+const status = async (host) => JSON.parse((await (await host.session()).prompt("control status")).text)
+const answering = controllable(() => "ok")
+
+scenario("a config written for the model-fallback plugin loads with only the name changed", async (t) => {
+  await providers(t, {
+    anthropic: { models: { "claude-sonnet-4-5": {} }, script: () => rateLimit(600) },
+    openai: { wire: "responses", models: { "gpt-5.1-codex": {} }, script: answering },
+    google: { models: { "gemini-2.5-pro": {} }, script: answering },
+  })
+  const options = {
+    enabled: true,
+    fallback_models: ["anthropic/claude-sonnet-4-5", "openai/gpt-5.1-codex", "google/gemini-2.5-pro"],
+    unavailable_models: [],
+    max_attempts: 3,
+    attempts_window_ms: 600000,
+    cooldown_ms: 60000,
+    backoff_ms: 0,
+    recover_original_model: true,
+    notify: true,
+    debug: false,
+  }
+  const host = await t.host({ config: { plugin: [[await builtPackage(), options]] } })
+  expect(await status(host)).toMatchObject({
+    currentModel: "openai/gpt-5.1-codex",
+    fallbackModels: options.fallback_models,
+  })
+  expect(host.stderr()).not.toContain("[spillover]")
+})
+
+scenario(
+  "the configs written for Gate load with only the name changed",
+  async (t) => {
+    await providers(t, { openai: { models: { "gpt-4o": {} }, script: answering } })
+    const name = await builtPackage()
+    const host = await t.host({ config: { plugins: [name] } })
+    expect((await status(host)).gate.cap).toBe(2)
+    const options = { cap: 4, rerouteModel: "openai/gpt-4o", extraCloudProviders: ["my-provider"], debug: true }
+    await host.configure({ config: { plugins: [{ package: name, options }] } })
+    expect(await host.rpc("spillover", "snapshot")).toMatchObject({
+      settings: { cap: 4, reroute_model: ["openai/gpt-4o"], extra_cloud_providers: ["my-provider"], debug: true },
+      problems: [],
+    })
+  },
+  V2_ONLY,
+)
+
+scenario("bad options and a predecessor are reported once, and the rest works", async (t) => {
+  await providers(t, { a: () => rateLimit(600), backup: () => "from the backup" })
+  const rival = join(tempDirectory("rival"), "opencode-gate")
+  await Bun.write(join(rival, "index.js"), 'export default { id: "gate", server: async () => ({}), setup() {} }')
+  const options = { fallbackModels: " Bakup/M, BACKUP/M ", cap: "many" }
+  const host = await t.host({ config: { plugin: [[await builtPackage(), options], rival] } })
+  const session = await host.session()
+  for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from the backup" })
+  await logged(host, "opencode-gate is still configured")
+  expect(
+    host
+      .stderr()
+      .match(/^\[spillover\] [^:.]*/gm)
+      ?.sort(),
+  ).toEqual(["[spillover] cap", "[spillover] fallback_models", "[spillover] opencode-gate is still configured"])
+  expect(host.stderr()).toContain('Did you mean "backup/m"?')
+  if (t.version === "v1") await until(() => JSON.stringify(host.events).includes("cap: expected"), "a toast has it")
+})

@@ -1,0 +1,136 @@
+import { expect } from "bun:test"
+import { join } from "node:path"
+import { never, rateLimit, shell, until } from "../rig"
+import { scenario } from "../rig/scenario"
+import { badKey, pair, providers, V1_ONLY } from "./setup"
+import { wrapped } from "./wrapped"
+
+const BOTH_V1 = { hosts: ["v1", "v1-old"] as const }
+
+scenario(
+  "/undo still undoes the whole turn",
+  async (t) => {
+    const { a, session } = await pair(t, () => "from a")
+    await session.prompt("one")
+    a.script = ({ step }) => (step === 0 ? { tools: [shell("true")] } : rateLimit(30))
+    await session.prompt("two")
+    await until(async () => (await session.messages())[2].model === "a/m", "the turn is closed")
+    await session.undo()
+    expect((await session.messages()).map(({ text }) => text)).toEqual(["one", "from a"])
+  },
+  V1_ONLY,
+)
+
+scenario(
+  "a move that the host refuses leaves the real error, with no hot loop",
+  async (t) => {
+    const { a, b } = await providers(t, { a: () => badKey, b: () => "from b" })
+    const plugin = await wrapped(`server: (input, options) => {
+      input.client.session.prompt = async () => ({ error: "refused" })
+      return plugin.server(input, options)
+    }`)
+    const session = await (await t.host({ plugin, options: { fallback_models: ["b/m"] } })).session()
+    expect((await session.prompt("go")).error).toContain("Invalid API key")
+    expect([a.requests.length, b.requests.length, (await session.messages()).length]).toEqual([1, 0, 2])
+  },
+  BOTH_V1,
+)
+
+scenario(
+  "a cut stream with no candidate left ends in one clear error, with no hot loop",
+  async (t) => {
+    const { a, b, session } = await pair(t, () => badKey, { max_wait_ms: 0 })
+    b.script = () => ({ text: "half", end: "eof" })
+    expect((await session.prompt("go")).error).toMatch(/^No model can take this turn.*cut short/s)
+    expect([a.requests.length, b.requests.length]).toEqual([1, 1])
+  },
+  BOTH_V1,
+)
+
+scenario(
+  "on a version that we do not know, the turn is still answered",
+  async (t) => {
+    await providers(t, { a: () => rateLimit(30), b: () => "from b" })
+    const plugin = await wrapped(`server: (input, options) => {
+      const client = Object.create(input.client, { _client: { value: { get: async () => ({ data: { version: "1.77.0" } }) } } })
+      return plugin.server({ ...input, client }, options)
+    }`)
+    const session = await (await t.host({ plugin, options: { fallback_models: ["b/m"] } })).session()
+    expect(await session.prompt("go")).toEqual({ text: "from b" })
+    expect((await session.messages()).map(({ role }) => role)).toContain("synthetic")
+  },
+  V1_ONLY,
+)
+
+scenario(
+  "the wrapper works beneath an auth plugin's fetch, and its tag reaches no provider",
+  async (t) => {
+    const { a, b } = await providers(t, { a: () => rateLimit(30), b: () => "from b" })
+    const plugin = await wrapped(`server: async (input, options) => ({
+      ...(await plugin.server(input, options)),
+      auth: { provider: "a", methods: [], loader: async () => ({
+        fetch: (url, init) => {
+          const request = new Request(url, init)
+          request.headers.set("x-signed", "yes")
+          return fetch(request)
+        },
+      }) },
+    })`)
+    const env = { OPENCODE_AUTH_CONTENT: JSON.stringify({ a: { type: "api", key: "key" } }) }
+    const host = await t.host({ plugin, env, options: { fallback_models: ["b/m"] } })
+    expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
+    expect(a.requests[0]).toMatchObject({ prompt: "go", headers: { "x-signed": "yes" } })
+    expect(JSON.stringify([...a.requests, ...b.requests].map(({ headers }) => headers))).not.toContain("spillover")
+  },
+  V1_ONLY,
+)
+
+scenario(
+  "the host's own timeout is a stall, not an interrupt",
+  async (t) => {
+    const { session } = await pair(t, () => never, {}, { provider: { a: { options: { headerTimeout: 300 } } } })
+    expect(await session.prompt("go")).toEqual({ text: "from b" })
+  },
+  { hosts: ["v2", "v1"] },
+)
+
+scenario(
+  "a half reply stays out of every later request of the stand-in",
+  async (t) => {
+    const { b, session } = await pair(t, () => ({ text: "half an", end: "eof" }))
+    b.script = ({ step }) => (step === 0 ? { tools: [shell("true")] } : "from b")
+    await session.prompt("go")
+    expect(b.requests.map(({ text }) => text.includes("half an"))).toEqual([false, false])
+  },
+  V1_ONLY,
+)
+
+scenario(
+  "the prompt's own system text and attached file survive a move, once",
+  async (t) => {
+    const { b, host, session } = await pair(t)
+    await Bun.write(join(host.directory, "notes.txt"), "the attached words")
+    const file = { type: "file", mime: "text/plain", url: `file://${host.directory}/notes.txt`, filename: "notes.txt" }
+    const body = { system: "Answer in Latin.", parts: [{ type: "text", text: "go" }, file] }
+    await host.api("POST", `/session/${session.id}/message?directory=${host.directory}`, body)
+    expect(b.requests[0].system).toContain("Answer in Latin.")
+    expect(b.requests[0].text.match(/the attached words/g)).toHaveLength(1)
+  },
+  V1_ONLY,
+)
+
+scenario(
+  "a new session's first prompt is stored on the chosen model, and no title goes to it while it cools",
+  async (t) => {
+    const { a, b, host, session } = await pair(t, () => rateLimit(600))
+    await session.prompt("go")
+    b.script = ({ kind }) => (kind === "title" ? "A good title" : "from b")
+    const fresh = await host.session({ title: null })
+    expect(await fresh.prompt("go")).toEqual({ text: "from b" })
+    const first = host.events.find(({ type, data }) => type === "message.updated" && data.info.sessionID === fresh.id)
+    expect(first?.data.info.model.providerID).toBe("a")
+    await until(async () => (await fresh.info()).title === "A good title", "the session has its title")
+    expect([a.requests.length, await fresh.children()]).toEqual([1, []])
+  },
+  V1_ONLY,
+)
