@@ -41,6 +41,11 @@ describe("order", () => {
     expect(run(says(400, "Out of credits", { type: "invalid_request_error" })).kind).toBe("quota")
   })
 
+  test("the parameter that an error points at says whose fault it is", () => {
+    expect(run(says(400, "Invalid value", { param: "model" })).kind).toBe("model_unavailable")
+    expect(run(says(400, "Not allowed in your region", { param: "seed" })).moves).toBe(false)
+  })
+
   test("removing a status keeps only unrecognised errors in place", () => {
     const policy = { retry_on_errors: [503] }
     expect(run(says(500, "Internal server error"), policy)).toMatchObject({ kind: "bad_request", moves: false })
@@ -82,6 +87,11 @@ describe("scope and healing", () => {
     expect(run(evidence).scope).toBe("provider")
     expect(run(evidence, {}, "opencode-go").scope).toBe("model")
     expect(run(says(401, "Hm", { metadata: { provider_name: "Other" } })).scope).toBe("model")
+  })
+
+  test("a 401 about one model or one permission leaves the others alone", () => {
+    expect(run(says(401, "Your tier stops at the small size")).scope).toBe("model")
+    expect(run(says(401, "The key lacks a scope")).scope).toBe("model")
   })
 
   test("headers reveal a spent subscription", () => {
@@ -183,6 +193,13 @@ describe("stated wait", () => {
     ["Resets at 2030-03-01T14:00:00+01:00", 3_600_000],
     ["Blocked until 2030-03-02 at 00:00 UTC", 43_200_000],
     ["将在 2030-03-01 20:01:00 恢复", 60_000],
+    ["Resets 1pm (America/New_York)", 6 * 3_600_000],
+    ["Resets at 12:30am (Asia/Kolkata)", 7 * 3_600_000],
+    ["Resets Mar 11 at 8am (America/New_York)", 240 * 3_600_000],
+    ["Resets at 03-02 12:00:05 UTC", 86_405_000],
+    ["Try again at 11:00 UTC", 23 * 3_600_000],
+    ["Resets 1pm (Nowhere/Town)", undefined],
+    ["Resets 1pm", undefined],
     ["请 30 秒后重试", 30_000],
     ["Only 9 calls in 5 minutes; try again", undefined],
     ["Try again in -5s", undefined],

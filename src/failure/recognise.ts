@@ -1,6 +1,6 @@
 import { DEFAULT_STATUSES, type Evidence } from "./failure"
 import type { Report } from "./report"
-import { BLAMES_REQUEST, BLAMES_SERVER, BY_STATUS, ONE_MODEL, RELAYED, RULES, type Verdict } from "./rules"
+import { BLAMES_REQUEST, BLAMES_SERVER, BY_STATUS, ONE_MODEL, ONE_RIGHT, RELAYED, RULES, type Verdict } from "./rules"
 
 const SERVER_FAULT: Verdict = { kind: "overloaded" }
 const REQUEST_FAULT: Verdict = { kind: "bad_request" }
@@ -11,7 +11,11 @@ export function recognise(evidence: Evidence, report: Report, statuses: readonly
   const verdict = byWords(report) ?? byStatus(evidence, report, statuses)
   if (verdict?.kind === "rate_limit" && planIsSpent(report)) return { kind: "quota", account: true }
   if (!verdict?.account || verdict.kind === "context_overflow") return verdict
-  return ONE_MODEL.test(report.words) || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict
+  return isNarrow(verdict, report) || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict
+}
+
+function isNarrow(verdict: Verdict, report: Report): boolean {
+  return ONE_MODEL.some((mark) => mark.test(report.words)) || (verdict.kind === "auth" && ONE_RIGHT.test(report.prose))
 }
 
 function byWords(report: Report): Verdict | undefined {
@@ -46,6 +50,7 @@ function planIsSpent(report: Report): boolean {
 
 /** Whether the account at fault may be a gateway's own with one provider, which leaves its other models working. */
 function isRelayed(report: Report): boolean {
+  if ((report.status ?? 0) >= 502) return true
   if (RELAYED.test(report.words) || report.fields.some((field) => field.key === "providername")) return true
   // OpenCode's gateways pass errors on unmarked, but their own have types such as `CreditsError`, never snake case.
   return report.providerID.startsWith("opencode") && report.codes.some((code) => /^[a-z]+(?:_[a-z]+)+$/.test(code))

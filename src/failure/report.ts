@@ -109,14 +109,17 @@ function property(owner: object, name: string): unknown {
 /** `RateLimitError`, `rate_limit_error` and `rate-limit error` all become `rate limit error`. */
 function plain(text: string): string {
   // LiteLLM adds a line about models to every error, and calls any that it cannot place a connection error.
+  // Bedrock opens its complaints about a request with words about the model.
   return text
     .replace(/(?:Received|Available) Model Group[^=\n]{0,12}=.*|(?<=litellm\.)APIConnectionError/g, " litellm. ")
+    .replace(/The model returned the following errors?/g, " ")
     .replace(/https?:\/\/[^\s#"')]*/g, " ")
     .replace(
       /\b(?:request|trace|correlation|ray)[ _-]?id["':= ]{1,4}[\w:-]+|\b(?:req|toolu|call|msg|org)[_-]\w{6,}/gi,
       " ",
     )
     .replace(/\b(function|tool|property|field|variant|named?|path|file):? (["'`])[^"'`\n]{1,120}\2/gi, "$1 x")
+    .replace(/\b((?:function|tool) name):? [a-z\d]{1,40}_\w{1,80}/gi, "$1 x")
     .replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z]{2})/g, "$1$2 ")
     .toLowerCase()
     .replace(/\bcan(?:['’]t| not)\b/g, "cannot")

@@ -92,10 +92,15 @@ function readObject(text: string, fields: Field[], nesting: number): number {
     colon.lastIndex = token.lastIndex = quoted ? end + 1 : end
     if (colon.test(text)) key = keyOf(value)
     else if (echoed || (!quoted && !/\d/.test(value))) continue
-    else if (quoted && MESSAGE_KEY.test(key)) readProse(inner(unescaped(value)), fields, nesting + 1)
+    else if (quoted && isProse(key, value)) readProse(inner(unescaped(value)), fields, nesting + 1)
     else if (key !== "message") fields.push({ key, value: value.slice(0, 200) })
   }
   return text.length
+}
+
+/** Xiaomi puts its reason where the parameter's name belongs. */
+function isProse(key: string, value: string): boolean {
+  return MESSAGE_KEY.test(key) || (key === "param" && value.includes(" "))
 }
 
 function closingQuote(text: string, open: number): number {

@@ -2,8 +2,9 @@ import parse from "parse-duration"
 import type { Report } from "./report"
 import type { Field } from "./scan"
 
+const DAY_MS = 24 * 3_600_000
 /** A month's allowance is the longest that anyone really waits for. */
-export const MAX_WAIT_MS = 45 * 24 * 3_600_000
+export const MAX_WAIT_MS = 45 * DAY_MS
 
 const UNIT = "(?:ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])"
 const DURATION = `(?:\\d{1,10}(?:\\.\\d{1,12})? ?${UNIT}(?:,? and |,? )?){1,4}`
@@ -22,6 +23,9 @@ const PROSE_INSTANT = new RegExp(
   `(?:\\b(?:${RETURN}(?: \\w{1,10}){0,2} (?:at|on|after)|until):? |将[在于] ?)${INSTANT}`,
   "i",
 )
+const DAY = /(?:([a-z]{3,9} \d\d?|\d\d-\d\d)(?:,| at)? )?/.source
+const CLOCK = /(\d\d?)(?::(\d\d)(?::(\d\d))?)? ?([ap]m)? \(?((?:UTC|GMT)(?![+-])|[a-z]{2,12}\/[\w/+-]{2,40})/.source
+const PROSE_CLOCK = new RegExp(`\\b${RETURN}(?: daily)?(?: at| on| after)? ${DAY}${CLOCK}`, "i")
 const CHINESE_DURATION = /(\d{1,6}) ?(秒|分钟|小时)钟?之?后/
 const CHINESE_UNITS: Record<string, number> = { 秒: 1000, 分钟: 60_000, 小时: 3_600_000 }
 
@@ -83,7 +87,34 @@ function proseWait(message: string, report: Report, now: number): number {
   const [, count, unit = ""] = CHINESE_DURATION.exec(message) ?? []
   if (count) return Number(count) * (CHINESE_UNITS[unit] ?? Number.NaN)
   const found = PROSE_INSTANT.exec(message)
-  return instant(found, found && inChina(message, report) ? "+08:00" : "Z") - now
+  if (found) return instant(found, inChina(message, report) ? "+08:00" : "Z") - now
+  return nextOnClock(PROSE_CLOCK.exec(message), now) - now
+}
+
+/** When a zone's clocks next show a time of day, on the given day of the year if there is one. */
+function nextOnClock(found: RegExpExecArray | null, now: number): number {
+  if (!found) return Number.NaN
+  const [, day, hour, minute = 0, second = 0, half, zone = "UTC"] = found
+  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour)
+  const time = ((hours * 60 + Number(minute)) * 60 + Number(second)) * 1000
+  const offset = zoneOffset(zone, now)
+  const local = now + offset
+  const midnight = (ahead: number): number =>
+    day
+      ? Date.parse(`${day.replace("-", "/")}/${new Date(local).getUTCFullYear() + ahead} UTC`)
+      : (Math.floor(local / DAY_MS) + ahead) * DAY_MS
+  const shown = midnight(midnight(0) + time > local ? 0 : 1) + time
+  // The clocks may change in between.
+  return shown - zoneOffset(zone, shown - offset)
+}
+
+/** NaN for an unknown zone. */
+function zoneOffset(timeZone: string, at: number): number {
+  try {
+    return offsetOf(new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }).format(at))
+  } catch {
+    return Number.NaN
+  }
 }
 
 /** Z.ai and other Chinese providers give their own time of day, without a zone. */
@@ -96,7 +127,10 @@ function inChina(message: string, report: Report): boolean {
 function instant(found: RegExpExecArray | null, assumed: string): number {
   if (!found) return Number.NaN
   const [, date, time = "00:00", zone = assumed] = found
-  const [, sign, hours = "0", minutes = "0"] = /^([+-])(\d\d?):?(\d\d)?$/.exec(zone) ?? []
-  const offset = (Number(hours) * 60 + Number(minutes)) * 60_000
-  return Date.parse(`${date}T${time}Z`) - (sign === "-" ? -offset : offset)
+  return Date.parse(`${date}T${time}Z`) - offsetOf(zone)
+}
+
+function offsetOf(zone: string): number {
+  const [, sign, hours = "0", minutes = "0"] = /([+-])(\d\d?):?(\d\d)?$/.exec(zone) ?? []
+  return (Number(hours) * 60 + Number(minutes)) * (sign === "-" ? -60_000 : 60_000)
 }
