@@ -220,7 +220,7 @@ export const RULES: readonly Rules[] = [
       /loading model|model (?:is )?(?:currently |still )?(?:loading|not ready|unloaded)|queue (?:is full|exceeded)/,
       /(?:failed|unable) to load (?:the )?model|out of memory|more system memory|invalid input batch/,
       /(?:cuda|rocm|metal|compute|gpu) error|device lost|model reloaded|model is (?:being|starting|warming)/,
-      /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)/,
+      /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)|\bexited\b/,
       /\bno (?:healthy|available) \w|\bno (?:deployments|instances|providers?|slots?|auth) (?:are |is )?available/,
       /负载|繁忙|过载|访问量过大/,
     ],
@@ -229,7 +229,7 @@ export const RULES: readonly Rules[] = [
     kind: "rate_limit",
     says: [
       /rate ?limit|too many (?:\w{1,12} )?(?:requests|tokens|connections)|throttl|resource (?:has been )?exhausted/,
-      /slow down|too (?:quickly|frequent)|request limit|频率|频繁|限流|并发|速率/,
+      /slow down|too (?:quickly|frequent)|high frequency|request limit|频率|频繁|限流|并发|速率/,
     ],
   },
   // A connection that was never made is not a silence, even if it timed out.
