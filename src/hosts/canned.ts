@@ -64,14 +64,17 @@ export function cannedReply(url: string, text: string): Response | undefined {
 export const plainError = (message: string, headers: Record<string, string> = {}): Response =>
   Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers })
 
+/** The text of messages, in any protocol's shape. */
+export function textOf(value: unknown): string {
+  if (typeof value === "string") return value
+  if (Array.isArray(value)) return value.map(textOf).filter(Boolean).join("\n\n")
+  const { text, content, parts } = (value ?? {}) as Record<string, unknown>
+  const inner = text ?? content ?? parts
+  return inner ? textOf(inner) : ""
+}
+
 /** The text of the last message in a request's body, which in a compaction is the host's instruction. */
 export function lastMessageText(body: string): string {
-  const request = JSON.parse(body)
-  const texts = (value: unknown): string[] => {
-    if (typeof value === "string") return [value]
-    if (Array.isArray(value)) return value.flatMap(texts)
-    const { text, content, parts } = (value ?? {}) as Record<string, unknown>
-    return (text ?? content ?? parts) ? texts(text ?? content ?? parts) : []
-  }
-  return texts((request.messages ?? request.input ?? request.contents)?.at(-1)).join("\n")
+  const { messages, input, contents } = JSON.parse(body)
+  return textOf((messages ?? input ?? contents)?.at(-1))
 }

@@ -27,7 +27,7 @@ export function attach(directory: string, host: Host, options: unknown): { route
   entry.instances++
   const { router } = entry
   router.project.configure(host, options)
-  router.project.journal.problems(router.project.problems)
+  router.project.journal.logProblems(router.project.problems)
 
   const remove = guard(router, "cleanup", () => {
     if (entry.instances > 0 || projects.get(directory) !== entry) return

@@ -1,6 +1,7 @@
 import { classify } from "../failure/classify"
 import type { Evidence } from "../failure/failure"
 import { type Ref, sameModel } from "../options/ref"
+import { explainModel } from "./explain"
 import type { Project } from "./project"
 
 /**
@@ -19,4 +20,14 @@ export function modelForAside(project: Project, sessionID: string, model: Ref, f
   const failing = failure ? classify(failure, model.providerID, choice.options, clock.now()).moves : !healthy(model)
   if (!choice.isUnavailable(model) && !(choice.protects && failing)) return model
   return choice.chain().find((ref) => !sameModel(ref, model) && healthy(ref) && !choice.obstacle(ref))
+}
+
+/** Why a request beside the turn must not leave, when it cannot be sent to another model. */
+export function refusalOfAside(project: Project, sessionID: string, model: Ref): string | undefined {
+  const { sessions, store, clock } = project.machine
+  const session = sessions.get(sessionID)
+  if (!session || !sameModel(model, session.chosen)) return undefined
+  store.refresh()
+  const reason = project.choice(session).obstacle(model)
+  return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined
 }

@@ -77,15 +77,20 @@ export class Journal {
 
   /** Problems are told once, whatever `notify` says: they are about the user's own setup. */
   problems(problems: string[]): void {
+    this.logProblems(problems)
     const fresh = problems.filter((problem) => this.#isNew(problem))
-    for (const problem of fresh) this.outlet().log(`[spillover] ${problem}`)
     if (fresh.length === 0) return
     this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join("\n"), variant: "error" })
   }
 
+  /** At start-up no UI is listening yet, so the toast comes with the first prompt. */
+  logProblems(problems: string[]): void {
+    for (const line of problems.map((problem) => `[spillover] ${problem}`))
+      if (this.#isNew(line)) this.outlet().log(line)
+  }
+
   fault(where: string, error: unknown): void {
-    const line = `[spillover] fault in ${where}, carrying on without it: ${redact(String(error))}`
-    if (this.#isNew(line)) this.outlet().log(line)
+    this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`])
   }
 
   #moved(session: Session, { from, to, cause }: Move, text: string, at: number): void {

@@ -1,3 +1,4 @@
+import { slowPatterns } from "../failure/patterns"
 import { printable } from "../failure/redact"
 import { didYouMean, nearest } from "../options/nearest"
 import { nameOf, parseRef } from "../options/ref"
@@ -49,3 +50,8 @@ export const predecessorProblems = (plugins: string[]): string[] =>
     (name) =>
       `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`,
   )
+
+export const patternProblems = (options: Options): string[] =>
+  slowPatterns()
+    .filter((pattern) => options.retry_on_patterns.includes(pattern))
+    .map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`)

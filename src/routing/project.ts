@@ -6,7 +6,7 @@ import { Catalog, type Model } from "./catalog"
 import { Choice } from "./choice"
 import { Journal, type Outlet } from "./journal"
 import type { Machine } from "./machine"
-import { modelProblems, predecessorProblems } from "./problems"
+import { modelProblems, patternProblems, predecessorProblems } from "./problems"
 import type { Selection, Session } from "./session"
 
 /** A session as the host has it. `inherits` says that its model did not come from its agent. */
@@ -88,7 +88,13 @@ export class Project {
     const { catalog, options } = this
     if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
       this.#checked = { catalog, options, problems: catalog.models.length > 0 ? modelProblems(options, catalog) : [] }
-    return [...this.#optionProblems, ...this.#checked.problems, ...this.#rivals, ...this.machine.problems]
+    return [
+      ...this.#optionProblems,
+      ...this.#checked.problems,
+      ...this.#rivals,
+      ...patternProblems(options),
+      ...this.machine.problems,
+    ]
   }
 
   async #load(): Promise<void> {

@@ -42,10 +42,7 @@ export class Router {
     Object.assign(session, { turn: Object.assign(turn, { touchedAt: at }) })
     observe(project, session, description.model, clientFollows)
 
-    const choice = project.choice(session)
-    const stranded = choice.protects && choice.chain().every((ref) => choice.obstacle(ref, { fit: false }))
-    // The user may have fixed the cause.
-    if (!session.parentID && (stranded || session.retryAsked)) retryChosen(project, session)
+    if (session.retryAsked || turn.strandedAt !== undefined) this.#lastResort(session)
     session.retryAsked = false
     const decision = turn.underway ? stay() : await this.#begin(session, turn, content)
     if (decision.type !== "deny") return this.follow(sessionID, decision, place)
@@ -175,10 +172,15 @@ export class Router {
       return session.parentID && session.turn === turn ? admit(choice, turn, currentOf(session)) : stay()
     }
     // Waiting and giving up are left to the request, but the host fails a missing model before any request.
-    if (project.catalog.get(currentOf(session))) return stay()
-    if (first.type !== "wait") project.journal.problems([first.message])
-    if (first.type !== "wait") return stay()
-    return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } }
+    if (project.catalog.get(session.chosen)) this.#lastResort(session)
+    else if (first.type !== "wait") project.journal.problems([first.message])
+    else return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } }
+    return stay()
+  }
+
+  /** With nowhere else to go, the user's prompt tries the chosen model once: they may have fixed the cause. */
+  #lastResort(session: Session): void {
+    if (!session.parentID && this.project.catalog.get(session.chosen)) retryChosen(this.project, session)
   }
 
   /** It holds for the rest of the turn, since a host may retry whatever it is told. */

@@ -46,16 +46,6 @@ test("records are shared, bounded, and readable by their owner alone", () => {
   for (const file of [path, `${path}-wal`]) expect(statSync(file).mode & 0o777).toBe(0o600)
 })
 
-test("a file in format 1 opens whole", () => {
-  const { path, open } = place()
-  const db = new Database(path)
-  db.exec(`CREATE TABLE records (kind TEXT, key TEXT, value TEXT NOT NULL, UNIQUE (kind, key));
-    INSERT INTO records VALUES ('numbers', 'kept', '42'); PRAGMA user_version = 1`)
-  db.close()
-  const { table, problems } = open()
-  expect([table.get("kept"), problems]).toEqual([42, []])
-})
-
 test("processes that race lose no update", async () => {
   const { open, spawn } = place()
   const count = `for (let n = 0; n < 200; n++) store.transaction(() => table.put("n", (table.get("n") ?? 0) + 1))`

@@ -168,6 +168,16 @@ test("a stand-in must hold an estimate of the history, and read its files", asyn
   expect(await s.step(failing({ "a/m": outage }), history)).toBe("d/m")
 })
 
+test("a prompt tries the cooling chosen model when its only stand-in does not fit", async () => {
+  const { clock, s } = setup({ fallback_models: ["b/m"] }, [model("a/m"), model("b/m", { tools: false })])
+  let failure = limited(600)
+  const waiting = s.turn(() => failure)
+  await clock.advance(MINUTE)
+  failure = undefined
+  await s.prompt()
+  expect(await clock.run(waiting, 100)).toBe("a/m")
+})
+
 test("a turn that cannot be moved is left to the host, with nothing announced", async () => {
   const { router, notices, s } = setup()
   await s.prompt()

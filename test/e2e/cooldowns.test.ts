@@ -219,3 +219,16 @@ for (const wire of ["chat", "websocket"] as const)
     },
     wire === "chat" ? ALL_HOSTS : V2_ONLY,
   )
+
+scenario(
+  "a side question is refused with the reason while the chosen model cools",
+  async (t) => {
+    const { a, host, session } = await pair(t, () => rateLimit(600))
+    await session.prompt("go")
+    await expect(host.api("POST", `/api/session/${session.id}/generate`, { prompt: "by the way" })).rejects.toThrow(
+      "a/m: rate limit",
+    )
+    expect(a.requests).toHaveLength(1)
+  },
+  V2_ONLY,
+)

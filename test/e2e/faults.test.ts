@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { rateLimit, shell, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import { scenario } from "../rig/scenario"
-import { badKey, delegating, jobs, latch, logged, pair, providers, toasts, V2_ONLY, worker } from "./setup"
+import { delegating, jobs, latch, logged, pair, providers, toasts, V2_ONLY, worker } from "./setup"
 import { wrapped } from "./wrapped"
 
 const STATE_FILES: Record<string, [prepare: (path: string) => unknown, told?: string]> = {
@@ -146,8 +146,9 @@ scenario("a key or an escape sequence in an error reaches no log, toast, message
   expect(shown).not.toContain("\u001b")
 })
 
-scenario("a pattern that backtracks badly does not hang the host", async (t) => {
-  const error = { status: 401, body: { error: { message: `${badKey.body.error.message} ${"a".repeat(3000)}!` } } }
-  const { session } = await pair(t, () => error, { retry_on_patterns: ["(a+)+$", ".*.*.*.*.*x"] })
+scenario("a pattern that backtracks badly does not hang the host, and the next one still counts", async (t) => {
+  const error = { status: 400, body: { error: { message: `Gremlins ${"a".repeat(3000)}!` } } }
+  const { host, session } = await pair(t, () => error, { retry_on_patterns: [".*.*.*.*.*x", "gremlins"] })
   expect(await session.prompt("go")).toEqual({ text: "from b" })
+  await logged(host, "backtracks too much")
 })

@@ -7,6 +7,9 @@ import type { Place } from "../../routing/selection"
 
 export type Context = Plugin.Context
 
+/** A request to this address fails without leaving, and the host then calls `retry`. Undocumented. */
+export const NOWHERE = "data:,"
+
 type ModelInfo = Awaited<ReturnType<Context["model"]["list"]>>["data"][number]
 
 /** The host says "default" where no variant is set. */

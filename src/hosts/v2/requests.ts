@@ -7,13 +7,12 @@ import type { Router } from "../../routing/router"
 import { canAnswer, cannedReply, lastMessageText, plainError } from "../canned"
 import { type Ending, readError, watch } from "../response"
 import { guard, Refusal } from "../runtime"
-import { type Context, placeOn, toRef } from "./host"
+import type { Asides } from "./asides"
+import { type Context, NOWHERE, placeOn, toRef } from "./host"
 import { dropForeignReasoning } from "./reasoning"
 import { bookSpend } from "./spend"
 import { stepOf } from "./step"
 
-/** A request to this address fails without leaving, and the host then calls `retry`. Undocumented. */
-const NOWHERE = "data:,"
 /** Stands in for an error that the host would not show to `retry`, such as one that reads like a context overflow. */
 const TAKEN = "opencode-spillover is handling this failure"
 
@@ -29,6 +28,7 @@ export class Requests {
   constructor(
     readonly ctx: Context,
     readonly router: Router,
+    readonly asides: Asides,
   ) {}
 
   context(e: SessionHooks["context"]): void {
@@ -51,7 +51,7 @@ export class Requests {
   }
 
   async httpRequest(e: SessionHooks["http.request"]): Promise<void> {
-    if (!this.#isOurs(e)) return
+    if (!this.#isOurs(e)) return this.asides.httpRequest(e)
     const step = stepOf(this.router, e.sessionID)
     const { url } = e.request
     const held = step.held || (step.canned !== undefined && e.kind !== "generate")
@@ -67,7 +67,7 @@ export class Requests {
   }
 
   async httpResponse(e: SessionHooks["http.response"]): Promise<void> {
-    if (!this.#isOurs(e)) return
+    if (!this.#isOurs(e)) return this.asides.httpResponse(e)
     const step = stepOf(this.router, e.sessionID)
     if (step.skipped) {
       e.response = (step.canned !== undefined && cannedReply(step.skipped, step.canned)) || taken(e)

@@ -2,13 +2,13 @@ import type { SessionHooks } from "@opencode/plugin/promise/session"
 import { CONTROL_TOOL, control } from "../../routing/control"
 import { reroutedNote } from "../../routing/explain"
 import { attach, guard, Refusal } from "../runtime"
+import { Asides } from "./asides"
 import { endTurn, listen } from "./events"
 import { type Context, createHost, placeOn } from "./host"
 import { Requests } from "./requests"
 import { retry } from "./retry"
 import { Bridge } from "./rpc"
 import { Timeouts } from "./timeouts"
-import { Titles } from "./titles"
 
 /** The entry that OpenCode V2 calls, once per project. */
 export async function setup(ctx: Context): Promise<(() => void) | undefined> {
@@ -22,8 +22,8 @@ export async function setup(ctx: Context): Promise<(() => void) | undefined> {
   })
   const { router, detach } = attach(ctx.location.directory, host, ctx.options)
   const timeouts = new Timeouts(ctx, router)
-  const requests = new Requests(ctx, router)
-  const titles = new Titles(ctx, router)
+  const asides = new Asides(ctx, router)
+  const requests = new Requests(ctx, router, asides)
   const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
     const guarded = guard(router, name, hook)
     return ctx.session.hook(name, async (e) => void (await guarded(e)))
@@ -46,11 +46,11 @@ export async function setup(ctx: Context): Promise<(() => void) | undefined> {
     on("context", (e) => requests.context(e)),
     on("model.request", (e) => requests.modelRequest(e)),
     on("http.request", (e) => requests.httpRequest(e)),
-    on("http.response", (e) => (e.kind === "title" ? titles.httpResponse(e) : requests.httpResponse(e))),
+    on("http.response", (e) => requests.httpResponse(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
     on("retry", (e) => retry(ctx, router, timeouts, e)),
-    on("title", (e) => titles.title(e)),
+    on("title", (e) => asides.title(e)),
     // Undocumented. It runs before any client hears that the turn is over, so none finds the session on its stand-in.
     on("experimental.idle" as "prompt", (e) => endTurn(ctx, router, e.sessionID, Date.now())),
     ctx.tool.hook(

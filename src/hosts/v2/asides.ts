@@ -1,15 +1,16 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
 import { type Ref, sameModel } from "../../options/ref"
-import { modelForAside } from "../../routing/aside"
+import { modelForAside, refusalOfAside } from "../../routing/aside"
 import { systemClock } from "../../routing/clock"
 import type { Router } from "../../routing/router"
-import { cannedReply } from "../canned"
+import { cannedReply, plainError, textOf } from "../canned"
 import { readError } from "../response"
-import { type Context, toRef } from "./host"
+import { type Context, NOWHERE, toRef } from "./host"
 
-/** Title requests never reach `retry`, and may use a model other than the session's. */
-export class Titles {
+/** Requests beside the turn: titles, and other clients' side questions. Neither reaches `retry`. */
+export class Asides {
   readonly #prompts = new Map<string, string>()
+  readonly #refusals = new WeakMap<Request, string>()
 
   constructor(
     readonly ctx: Context,
@@ -17,8 +18,7 @@ export class Titles {
   ) {}
 
   async title(e: SessionHooks["title"]): Promise<void> {
-    const parts = [...e.system, ...e.messages.flatMap((message) => message.content)]
-    const prompt = parts.flatMap((part) => ("text" in part ? part.text : [])).join("\n\n")
+    const prompt = textOf([e.system, e.messages])
     const model = modelForAside(this.router.project, e.sessionID, toRef(e.model))
     if (!sameModel(model, e.model)) {
       // An empty title is none, and the host asks again at the next prompt.
@@ -30,7 +30,17 @@ export class Titles {
     if (this.#prompts.size > 100) this.#prompts.delete(this.#prompts.keys().next().value ?? "")
   }
 
+  httpRequest(e: SessionHooks["http.request"]): void {
+    const refusal = e.kind === "generate" && refusalOfAside(this.router.project, e.sessionID, toRef(e.model))
+    if (!refusal) return
+    e.request = new Request(NOWHERE)
+    this.#refusals.set(e.request, refusal)
+  }
+
   async httpResponse(e: SessionHooks["http.response"]): Promise<void> {
+    const refusal = this.#refusals.get(e.request)
+    if (refusal) e.response = plainError(refusal, { "x-should-retry": "false" })
+    if (e.kind !== "title") return
     const prompt = this.#prompts.get(e.sessionID)
     this.#prompts.delete(e.sessionID)
     if (e.response.ok || !prompt) return
