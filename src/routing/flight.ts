@@ -133,8 +133,6 @@ export class Flight {
     const now = machine.clock.uptime()
     const { prompt = 0, output = 0 } = this.#usage
     session.reportedTokens = this.compaction ? 0 : prompt + output || session.reportedTokens
-    this.turn.failed.clear()
-    this.turn.patienceSpent = false
     if (!this.#pool) return
     const firstContentMs = this.#firstContentMs ?? 0
     const timing = { firstContentMs, totalMs: now - this.#leftAt, usage: this.#usage, afterLoan: this.#afterLoan }

@@ -39,7 +39,8 @@ export class Router {
     const session = await lookUp(project, sessionID, description.model, description)
     session.agent = description.agent ?? session.agent
     const turn = session.turn?.underway ? session.turn : newTurn(at)
-    Object.assign(session, { turn: Object.assign(turn, { touchedAt: at }) })
+    turn.touchedAt = at
+    session.turn = turn
     observe(project, session, description.model, clientFollows)
 
     if (session.retryAsked || turn.strandedAt !== undefined) this.#lastResort(session)
@@ -57,18 +58,14 @@ export class Router {
     const at = this.machine.clock.now()
     await project.ready(request.model)
     const session = await lookUp(project, request.sessionID, request.model)
-    if ((this.machine.sessions.lastEnding(session.id) ?? 0) > at) return stay("the turn has ended")
+    if (this.#follows(this.machine.sessions.lastEnding(session.id), at)) return stay("the turn has ended")
     if (!request.compaction) session.agent = request.agent ?? session.agent
     // A turn may start with no prompt, as when a background subagent reports back.
     const unprompted = !session.turn
     const turn = session.turn ?? newTurn(at)
     session.turn = turn
     if (turn.verdict && isStop(turn.verdict)) return turn.verdict
-    turn.flight?.end(false)
-    turn.flight?.abandon()
-    Object.assign(turn, { touchedAt: at, underway: true, compacting: request.compaction, launches: [] })
-    Object.assign(turn, { flight: undefined, verdict: undefined })
-    if (request.history) Object.assign(turn, { history: request.history, needs: undefined })
+    nextRequest(turn, request, at)
     if (unprompted && !request.compaction) observe(project, session, request.model, false)
     const start = unprompted ? atPrompt(project.choice(session), turn) : stay()
     if (start.type === "move") take(project, session, turn, start)
@@ -134,7 +131,7 @@ export class Router {
   async ended(sessionID: string, at: number, restore?: Place): Promise<void> {
     this.machine.sessions.noteEnding(sessionID, at)
     const session = this.machine.sessions.get(sessionID)
-    if (!session?.turn || at < session.turn.touchedAt) return
+    if (!session?.turn || this.#follows(session.turn.touchedAt, at)) return
     this.#close(session)
     if (!restore || session.parentID) return
     if (session.placing) await session.placing
@@ -144,7 +141,7 @@ export class Router {
 
   deleted(sessionID: string): void {
     const session = this.machine.sessions.get(sessionID)
-    this.machine.sessions.noteEnding(sessionID, Number.POSITIVE_INFINITY)
+    this.machine.sessions.noteEnding(sessionID, this.machine.clock.now())
     if (session) this.#close(session)
     this.machine.sessions.forget(sessionID)
   }
@@ -190,6 +187,11 @@ export class Router {
     return stop
   }
 
+  /** Whether `time` came after `other`. A time that is still to come shows only that the clock was set back. */
+  #follows(time: number | undefined, other: number): boolean {
+    return time !== undefined && time > other && time <= this.machine.clock.now()
+  }
+
   #close(session: Session): void {
     const { turn } = session
     if (!turn) return
@@ -200,4 +202,15 @@ export class Router {
     nudge(this.project, turn)
     this.project.host.changed()
   }
+}
+
+/** The host has moved on from the turn's last request, to a retry or, if that did not fail, to a new step. */
+function nextRequest(turn: Turn, { compaction, history }: Request, at: number): void {
+  const { flight } = turn
+  flight?.end(false)
+  flight?.abandon()
+  if (flight && !flight.decision) Object.assign(turn, { failed: new Map(), patienceSpent: false })
+  if (history) Object.assign(turn, { history, needs: undefined })
+  Object.assign(turn, { touchedAt: at, underway: true, compacting: compaction, launches: [] })
+  Object.assign(turn, { flight: undefined, verdict: undefined })
 }

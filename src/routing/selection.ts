@@ -16,6 +16,9 @@ export function observe(project: Project, session: Session, model: Ref, clientFo
   const ours = !sameModel(placed, chosen)
   session.placed = model
   if (ours && sameModel(model, placed)) return
+  // A subagent that is continued may be handed its parent's stand-in afresh.
+  const parent = project.machine.sessions.get(session.parentID)
+  if (sameModel(parent?.standIn?.model, model) && sameModel(parent?.chosen, chosen)) return
   session.chosen = model
   if (sameModel(model, chosen) && !(ours && clientFollows)) return
   session.attempts = []

@@ -178,6 +178,27 @@ test("a prompt tries the cooling chosen model when its only stand-in does not fi
   expect(await clock.run(waiting, 100)).toBe("a/m")
 })
 
+test("a continued subagent that is handed its parent's stand-in keeps its chosen model", async () => {
+  const { clock, session, s } = setup()
+  await s.prompt()
+  const child = session("a/m", { parentID: s.id, inherits: true })
+  await child.turn(well)
+  await s.step(failing({ "a/m": outage }))
+  expect(await child.turn(well, "b/m")).toBe("b/m")
+  await clock.advance(MINUTE)
+  expect(await child.turn(well)).toBe("a/m")
+})
+
+test("patience is per step", async () => {
+  const { clock, s } = setup()
+  await s.prompt()
+  for (const _ of [1, 2]) {
+    const failures = [limited(1)]
+    expect(await clock.run(s.step(() => failures.pop()))).toBe("a/m")
+  }
+  expect(clock.uptime()).toBe(2000)
+})
+
 test("a turn that cannot be moved is left to the host, with nothing announced", async () => {
   const { router, notices, s } = setup()
   await s.prompt()

@@ -57,6 +57,21 @@ test("a slot is not lent before its holder's first response, nor lost to a sleep
   expect(waiter.flight).toBeUndefined()
 })
 
+test("a clock that is set back neither keeps a slot nor opens the gate", async () => {
+  const { clock, launch } = await setup()
+  const [first, second] = [await launch(), await launch()]
+  await clock.advance(10)
+  await first.end()
+  clock.jump(-3_600_000)
+  await first.prompt()
+  await first.ask()
+  expect([first.flight, second.flight?.type]).toEqual([undefined, "flight"])
+  clock.jump(-3_600_000)
+  await second.end()
+  await settle()
+  expect(first.flight?.type).toBe("flight")
+})
+
 test("a dead process's slots are free within 5 s", async () => {
   const { clock, join, launch, kill } = await setup()
   await launch()
