@@ -5,21 +5,25 @@ import { type Stage, staged } from "../stage"
 
 const ROUNDS = 9
 const TARGET_MS = 30
+const LAPS = "laps.json"
 
 type Boot = { took: number; laps: Map<string, number> }
 
 const EMPTY = 'export default { id: "empty", server: async () => ({}), setup() {} }'
 
-/** A plugin that loads the installed package piece by piece, and prints how long each piece took. */
+/** A plugin that loads the installed package piece by piece, and notes in its home how long each piece took. */
 async function stopwatch(installed: string) {
   const imports = new Bun.Transpiler().scanImports(await Bun.file(join(installed, "dist", "server.js")).text())
   const names = new Set(imports.flatMap(({ kind, path }) => (kind === "import-statement" ? path : [])))
   const dependencies = [...names].filter((name) => !/^(node:|bun:|#)/.test(name))
   return `
+    import { writeFileSync } from "node:fs"
+    const laps = []
     async function lap(name, work) {
       const start = performance.now()
       const result = await work()
-      console.error("lap " + JSON.stringify([name, performance.now() - start]))
+      laps.push([name, performance.now() - start])
+      writeFileSync(process.env.HOME + "/${LAPS}", JSON.stringify(laps))
       return result
     }
     ${dependencies.map((name) => `await lap("importing ${name}", () => import("${name}"))`).join("\n")}
@@ -44,8 +48,8 @@ async function boot(host: Host, provider: Provider): Promise<Boot> {
   const { stderr } = await host.run("go")
   const request = provider.requests[seen]
   if (!request) throw new Error(`No request was sent\n${stderr}`)
-  const laps = [...stderr.matchAll(/^lap (.*)$/gm)].map(([, lap = ""]) => JSON.parse(lap))
-  return { took: request.at - start, laps: new Map(laps) }
+  const laps = Bun.file(join(host.home, LAPS))
+  return { took: request.at - start, laps: new Map((await laps.exists()) ? await laps.json() : []) }
 }
 
 async function measure(stage: Stage): Promise<Row[]> {
