@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises"
 import { join, relative, sep } from "node:path"
 import solid from "@opentui/solid/bun-plugin"
-import { jsonSchema } from "../src/options/json-schema"
+import { jsonSchema } from "./json-schema"
 
 const root = join(import.meta.dir, "..")
 

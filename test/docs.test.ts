@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { jsonSchema } from "../src/options/json-schema"
+import { jsonSchema } from "../scripts/json-schema"
 import { readOptions } from "../src/options/read"
 import { DEFAULTS, FIELDS } from "../src/options/schema"
 

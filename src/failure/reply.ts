@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser"
 import { type Evidence, MAX_BODY } from "./failure"
-import { readEvent, type Usage } from "./wire"
+import { isPlainText, readEvent, type Usage } from "./wire"
 
 export type Listener = { content(): void; usage(usage: Usage): void; readonly needsContent: boolean }
 
@@ -37,6 +37,7 @@ export class Reply {
   }
 
   event(data: string, name?: string): Evidence | undefined {
+    if (this.#content && this.#finishes && name !== "error" && isPlainText(data)) return void this.heard()
     const sign = name === "ping" ? undefined : readEvent(data)
     if (name === "error" || sign?.is === "error") this.#failure ??= { status: 200, body: data.slice(0, MAX_BODY) }
     if (!sign || this.#failure) return this.#failure

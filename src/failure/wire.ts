@@ -20,6 +20,12 @@ const filled = (value: unknown): boolean => (typeof value === "object" ? Object.
 const ending = (reason: unknown): Sign["finish"] =>
   reason ? (/^(stop|end_turn)$/i.test(String(reason)) ? "stop" : "other") : undefined
 
+const TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/
+const MORE_THAN_TEXT = /"(?:error|response)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/
+
+/** Nearly every event of a long reply is just more text, which shows without parsing it. */
+export const isPlainText = (data: string): boolean => TEXT.test(data) && !MORE_THAN_TEXT.test(data)
+
 /** Reads one event's data. What it does not know counts as content, so an unknown protocol is never cut off. */
 export function readEvent(data: string): Sign {
   if (data === "[DONE]") return { is: "alive", finish: "stop" }

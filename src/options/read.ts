@@ -1,3 +1,4 @@
+import { safeParse } from "valibot"
 import { printable, redact } from "../failure/redact"
 import { didYouMean, nearest } from "./nearest"
 import { DEFAULTS, FIELDS, type Field, MAX_ITEMS, type Options, ROUTE_FIELDS, type Route, type Value } from "./schema"
@@ -89,8 +90,10 @@ function readField(raw: unknown, field: Field, path: string, report: Report, los
 }
 
 function readValue(raw: unknown, value: Value, path: string, report: Report): unknown {
-  const result = value.schema.safeParse(typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw)
-  return result.success ? result.data : report(`${path}: expected ${value.expected}, got ${show(raw)}.`)
+  const result = safeParse(value.schema, typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw, {
+    abortPipeEarly: true,
+  })
+  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(raw)}.`)
 }
 
 function readMap(raw: unknown, value: Value, path: string, report: Report): unknown {

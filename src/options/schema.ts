@@ -1,5 +1,5 @@
 import parseDuration from "parse-duration"
-import * as z from "zod/mini"
+import * as v from "valibot"
 import { DEFAULT_STATUSES, KINDS, type Kind } from "../failure/failure"
 
 export const MAX_ITEMS = 1000
@@ -69,13 +69,14 @@ export const DEFAULTS: Options = {
 }
 
 /** One value: its clean form, how typed text becomes that, and what to say when it cannot. */
-export type Value = { schema: z.ZodMiniType; fromText: (text: string, untidied: string) => unknown; expected: string }
+export type Value = { schema: v.GenericSchema; fromText: (text: string, untidied: string) => unknown; expected: string }
 
 export type Field =
   | { shape: "one" | "list" | "lines" | "globs" | "map"; value: Value; about: string }
   | { shape: "routes"; about: string }
 
-const WORDS = z.stringbool()
+const truth = (text: string): unknown =>
+  /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text
 const number = (text: string): unknown =>
   /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text
 const lower = (text: string): string => text.toLowerCase()
@@ -89,52 +90,63 @@ function compiles(source: string): boolean {
   }
 }
 
-const MODEL = z.string().check(z.maxLength(300), z.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/))
-const SLOTS = z.int().check(z.gte(1), z.lte(32))
+const MODEL = v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/))
+const AMOUNT = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER))
+const integer = (min: number, max: number): v.GenericSchema =>
+  v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max))
+const SLOTS = integer(1, 32)
 
-const flag: Value = { schema: z.boolean(), fromText: (text) => WORDS.safeParse(text).data, expected: "true or false" }
+const flag: Value = { schema: v.boolean(), fromText: truth, expected: "true or false" }
 const model: Value = { schema: MODEL, fromText: tight, expected: "providerID/modelID" }
 const slots: Value = { schema: SLOTS, fromText: number, expected: "an integer 1–32" }
-const count: Value = { schema: z.int().check(z.gte(0)), fromText: number, expected: "a whole number, 0 or more" }
-const glob: Value = { schema: z.string().check(z.minLength(1), z.maxLength(300)), fromText: tight, expected: "a glob" }
+const count: Value = {
+  schema: integer(0, Number.MAX_SAFE_INTEGER),
+  fromText: number,
+  expected: "a whole number, 0 or more",
+}
+const glob: Value = {
+  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(300)),
+  fromText: tight,
+  expected: "a glob",
+}
 const ms: Value = {
-  schema: z.number().check(z.gte(0)),
+  schema: AMOUNT,
   fromText: (text) => (/^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number(text)),
   expected: "milliseconds, 0 or more",
 }
 const usd: Value = {
-  schema: z.number().check(z.gte(0)),
+  schema: AMOUNT,
   fromText: (text) => number(text.replace(/^\$ ?/, "")),
   expected: "US dollars, such as 2.5",
 }
 const status: Value = {
-  schema: z.int().check(z.gte(100), z.lte(599)),
+  schema: integer(100, 599),
   fromText: number,
   expected: "an HTTP status, such as 429",
 }
 const pattern: Value = {
-  schema: z.string().check(z.minLength(1), z.maxLength(1000), z.refine(compiles)),
+  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(1000), v.check(compiles)),
   // Spaces mean something in a pattern.
   fromText: (text, untidied) => text && untidied,
   expected: "a valid regular expression of at most 1000 characters",
 }
 const kind: Value = {
-  schema: z.enum(KINDS),
+  schema: v.picklist(KINDS),
   fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
   expected: `one of ${KINDS.join(", ")}`,
 }
 const provider: Value = {
-  schema: z.string().check(z.maxLength(300), z.regex(/^[^/]+$/)),
+  schema: v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/]+$/)),
   fromText: lower,
   expected: "a non-empty provider id",
 }
 const cap: Value = {
-  schema: z.union([SLOTS, z.enum(["auto", "off"])]),
+  schema: v.union([SLOTS, v.picklist(["auto", "off"])]),
   fromText: (text) => number(lower(text)),
   expected: 'an integer 1–32, "auto" or "off"',
 }
 const target: Value = {
-  schema: z.union([MODEL, z.literal("auto")]),
+  schema: v.union([MODEL, v.literal("auto")]),
   fromText: (text) => (lower(text) === "auto" ? "auto" : tight(text)),
   expected: 'providerID/modelID or "auto"',
 }

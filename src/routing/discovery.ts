@@ -1,4 +1,4 @@
-import * as z from "zod/mini"
+import * as v from "valibot"
 import { type Model, serverOf, urlOf } from "./catalog"
 import type { Clock } from "./clock"
 import { isOllama } from "./locality"
@@ -44,19 +44,19 @@ async function ask(model: Model): Promise<Capacity | undefined> {
   const root = base.origin + base.pathname.replace(/(\/api)?(\/v\d+)?\/*$/, "")
   const signal = AbortSignal.timeout(PATIENCE_MS)
   const headers: Record<string, string> = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {}
-  const get = async <Schema extends z.ZodMiniType>(path: string, schema: Schema) => {
+  const get = async <Schema extends v.GenericSchema>(path: string, schema: Schema) => {
     const response = await fetch(root + path, { signal, headers, redirect: "error" }).catch(() => undefined)
-    const data = schema.safeParse(await response?.json().catch(() => undefined)).data as z.infer<Schema> | undefined
-    return { data, status: response?.status }
+    const body = v.safeParse(schema, await response?.json().catch(() => undefined))
+    return { data: body.success ? body.output : undefined, status: response?.status }
   }
 
-  const slots = z.int().check(z.gte(1))
-  const instance = z.object({ id: z.optional(z.string()), config: z.object({ parallel: z.optional(slots) }) })
-  const studioModel = z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) })
+  const slots = v.pipe(v.number(), v.integer(), v.minValue(1))
+  const instance = v.object({ id: v.optional(v.string()), config: v.object({ parallel: v.optional(slots) }) })
+  const studioModel = v.object({ key: v.optional(v.string()), loaded_instances: v.array(instance) })
   const [swap, studio, ollama] = await Promise.all([
-    get("/running", z.object({ running: z.array(z.object({ model: z.string(), state: z.optional(z.string()) })) })),
-    get("/api/v1/models", z.object({ models: z.array(studioModel) })),
-    get("/api/ps", z.object({ models: z.array(z.unknown()) })),
+    get("/running", v.object({ running: v.array(v.object({ model: v.string(), state: v.optional(v.string()) })) })),
+    get("/api/v1/models", v.object({ models: v.array(studioModel) })),
+    get("/api/ps", v.object({ models: v.array(v.unknown()) })),
   ])
 
   const loaded = studio.data?.models.flatMap(({ key, loaded_instances }) =>
@@ -69,7 +69,7 @@ async function ask(model: Model): Promise<Capacity | undefined> {
   const ready = swap.data?.running.some((entry) => entry.model === model.apiID && (entry.state ?? "ready") === "ready")
   if (ready ?? swap.status === 404) {
     const query = new URLSearchParams({ model: model.apiID, autoload: "false" })
-    const props = await get(`/props?${query}`, z.object({ total_slots: slots }))
+    const props = await get(`/props?${query}`, v.object({ total_slots: slots }))
     if (props.data) return { limit: Math.min(props.data.total_slots, 32) }
   }
   return ollama.data && !swap.data ? OLLAMA : undefined

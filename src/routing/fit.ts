@@ -6,7 +6,10 @@ export type Needs = { tokens: number; inputs: Set<string> }
 const CHARACTERS_PER_TOKEN = 4
 const TOKENS_PER_FILE = 1500
 /** Hosts keep these beside the content and do not send them as text. */
-const BOOKKEEPING = /^(id|.*ID|metadata|providerMetadata|native|snapshot|summary|path|time)$/
+const BOOKKEEPING = new Set([
+  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
+  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"],
+])
 
 /** Walks a history in any host's shape: every string is text, and whatever has a media type is a file. */
 export function measure(history: unknown): Needs {
@@ -21,7 +24,7 @@ export function measure(history: unknown): Needs {
       return
     }
     if (Array.isArray(value)) for (const item of value) visit(item, depth + 1)
-    else for (const [key, item] of Object.entries(value)) if (!BOOKKEEPING.test(key)) visit(item, depth + 1)
+    else for (const key in value) if (!BOOKKEEPING.has(key)) visit((value as Record<string, unknown>)[key], depth + 1)
   }
   visit(history, 0)
   return needs

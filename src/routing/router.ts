@@ -198,7 +198,7 @@ export class Router {
     Object.assign(session, { turn: undefined, cache: undefined })
     turn.flight?.abandon()
     this.machine.slots.free(session.id)
-    if (session.parentID && this.machine.slots.tickets().length === 0) this.project.journal.burstEnded()
+    if (session.parentID && this.machine.slots.holders(() => true) === 0) this.project.journal.burstEnded()
     nudge(this.project, turn)
     this.project.host.changed()
   }
@@ -209,8 +209,10 @@ function nextRequest(turn: Turn, { compaction, history }: Request, at: number): 
   const { flight } = turn
   flight?.end(false)
   flight?.abandon()
-  if (flight && !flight.decision) Object.assign(turn, { failed: new Map(), patienceSpent: false })
-  if (history) Object.assign(turn, { history, needs: undefined })
+  const stepped = flight && !flight.decision
+  if (stepped) Object.assign(turn, { failed: new Map(), patienceSpent: false })
+  // A retry carries the same history, which is not measured again.
+  if (history && (stepped || !turn.underway)) Object.assign(turn, { history, needs: undefined })
   Object.assign(turn, { touchedAt: at, underway: true, compacting: compaction, launches: [] })
   Object.assign(turn, { flight: undefined, verdict: undefined })
 }
