@@ -244,6 +244,9 @@ function observe(project, session, model, clientFollows) {
   session.placed = model;
   if (ours && sameModel(model, placed))
     return;
+  const parent = project.machine.sessions.get(session.parentID);
+  if (sameModel(parent?.standIn?.model, model) && sameModel(parent?.chosen, chosen))
+    return;
   session.chosen = model;
   if (sameModel(model, chosen) && !(ours && clientFollows))
     return;
@@ -742,7 +745,7 @@ class Store {
 }
 
 // src/routing/discovery.ts
-import * as z from "zod/mini";
+import * as v from "valibot";
 var PATIENCE_MS = 450;
 var FRESH_MS = 1e4;
 var UNKNOWN = { limit: 2 };
@@ -783,18 +786,18 @@ async function ask(model) {
     const response = await fetch(root + path, { signal, headers, redirect: "error" }).catch(() => {
       return;
     });
-    const data = schema.safeParse(await response?.json().catch(() => {
+    const body = v.safeParse(schema, await response?.json().catch(() => {
       return;
-    })).data;
-    return { data, status: response?.status };
+    }));
+    return { data: body.success ? body.output : undefined, status: response?.status };
   };
-  const slots = z.int().check(z.gte(1));
-  const instance = z.object({ id: z.optional(z.string()), config: z.object({ parallel: z.optional(slots) }) });
-  const studioModel = z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) });
+  const slots = v.pipe(v.number(), v.integer(), v.minValue(1));
+  const instance = v.object({ id: v.optional(v.string()), config: v.object({ parallel: v.optional(slots) }) });
+  const studioModel = v.object({ key: v.optional(v.string()), loaded_instances: v.array(instance) });
   const [swap, studio, ollama] = await Promise.all([
-    get("/running", z.object({ running: z.array(z.object({ model: z.string(), state: z.optional(z.string()) })) })),
-    get("/api/v1/models", z.object({ models: z.array(studioModel) })),
-    get("/api/ps", z.object({ models: z.array(z.unknown()) }))
+    get("/running", v.object({ running: v.array(v.object({ model: v.string(), state: v.optional(v.string()) })) })),
+    get("/api/v1/models", v.object({ models: v.array(studioModel) })),
+    get("/api/ps", v.object({ models: v.array(v.unknown()) }))
   ]);
   const loaded = studio.data?.models.flatMap(({ key, loaded_instances }) => loaded_instances.filter(({ id }) => key === model.apiID || id === model.apiID));
   const parallel = loaded?.[0]?.config.parallel;
@@ -803,7 +806,7 @@ async function ask(model) {
   const ready = swap.data?.running.some((entry) => entry.model === model.apiID && (entry.state ?? "ready") === "ready");
   if (ready ?? swap.status === 404) {
     const query = new URLSearchParams({ model: model.apiID, autoload: "false" });
-    const props = await get(`/props?${query}`, z.object({ total_slots: slots }));
+    const props = await get(`/props?${query}`, v.object({ total_slots: slots }));
     if (props.data)
       return { limit: Math.min(props.data.total_slots, 32) };
   }
@@ -944,8 +947,10 @@ class Ledger {
 
 // src/routing/lending.ts
 var SAMPLES = 16;
-var WORTHWHILE = 3;
+var FEW = 4;
+var WORTHWHILE = 2;
 var TRIAL_PAUSE_MS = 200;
+var TRIAL_SHARE = 1 / 3;
 var MARGIN = 1.25;
 var EVEN_ODDS = 0.5;
 var rebuildMs = (cache) => cache.msPerToken * Math.max(1, cache.prompt - cache.shared);
@@ -979,10 +984,11 @@ class Lending {
     const kept = this.servers.keepsCaches(cache.server);
     const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS));
     const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost));
-    const lendMs = Math.max(cost, usual * MARGIN);
+    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= WORTHWHILE * cost;
+    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN);
     if (kept !== undefined)
       return { lendMs, trial: false };
-    const early = Math.min(rebuildMs(cache) / WORTHWHILE, median(requests));
+    const early = Math.min(rebuildMs(cache) * TRIAL_SHARE, median(requests));
     return { lendMs: Math.max(TRIAL_PAUSE_MS, median(pauses) < TRIAL_PAUSE_MS ? lendMs : early), trial: true };
   }
   #note(server, list, ms) {
@@ -1313,6 +1319,9 @@ class Machine {
   }
 }
 
+// src/options/read.ts
+import { safeParse as safeParse2 } from "valibot";
+
 // src/options/nearest.ts
 import { closest, distance } from "fastest-levenshtein";
 function nearest(text, candidates) {
@@ -1327,7 +1336,7 @@ var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
 
 // src/options/schema.ts
 import parseDuration from "parse-duration";
-import * as z2 from "zod/mini";
+import * as v2 from "valibot";
 
 // src/failure/failure.ts
 var KINDS = [
@@ -1372,8 +1381,8 @@ var DEFAULTS = {
   notify: true,
   debug: false
 };
-var WORDS = z2.stringbool();
-var number2 = (text) => /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text;
+var truth = (text) => /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text;
+var number3 = (text) => /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text;
 var lower = (text) => text.toLowerCase();
 var tight = (text) => text.replace(/ ?([/#]) ?/g, "$1");
 function compiles(source) {
@@ -1383,50 +1392,60 @@ function compiles(source) {
     return false;
   }
 }
-var MODEL = z2.string().check(z2.maxLength(300), z2.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/));
-var SLOTS = z2.int().check(z2.gte(1), z2.lte(32));
-var flag = { schema: z2.boolean(), fromText: (text) => WORDS.safeParse(text).data, expected: "true or false" };
+var MODEL = v2.pipe(v2.string(), v2.maxLength(300), v2.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/));
+var AMOUNT = v2.pipe(v2.number(), v2.minValue(0), v2.maxValue(Number.MAX_SAFE_INTEGER));
+var integer3 = (min, max) => v2.pipe(v2.number(), v2.integer(), v2.minValue(min), v2.maxValue(max));
+var SLOTS = integer3(1, 32);
+var flag = { schema: v2.boolean(), fromText: truth, expected: "true or false" };
 var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID" };
-var slots = { schema: SLOTS, fromText: number2, expected: "an integer 1–32" };
-var count = { schema: z2.int().check(z2.gte(0)), fromText: number2, expected: "a whole number, 0 or more" };
-var glob = { schema: z2.string().check(z2.minLength(1), z2.maxLength(300)), fromText: tight, expected: "a glob" };
+var slots = { schema: SLOTS, fromText: number3, expected: "an integer 1–32" };
+var count = {
+  schema: integer3(0, Number.MAX_SAFE_INTEGER),
+  fromText: number3,
+  expected: "a whole number, 0 or more"
+};
+var glob = {
+  schema: v2.pipe(v2.string(), v2.minLength(1), v2.maxLength(300)),
+  fromText: tight,
+  expected: "a glob"
+};
 var ms = {
-  schema: z2.number().check(z2.gte(0)),
-  fromText: (text) => /^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number2(text),
+  schema: AMOUNT,
+  fromText: (text) => /^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number3(text),
   expected: "milliseconds, 0 or more"
 };
 var usd = {
-  schema: z2.number().check(z2.gte(0)),
-  fromText: (text) => number2(text.replace(/^\$ ?/, "")),
+  schema: AMOUNT,
+  fromText: (text) => number3(text.replace(/^\$ ?/, "")),
   expected: "US dollars, such as 2.5"
 };
 var status2 = {
-  schema: z2.int().check(z2.gte(100), z2.lte(599)),
-  fromText: number2,
+  schema: integer3(100, 599),
+  fromText: number3,
   expected: "an HTTP status, such as 429"
 };
 var pattern = {
-  schema: z2.string().check(z2.minLength(1), z2.maxLength(1000), z2.refine(compiles)),
+  schema: v2.pipe(v2.string(), v2.minLength(1), v2.maxLength(1000), v2.check(compiles)),
   fromText: (text, untidied) => text && untidied,
   expected: "a valid regular expression of at most 1000 characters"
 };
 var kind = {
-  schema: z2.enum(KINDS),
+  schema: v2.picklist(KINDS),
   fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
   expected: `one of ${KINDS.join(", ")}`
 };
 var provider = {
-  schema: z2.string().check(z2.maxLength(300), z2.regex(/^[^/]+$/)),
+  schema: v2.pipe(v2.string(), v2.maxLength(300), v2.regex(/^[^/]+$/)),
   fromText: lower,
   expected: "a non-empty provider id"
 };
 var cap = {
-  schema: z2.union([SLOTS, z2.enum(["auto", "off"])]),
-  fromText: (text) => number2(lower(text)),
+  schema: v2.union([SLOTS, v2.picklist(["auto", "off"])]),
+  fromText: (text) => number3(lower(text)),
   expected: 'an integer 1–32, "auto" or "off"'
 };
 var target = {
-  schema: z2.union([MODEL, z2.literal("auto")]),
+  schema: v2.union([MODEL, v2.literal("auto")]),
   fromText: (text) => lower(text) === "auto" ? "auto" : tight(text),
   expected: 'providerID/modelID or "auto"'
 };
@@ -1538,8 +1557,10 @@ function readField(raw, field, path, report, lost) {
   return unusable ? undefined : [...new Set(values)];
 }
 function readValue(raw, value, path, report) {
-  const result = value.schema.safeParse(typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw);
-  return result.success ? result.data : report(`${path}: expected ${value.expected}, got ${show(raw)}.`);
+  const result = safeParse2(value.schema, typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw, {
+    abortPipeEarly: true
+  });
+  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(raw)}.`);
 }
 function readMap(raw, value, path, report) {
   if (!isObject(raw))
@@ -1617,7 +1638,10 @@ function applyRoutes(options, agent, chosen) {
 // src/routing/fit.ts
 var CHARACTERS_PER_TOKEN = 4;
 var TOKENS_PER_FILE = 1500;
-var BOOKKEEPING = /^(id|.*ID|metadata|providerMetadata|native|snapshot|summary|path|time)$/;
+var BOOKKEEPING = new Set([
+  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
+  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
+]);
 function measure(history) {
   const needs = { tokens: 0, inputs: new Set };
   const visit = (value, depth) => {
@@ -1635,9 +1659,9 @@ function measure(history) {
       for (const item of value)
         visit(item, depth + 1);
     else
-      for (const [key, item] of Object.entries(value))
-        if (!BOOKKEEPING.test(key))
-          visit(item, depth + 1);
+      for (const key in value)
+        if (!BOOKKEEPING.has(key))
+          visit(value[key], depth + 1);
   };
   visit(history, 0);
   return needs;
@@ -1822,18 +1846,20 @@ class Journal {
 ${NO_CHAIN}`, session);
   }
   problems(problems) {
+    this.logProblems(problems);
     const fresh = problems.filter((problem) => this.#isNew(problem));
-    for (const problem of fresh)
-      this.outlet().log(`[spillover] ${problem}`);
     if (fresh.length === 0)
       return;
     this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join(`
 `), variant: "error" });
   }
+  logProblems(problems) {
+    for (const line of problems.map((problem) => `[spillover] ${problem}`))
+      if (this.#isNew(line))
+        this.outlet().log(line);
+  }
   fault(where, error) {
-    const line = `[spillover] fault in ${where}, carrying on without it: ${redact(String(error))}`;
-    if (this.#isNew(line))
-      this.outlet().log(line);
+    this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`]);
   }
   #moved(session, { from, to, cause }, text, at) {
     session.switches = [...session.switches.slice(-19), { from: nameOf(from), to: nameOf(to), reason: cause, at }];
@@ -1859,6 +1885,39 @@ ${NO_CHAIN}`, session);
     this.#said.add(text);
     return true;
   }
+}
+
+// src/failure/patterns.ts
+import { createContext, Script } from "node:vm";
+var BUDGET_MS = 50;
+var TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?|((?:[*+?]|\{\d+,\d*\})\??)/gs;
+var COUNTED_STEP = "(?:[^\\s\\S]{2}|[^\\s\\S])*";
+var sandbox;
+var slow = new Set;
+function matchesAny(patterns, lines) {
+  return lines.length > 0 && patterns.some((pattern) => !slow.has(pattern) && matches2(pattern, lines));
+}
+function slowPatterns() {
+  return [...slow];
+}
+function matches2(source, lines) {
+  sandbox ??= { context: createContext({}), script: new Script("lines.some((line) => pattern.test(line))") };
+  const spent = stopwatch();
+  try {
+    const counted = source.replace(TOKEN, (token, quantifier) => quantifier ? token + COUNTED_STEP : token);
+    Object.assign(sandbox.context, { pattern: new RegExp(counted, "i"), lines });
+    return sandbox.script.runInContext(sandbox.context, { timeout: 2 * BUDGET_MS }) === true;
+  } catch {
+    return false;
+  } finally {
+    if (spent() > BUDGET_MS)
+      slow.add(source);
+  }
+}
+function stopwatch() {
+  const start = performance.now();
+  const usage = process.cpuUsage();
+  return () => Math.min(performance.now() - start, process.cpuUsage(usage).user / 1000);
 }
 
 // src/routing/problems.ts
@@ -1891,6 +1950,7 @@ function modelProblems(options, catalog) {
   return [...problems().take(MAX_PROBLEMS)];
 }
 var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
+var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
 
 // src/routing/project.ts
 class Project {
@@ -1945,7 +2005,13 @@ class Project {
     const { catalog, options } = this;
     if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
       this.#checked = { catalog, options, problems: catalog.models.length > 0 ? modelProblems(options, catalog) : [] };
-    return [...this.#optionProblems, ...this.#checked.problems, ...this.#rivals, ...this.machine.problems];
+    return [
+      ...this.#optionProblems,
+      ...this.#checked.problems,
+      ...this.#rivals,
+      ...patternProblems(options),
+      ...this.machine.problems
+    ];
   }
   async #load() {
     const load = ++this.#loads;
@@ -2148,54 +2214,28 @@ function goTo(choice, turn, to) {
   return reason?.kind === "unavailable" || reason?.kind === "missing" ? { ...move, cause: "unavailable" } : move;
 }
 
-// src/failure/patterns.ts
-import { createContext, Script } from "node:vm";
-var BUDGET_MS = 50;
-var TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?|((?:[*+?]|\{\d+,\d*\})\??)/gs;
-var COUNTED_STEP = "(?:[^\\s\\S]{2}|[^\\s\\S])*";
-var sandbox;
-var slow = new Set;
-function matchesAny(patterns, lines) {
-  return lines.length > 0 && patterns.some((pattern) => !slow.has(pattern) && matches2(pattern, lines));
-}
-function matches2(source, lines) {
-  sandbox ??= { context: createContext({}), script: new Script("lines.some((line) => pattern.test(line))") };
-  const spent = stopwatch();
-  try {
-    const counted = source.replace(TOKEN, (token, quantifier) => quantifier ? token + COUNTED_STEP : token);
-    Object.assign(sandbox.context, { pattern: new RegExp(counted, "i"), lines });
-    return sandbox.script.runInContext(sandbox.context, { timeout: 2 * BUDGET_MS }) === true;
-  } catch {
-    return false;
-  } finally {
-    if (spent() > BUDGET_MS)
-      slow.add(source);
-  }
-}
-function stopwatch() {
-  const start = performance.now();
-  const usage = process.cpuUsage();
-  return () => Math.min(performance.now() - start, process.cpuUsage(usage).user / 1000);
-}
-
 // src/failure/rules.ts
 var REQUEST_PART = [
-  /\b(?:messages?|roles?|prompt|content|images?|audio|video|pdf|mime|media|tools?|function (?:call|resp|decl)\w*)\b/,
+  /\b(?:messages?|roles?|prompt|contents?|images?|audio|video|pdf|mime|media|tools?|function (?:call|resp|decl)\w*)\b/,
   /\b(?:param(?:eter)?s?|fields?|schema|propert(?:y|ies)|arguments?|json|format|value|header|tokens|stream mode)\b/,
   /\b(?:thinking|reasoning|effort|signature|temperature|top [pk]|penalty|cache control|prefill|logprobs|stop)\b/,
   /\b(?:instructions?|documents?|files?|attachments?|turns?|conversation|history|items?|blocks?|grammar|beta flag)\b/,
-  /\b(?:multimodal|vision|modalit\w{1,3}|caching|verbosity|service tier|web search|structured outputs?|body)\b/,
+  /\b(?:multimodal|vision|modalit\w{1,3}|caching|verbosity|service tier|web search|structured outputs?|text)\b/,
   /参数|字段|格式|消息|图片|图像|文件|内容|工具|思考/
 ];
+var ACCOUNT = /\byour (?:account|organi[sz]ation|workspace|plan|subscription|trial|balance|wallet)\b/;
 var BANS = [
-  /(?:account|organi[sz]ation|workspace|consumer).{0,50}(?:disabled|suspended|deactivated|banned|restricted)/,
+  /(?:account|organi[sz]ation|workspace|consumer).{0,50}(?:disabled|suspended|deactivated|banned|been restricted)/,
   /(?:account|resource|project|user|key|access) (?:has been|is|was) (?:\w{1,12} )?(?:b?locked|suspended|terminated)/,
   /(?:deactivated|suspended|banned) (?:account|workspace|user)|service has been disabled|access terminated/,
   /(?:账[户号]|用户).{0,16}(?:封禁|禁用|锁定|冻结|停用)/
 ];
 var isNot = (...statuses) => (report) => !statuses.includes(report.status ?? 0);
-var param = (report) => report.fields.find((field) => field.key === "param")?.value ?? "";
-var namesPart = (report) => /^(?!model$)[a-z][\w.[\]]*$/.test(param(report)) || REQUEST_PART.some((part) => part.test(report.prose));
+var param = (report) => report.fields.findLast(({ key }) => /^(?:param|loc)$/.test(key))?.value ?? "";
+var namesPart = (report) => {
+  const subject = report.prose.split(ACCOUNT, 1)[0] ?? "";
+  return /^(?!model$)[a-z]/.test(param(report)) || REQUEST_PART.some((part) => part.test(subject));
+};
 var isVague = ({ status = 0 }) => status <= 500 && !BY_STATUS[status];
 var isAboutRequest = (report) => isVague(report) && namesPart(report);
 var isAboutOther = (report) => isVague(report) && !namesPart(report);
@@ -2217,8 +2257,8 @@ var RULES = [
       /(?:violat|flagged|blocked|rejected|refused).{0,60}(?:usage (?:polic|guideline)|safety|moderation|guardrail)/,
       /(?:input|prompt|content|request|message|output|response) (?:was|has been|is|got) flagged|moderation block/,
       /(?:inappropriate|unsafe|sensitive|harmful) (?:content|words?|information)|(?:new|is) sensitive/,
-      /data inspection failed|content (?:exists risk|blocked)|considered high risk|infringement|censorship|^off topic$/m,
-      /safety (?:check|filter|system|reasons)|^(?:safety|recitation|refusal)$/m,
+      /data inspection failed|content (?:exists risk|blocked)|considered high risk|infringement|censorship/,
+      /safety (?:check|filter|system|reasons)|safeguards|prompt injection|^(?:safety|recitation|refusal)$/m,
       /敏感|违规|不安全|内容审[核查]|不合规|策略阻止/
     ]
   },
@@ -2227,7 +2267,7 @@ var RULES = [
     says: [
       /not support (?:tools|(?:tool|function) (?:use|call)|streaming|chat)|no endpoints (?:found|available)/,
       /(?:\btools?|tool (?:use|calling)|function call(?:ing|s)?) (?:is|are) (?:not (?:supported|enabled)|unsupported)/,
-      /enable auto tool choice|requires --jinja|unsupported param: tools/,
+      /enable auto tool choice|requires --jinja|unsupported param: tools|invalid value for model\b/,
       /(?:extra usage|usage credits) (?:is |are )?required|(?:long|1m) context.{0,40}not (?:yet )?available/,
       /organi[sz]ation must be verified|(?:plan|tier|subscription) (?:only supports|supports only)/
     ]
@@ -2235,7 +2275,7 @@ var RULES = [
   {
     kind: "model_unavailable",
     when: (report) => isVague(report) && param(report) === "model",
-    says: [/invalid (?!request error)|unsupported|\bnot\b/]
+    says: [/invalid (?!request error)|unsupported|should be|one of|\bnot\b/]
   },
   { kind: "overloaded", says: [/high demand|peak load|(?:tier|server|model) capacity (?:exceeded|exhausted)/] },
   { kind: "quota", empty: true, says: [/more credits, or fewer|can only afford|more credits are required|预扣费/] },
@@ -2252,7 +2292,7 @@ var RULES = [
       /exceeded (?:model token|max(?:imum)? (?:message )?token)|prompt exceeds|number of tokens.{0,60}exceed/,
       /(?:request|payload|entity|body) (?:is )?too (?:large|big)|(?:body|payload|request|message) size.{0,16} exceeds/,
       /inputs tokens \+ max new tokens|tokens to keep|n keep.{0,20}n ctx|tokens must be at least 1, got -/,
-      /(?:total|input|prompt).{0,12} tokens\)? (?:is too (?:large|long)|exceed)(?!.{0,60}(?:per |rate|quota))/,
+      /\b(?:total|input|prompt)(?:.{0,12} tokens\)?)? (?:is too large|exceed)(?!.{0,60}(?:per |rate|quota))/,
       /上下文.{0,12}(?:超|过长)|超.{0,12}(?:上下文|最大长度)|(?:输入|prompt) ?(?:过长|超长)/
     ]
   },
@@ -2260,7 +2300,7 @@ var RULES = [
     kind: "bad_request",
     when: isNot(401, 402, 403, 429),
     says: [
-      /template error|jinja|chat template|roles? must alternate|(?:system|first|last) message must|convert request failed/,
+      /template error|jinja|chat template|roles? must alternate|(?:system|first|last) message must/,
       /tool (?:use|result|call)s?\b.{0,80}(?:without|corresponding|must (?:be|have)|not found)|\bno tool (?:out|call)/,
       /(?:unsupported|unknown|unrecognized|missing required) (?:request )?(?:param|field|variant|propert|value)/,
       /(?:invalid|illegal) (?:schema|value|type|image|base64|message|role|tool|content)(?!.{0,12}\bmodel\b)/,
@@ -2268,7 +2308,8 @@ var RULES = [
       /(?:thinking|thought|reasoning|encrypted) (?:block|signature|content).{0,80}(?:missing|must|not|valid|required)/,
       /(?:max (?:\w{1,10} )?tokens|temperature|top [pk]).{0,50}(?:must|should|too large|invalid|exceed|not support)/,
       /(?:download|fetch|decod|process|load)(?:e|ing)? (?:the )?(?:image|multimodal)|while downloading|image exceeds/,
-      /parse (?:tool call arguments|messages)|parameters? (?:is|are) illegal|assistant (?:\w{1,8} )?prefill/,
+      /parse (?:tool call arguments|messages|grammar)|convert request failed|fetch content/,
+      /no user query|parameters? (?:is|are) illegal|assistant (?:\w{1,8} )?prefill/,
       /(?:item|previous response) with id.{0,100}not found|\b(?:messages|tools|input|contents)(?:\.\d|\[\d)/,
       /\b(?:param(?:eter)?|images?|thinking|effort|format|role)\b.{0,40}not (?:allowed|supported)|request is not supp/
     ]
@@ -2290,8 +2331,8 @@ var RULES = [
     says: [
       /(?:insufficient|not enough|out of|\bno|negative|depleted) (?:\w{1,12} ){0,3}(?:balance|credits?|funds)\b/,
       /\b(?:balance|credits?|funds)\b.{0,24}(?:too low|insufficient|not enough|exhausted|depleted|used up|run out)/,
-      /(?:buy|add|purchase) more credits|all available credits|credits error|(?:positive|any) (?:balance|credits)/,
-      /arrear|overdue|past due|unpaid|good standing|(?:no|add a|valid) (?:payment method|credit card)|recharge/,
+      /all available credits|run out of tokens|credits error|(?:positive|any) (?:balance|credits)/,
+      /arrear|overdue|past due|unpaid|good standing|(?:no|valid) (?:payment method|credit card)/,
       /billing (?:hard limit|not active|error|(?:is |has been )?(?:disabled|not enabled)|to be enabled)/,
       /(?:exceeded|over|insufficient) (?:\w{1,8} )?budget|budget (?:has been |limit )?(?:exceeded|reached|exhausted)/,
       /(?:spend(?:ing)?|credit|key) (?:limit|cap)|(?:out of|draw from(?: your)?) extra usage/,
@@ -2300,6 +2341,13 @@ var RULES = [
       /(?:subscription|plan|package|trial) (?:has |is )?(?:expired|ended|inactive)|no active subscription/,
       /(?:余额|积分|额度)(?:不足|已?[用耗][尽完])|欠费|请充值|(?:套餐|订阅)已[到过]期/
     ]
+  },
+  {
+    kind: "quota",
+    account: true,
+    empty: true,
+    when: (report) => !/rate.?limit|too many requests/.test(report.prose),
+    says: [/(?:buy|add|purchase) more credits|add a (?:payment method|credit card)|recharge/]
   },
   {
     kind: "quota",
@@ -2315,19 +2363,21 @@ var RULES = [
       /quota.{0,40}(?:exceed|exhaust|reached|used up|reset)/,
       /(?:exceed|exhaust|reached|insufficient|out of|\bno\b).{0,40}(?:quota|allowance)/,
       /daily.{0,30}(?:limit|allocation)|(?:usage|inference) limit|limit exhausted|payment required|配额|额度|限额/,
-      /used up your|usage not included|free (?:\w{1,12} )?(?:period|promotion|trial).{0,20}(?:ended|over|expired)/
+      /used up your|monthly request|usage not included|free (?:period|promotion|trial).{0,20}(?:ended|over|expired)/
     ]
   },
   {
     kind: "model_unavailable",
     says: [
-      /\bmodels?\b.{0,120}(?:not (?:be )?found|not exist|no longer|decommissioned|deprecated|retired|end of life)/,
+      /\bmodels?\b.{0,120}(?:not (?:be )?found|not exist|no longer(?! accept| support\b)|deprecated|retired)/,
+      /\bmodel\b.{0,60} (?:is|was|been) (?:\w{1,12} )?(?:disabled|deactivated|blocked|restricted|sunset|removed)/,
+      /end of life|decommissioned|(?:private|limited) preview|waitlist|provider not provided|not supported model/,
       /\bmodel:?(?: \S{1,80}){0,2} (?:is |was )?(?:not (?:supported|available|enabled|allowed|accessible)|unsupported)/,
       /(?:unknown|unsupported|invalid|no such|unavailable|not a \w{1,5}|not find(?: the)?) model\b(?! output| resp)/,
-      /model(?: identifier| id| name)?(?: \S{1,80})? is (?:invalid|disabled|unavailable)|supported (?:api )?model name/,
+      /model(?: identifier| id| name)?(?: \S{1,80})? is (?:invalid|unavailable)|supported (?:api )?model name/,
       /(?:(?:no|have) access|permission|entitle|not allowed|not authorized).{0,40}\bmodel\b|model access/,
       /model.{0,40}requires? (?:\w{1,12} ){0,2}(?:subscription|plan|upgrade)|(?:plan|tier) does not (?:yet )?include/,
-      /model.{0,60} is (?:blocked|restricted)|unable to access.{0,20}model|use case details|operation is unsupported/,
+      /unable to access.{0,20}model|use case details|operation is unsupported/,
       /(?:deployment|provider).{0,40}not (?:found|exist)|on demand throughput|no router for|no models? loaded/,
       /(?:only|not) supported in (?:the )?v1|(?:api|operation) (?:is |does )?not (?:support|work).{0,30}model/,
       /模型.{0,40}(?:不存在|不支持.{0,16}协议|已下线|未开通|未配置)|(?:无权|不支持).{0,8}模型|无可用渠道|no available channel/
@@ -2342,7 +2392,7 @@ var RULES = [
       /(?:access|auth|security|refresh|authentication) token.{0,50}(?:invalid|expired|revoked|missing|already been)/,
       /(?:invalid|bad|expired|no auth) (?:authentication|credentials|grant)|token (?:has |is )?expired|expired token/,
       ...BANS,
-      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|credential is only authorized|authorization header/,
+      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|is only authorized|authorization header/,
       /(?:location|country|territory).{0,30}not supported|unsupported countr/,
       /无效的?(?:令牌|密钥)|(?:令牌|密钥).{0,6}(?:无效|过期|不正确)|身份验证失败/
     ]
@@ -2356,7 +2406,7 @@ var RULES = [
       /loading model|model (?:is )?(?:currently |still )?(?:loading|not ready|unloaded)|queue (?:is full|exceeded)/,
       /(?:failed|unable) to load (?:the )?model|out of memory|more system memory|invalid input batch/,
       /(?:cuda|rocm|metal|compute|gpu) error|device lost|model reloaded|model is (?:being|starting|warming)/,
-      /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)/,
+      /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)|\bexited\b/,
       /\bno (?:healthy|available) \w|\bno (?:deployments|instances|providers?|slots?|auth) (?:are |is )?available/,
       /负载|繁忙|过载|访问量过大/
     ]
@@ -2365,22 +2415,22 @@ var RULES = [
     kind: "rate_limit",
     says: [
       /rate ?limit|too many (?:\w{1,12} )?(?:requests|tokens|connections)|throttl|resource (?:has been )?exhausted/,
-      /slow down|too (?:quickly|frequent)|request limit|频率|频繁|限流|并发|速率/
+      /slow down|too (?:quickly|frequent)|high frequency|request limit|频率|频繁|限流|并发|速率/
     ]
   },
-  { kind: "unreachable", says: [/connect(?:ion)? (?:timeout|timed out)|\betimedout\b/] },
+  { kind: "unreachable", says: [/connect(?:ion)? (?:timeout|timed out)|\be(?:socket)?timedout\b/] },
   { kind: "stall", when: isNot(504, 524), says: [/timed out|\btime ?out\b(?! must| should)|deadline exceeded|超时/] },
   {
     kind: "unreachable",
     says: [
-      /\be(?:conn(?:refused|reset|aborted)|notfound|(?:host|net)(?:unreach|down)|pipe)\b|eai again|und err socket/,
+      /\be(?:conn(?:refused|reset|aborted)|notfound|(?:host|net)(?:unreach|down|reset)|pipe)\b|eai again/,
       /connection (?:was |has been )?(?:refused|reset|closed|lost|error|failed|aborted|terminated)|connect error/,
       /(?:unable to|cannot|could not|failed to) connect|getaddrinfo|typo in the url|no such host|unreachable/,
       /fetch failed|failed to fetch|network (?:error|failure)|transport (?:failed|error)|error sending request/,
-      /socket (?:hang up|closed|disconnected|error)|open socket|(?:side|peer) closed|^terminated$|broken pipe/m,
-      /stream (?:was )?(?:ended|closed|disconnected|interrupted|failed|terminated)|premature|unexpected eof/,
-      /incomplete (?:chunked|stream)|empty (?:response|reply|stream)|no (?:choices|response)\b/,
-      /(?:decoding|reading) (?:the )?response|without sending|not get a response|websocket connection|网络(?:错误|异常)/,
+      /socket (?:hang up|closed|disconnected|error)|(?:open|err) socket|(?:side|peer) closed|^terminated$|broken pipe/m,
+      /stream (?:was )?(?:ended|closed|disconnected|interrupted|failed|terminated|read error)|premature|unexpected eof/,
+      /incomplete (?:chunked|stream)|empty (?:response|reply|stream)|no (?:choices|response)\b|not get a response/,
+      /(?:decoding|reading) (?:the )?response|without sending|websocket connection|(?:网络|连接)(?:错误|异常)/,
       /certificate|\b(?:tls|ssl)\b.{0,30}(?:error|fail|handshake|version)/
     ]
   },
@@ -2402,13 +2452,20 @@ var RULES = [
     says: [
       /(?:invalid|malformed|illegal)(?!.{0,24}(?:response|upstream))/,
       /unsupported|not (?:support|allow)|\bmust\b|required|\bexpected\b|should be|too (?:large|many|long)/,
-      /cannot (?:have|be|contain)|unrecognized|duplicate|is missing|at most|不支持|不能|必须|无效|非法/
+      /cannot (?:have|be|contain)|unrecognized|unexpected \w{0,8} ?role|duplicate|at most|不支持|不能|必须|无效|非法/
     ]
+  },
+  {
+    kind: "bad_request",
+    when: (report) => isVague(report) && !/\b(?:api|endpoint|protocol|account|plan|region)\b/.test(report.prose),
+    says: [/not (?:supported|enabled) (?:with|on|for|by) (?:this |the )?model|model.{0,40} (?:not|only) supports? \w/]
   },
   {
     kind: "quota",
     when: isAboutOther,
-    says: [/\b(?:billing|payment|credits?|balance|subscri\w{2,5}|membership|your plan|top up|purchase)\b|套餐|订阅|付费/]
+    says: [
+      /\b(?:billing|payment|credits?|balance|subscri\w{2,5}|membership|your plan|top up|purchase)\b|套餐|订阅|付费/
+    ]
   },
   {
     kind: "model_unavailable",
@@ -2426,8 +2483,8 @@ var RULES = [
     kind: "auth",
     when: isAboutOther,
     says: [
-      /\b(?:account|organi[sz]ation|credentials?|api key|licen[sc]e|terms|verif(?:y|ication)|region)\b/,
-      /unauthori[sz]ed|authenticat|forbidden|(?:access|permission) denied|(?:operation|client) not allowed|precondition/,
+      /\b(?:account|organi[sz]ation|credentials?|api key|licen[sc]e|terms|verif(?:y|ication)|region|precondition)\b/,
+      /unauthori[sz]ed|authenticat|forbidden|(?:access|permission) denied|(?:operation|client) not allowed/,
       /\b(?:tenant|oauth|sso|login|access tokens?|expired|entitle\w{1,5}|eligible|administrator|(?:allow|white) ?list)/,
       /账[户号]|实名|令牌|密钥|[鉴无]权|权限|认证/
     ]
@@ -2435,7 +2492,7 @@ var RULES = [
   {
     kind: "overloaded",
     when: (report) => isAboutOther(report) && report.status === 400 && !BLAMES_REQUEST.test(report.prose),
-    says: [/internal (?:server |service )?error(?!\.algo)|^server error$|something went wrong|(?:内部|系统|服务)(?:错误|异常)/m]
+    says: [/internal (?:server |service )?error(?!\.algo)|something went wrong|(?:内部|系统|服务器?)(?:错误|异常)/]
   },
   {
     kind: "unreachable",
@@ -2444,10 +2501,13 @@ var RULES = [
   }
 ];
 var BLAMES_REQUEST = /invalid (?:request|argument|input|param)|bad request|validation (?:error|exception)|参数.{0,6}(?:错误|有误|非法|无效)/;
-var BLAMES_SERVER = /(?:internal|server|upstream|provider) (?:returned )?error|^api error$|bad gateway|error.{0,16} processing/m;
+var BLAMES_SERVER = /(?:internal|server|upstream|provider|reason:) (?:returned )?error|^api error$|bad gateway|error.{0,16} processing/m;
 var RELAYED = /error from provider|provider returned|upstream|litellm\.|上游/;
-var ONE_MODEL = /(?:for|on|per|to|access) (?:this |the |that )?model|(?:free|paid|premium|other|switch) model|opus|sonnet|^model |模型/m;
-var ONE_RIGHT = /\b(?:models?(?! studio)|plans?|tier|scopes?|permissions?|feature|beta|context)\b|access to/;
+var ONE_MODEL = [
+  /(?:for|on|per|to|access) (?:this |the |that )?model|(?:free|paid|premium|other|switch) model|^model |模型/m,
+  /opus|sonnet|for (?:gpt|gemini|glm|qwen|grok|claude \w{1,8}-\d)|for this request/
+];
+var ONE_RIGHT = /\b(?:models?(?! studio)|plans?|tier|scopes?|permissions?|feature|beta|context)\b|access to\b/;
 var BY_STATUS = {
   401: { kind: "auth", account: true },
   402: { kind: "quota", empty: true },
@@ -2476,8 +2536,10 @@ function recognise(evidence, report, statuses) {
     return { kind: "quota", account: true };
   if (!verdict?.account || verdict.kind === "context_overflow")
     return verdict;
-  const narrow = ONE_MODEL.test(report.words) || verdict.kind === "auth" && ONE_RIGHT.test(report.prose);
-  return narrow || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict;
+  return isNarrow(verdict, report) || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict;
+}
+function isNarrow(verdict, report) {
+  return ONE_MODEL.some((mark) => mark.test(report.words)) || verdict.kind === "auth" && ONE_RIGHT.test(report.prose);
 }
 function byWords(report) {
   return RULES.find((rules) => rules.says.some((rule) => rule.test(report.words)) && (rules.when?.(report) ?? true));
@@ -2504,6 +2566,8 @@ function planIsSpent(report) {
   return report.headers.some(({ key, value }) => /^anthropicratelimitunified\d+[hd]status$/.test(key) && value === "rejected" || /^xcodex(?:primary|secondary)usedpercent$/.test(key) && Number(value) >= 100);
 }
 function isRelayed(report) {
+  if ((report.status ?? 0) >= 502)
+    return true;
   if (RELAYED.test(report.words) || report.fields.some((field) => field.key === "providername"))
     return true;
   return report.providerID.startsWith("opencode") && report.codes.some((code) => /^[a-z]+(?:_[a-z]+)+$/.test(code));
@@ -2592,12 +2656,15 @@ function readObject2(text, fields, nesting) {
       key = keyOf2(value);
     else if (echoed || !quoted && !/\d/.test(value))
       continue;
-    else if (quoted && MESSAGE_KEY.test(key))
+    else if (quoted && isProse(key, value))
       readProse(inner(unescaped(value)), fields, nesting + 1);
     else if (key !== "message")
       fields.push({ key, value: value.slice(0, 200) });
   }
   return text.length;
+}
+function isProse(key, value) {
+  return MESSAGE_KEY.test(key) || key === "param" && value.includes(" ");
 }
 function closingQuote(text, open) {
   let at = open + 1;
@@ -2704,7 +2771,7 @@ function property(owner, name) {
   }
 }
 function plain(text) {
-  return text.replace(/(?:Received|Available) Model Group[^=\n]{0,12}=.*|(?<=litellm\.)APIConnectionError/g, " litellm. ").replace(/The model returned the following errors?/g, " ").replace(/https?:\/\/[^\s#"')]*/g, " ").replace(/\b(?:request|trace|correlation|ray)[ _-]?id["':= ]{1,4}[\w:-]+|\b(?:req|toolu|call|msg|org)[_-]\w{6,}/gi, " ").replace(/\b(function|tool|property|field|variant|named?|path|file):? (["'`])[^"'`\n]{1,120}\2/gi, "$1 x").replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z]{2})/g, "$1$2 ").toLowerCase().replace(/\bcan(?:['’]t| not)\b/g, "cannot").replace(/n['’]t\b/g, " not").replace(/["'`‘’“”]/g, "").replace(/(?<=[a-z])-(?=[a-z])|_/g, " ").replace(/[^\S\n]+/g, " ");
+  return text.replace(/(?:Received|Available) Model Group[^=\n]{0,12}=.*|(?<=litellm\.)APIConnectionError/g, " litellm. ").replace(/The model returned the following errors?/g, " ").replace(/https?:\/\/[^\s#"')]*/g, " ").replace(/\b(?:request|trace|correlation|ray)[ _-]?id["':= ]{1,4}[\w:-]+|\b(?:req|toolu|call|msg|org)[_-]\w{6,}/gi, " ").replace(/\b(function|tool|property|field|variant|named?|path|file):? (["'`])[^"'`\n]{1,120}\2/gi, "$1 x").replace(/\b((?:function|tool) name):? [a-z\d]{1,40}_\w{1,80}/gi, "$1 x").replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z]{2})/g, "$1$2 ").toLowerCase().replace(/\bcan(?:['’]t| not)\b/g, "cannot").replace(/n['’]t\b/g, " not").replace(/["'`‘’“”]/g, "").replace(/(?<=[a-z])-(?=[a-z])|_/g, " ").replace(/[^\S\n]+/g, " ");
 }
 function quotedStatuses(fields, words) {
   const inFields = fields.filter((field) => STATUS_KEY.test(field.key) && ERROR_STATUS.test(field.value));
@@ -2980,8 +3047,6 @@ class Flight {
     const now = machine.clock.uptime();
     const { prompt = 0, output = 0 } = this.#usage;
     session.reportedTokens = this.compaction ? 0 : prompt + output || session.reportedTokens;
-    this.turn.failed.clear();
-    this.turn.patienceSpent = false;
     if (!this.#pool)
       return;
     const firstContentMs = this.#firstContentMs ?? 0;
@@ -3118,12 +3183,11 @@ class Router {
     const session = await lookUp(project, sessionID, description.model, description);
     session.agent = description.agent ?? session.agent;
     const turn = session.turn?.underway ? session.turn : newTurn(at);
-    Object.assign(session, { turn: Object.assign(turn, { touchedAt: at }) });
+    turn.touchedAt = at;
+    session.turn = turn;
     observe(project, session, description.model, clientFollows);
-    const choice = project.choice(session);
-    const stranded = choice.protects && choice.chain().every((ref) => choice.obstacle(ref, { fit: false }));
-    if (!session.parentID && (stranded || session.retryAsked))
-      retryChosen(project, session);
+    if (session.retryAsked || turn.strandedAt !== undefined)
+      this.#lastResort(session);
     session.retryAsked = false;
     const decision = turn.underway ? stay() : await this.#begin(session, turn, content);
     if (decision.type !== "deny")
@@ -3137,7 +3201,7 @@ class Router {
     const at = this.machine.clock.now();
     await project.ready(request.model);
     const session = await lookUp(project, request.sessionID, request.model);
-    if ((this.machine.sessions.lastEnding(session.id) ?? 0) > at)
+    if (this.#follows(this.machine.sessions.lastEnding(session.id), at))
       return stay("the turn has ended");
     if (!request.compaction)
       session.agent = request.agent ?? session.agent;
@@ -3146,12 +3210,7 @@ class Router {
     session.turn = turn;
     if (turn.verdict && isStop(turn.verdict))
       return turn.verdict;
-    turn.flight?.end(false);
-    turn.flight?.abandon();
-    Object.assign(turn, { touchedAt: at, underway: true, compacting: request.compaction, launches: [] });
-    Object.assign(turn, { flight: undefined, verdict: undefined });
-    if (request.history)
-      Object.assign(turn, { history: request.history, needs: undefined });
+    nextRequest(turn, request, at);
     if (unprompted && !request.compaction)
       observe(project, session, request.model, false);
     const start = unprompted ? atPrompt(project.choice(session), turn) : stay();
@@ -3213,7 +3272,7 @@ class Router {
   async ended(sessionID, at, restore) {
     this.machine.sessions.noteEnding(sessionID, at);
     const session = this.machine.sessions.get(sessionID);
-    if (!session?.turn || at < session.turn.touchedAt)
+    if (!session?.turn || this.#follows(session.turn.touchedAt, at))
       return;
     this.#close(session);
     if (!restore || session.parentID)
@@ -3227,7 +3286,7 @@ class Router {
   }
   deleted(sessionID) {
     const session = this.machine.sessions.get(sessionID);
-    this.machine.sessions.noteEnding(sessionID, Number.POSITIVE_INFINITY);
+    this.machine.sessions.noteEnding(sessionID, this.machine.clock.now());
     if (session)
       this.#close(session);
     this.machine.sessions.forget(sessionID);
@@ -3252,19 +3311,26 @@ class Router {
       await discover(choice, currentOf(session));
       return session.parentID && session.turn === turn ? admit(choice, turn, currentOf(session)) : stay();
     }
-    if (project.catalog.get(currentOf(session)))
-      return stay();
-    if (first.type !== "wait")
+    if (project.catalog.get(session.chosen))
+      this.#lastResort(session);
+    else if (first.type !== "wait")
       project.journal.problems([first.message]);
-    if (first.type !== "wait")
-      return stay();
-    return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } };
+    else
+      return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } };
+    return stay();
+  }
+  #lastResort(session) {
+    if (!session.parentID && this.project.catalog.get(session.chosen))
+      retryChosen(this.project, session);
   }
   #stop(session, turn, stop) {
     if (turn.verdict !== stop)
       this.project.journal.record(session, stop);
     turn.verdict = stop;
     return stop;
+  }
+  #follows(time, other) {
+    return time !== undefined && time > other && time <= this.machine.clock.now();
   }
   #close(session) {
     const { turn } = session;
@@ -3273,11 +3339,23 @@ class Router {
     Object.assign(session, { turn: undefined, cache: undefined });
     turn.flight?.abandon();
     this.machine.slots.free(session.id);
-    if (session.parentID && this.machine.slots.tickets().length === 0)
+    if (session.parentID && this.machine.slots.holders(() => true) === 0)
       this.project.journal.burstEnded();
     nudge(this.project, turn);
     this.project.host.changed();
   }
+}
+function nextRequest(turn, { compaction, history }, at) {
+  const { flight } = turn;
+  flight?.end(false);
+  flight?.abandon();
+  const stepped = flight && !flight.decision;
+  if (stepped)
+    Object.assign(turn, { failed: new Map, patienceSpent: false });
+  if (history && (stepped || !turn.underway))
+    Object.assign(turn, { history, needs: undefined });
+  Object.assign(turn, { touchedAt: at, underway: true, compacting: compaction, launches: [] });
+  Object.assign(turn, { flight: undefined, verdict: undefined });
 }
 
 // src/store/state-file.ts
@@ -3520,7 +3598,7 @@ function attach(directory, host, options) {
   entry.instances++;
   const { router } = entry;
   router.project.configure(host, options);
-  router.project.journal.problems(router.project.problems);
+  router.project.journal.logProblems(router.project.problems);
   const remove = guard(router, "cleanup", () => {
     if (entry.instances > 0 || projects.get(directory) !== entry)
       return;
@@ -3690,6 +3768,15 @@ function modelForAside(project, sessionID, model, failure) {
     return model;
   return choice.chain().find((ref) => !sameModel(ref, model) && healthy(ref) && !choice.obstacle(ref));
 }
+function refusalOfAside(project, sessionID, model) {
+  const { sessions, store, clock } = project.machine;
+  const session = sessions.get(sessionID);
+  if (!session || !sameModel(model, session.chosen))
+    return;
+  store.refresh();
+  const reason = project.choice(session).obstacle(model);
+  return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined;
+}
 
 // src/hosts/canned.ts
 var chat = (text) => [
@@ -3739,18 +3826,20 @@ function cannedReply(url, text) {
   return events && eventStream(events.map(frame).join(""));
 }
 var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
-function lastMessageText(body) {
-  const request = JSON.parse(body);
-  const texts = (value) => {
-    if (typeof value === "string")
-      return [value];
-    if (Array.isArray(value))
-      return value.flatMap(texts);
-    const { text, content, parts } = value ?? {};
-    return text ?? content ?? parts ? texts(text ?? content ?? parts) : [];
-  };
-  return texts((request.messages ?? request.input ?? request.contents)?.at(-1)).join(`
+function textOf(value) {
+  if (typeof value === "string")
+    return value;
+  if (Array.isArray(value))
+    return value.map(textOf).filter(Boolean).join(`
+
 `);
+  const { text, content, parts } = value ?? {};
+  const inner = text ?? content ?? parts;
+  return inner ? textOf(inner) : "";
+}
+function lastMessageText(body) {
+  const { messages, input, contents } = JSON.parse(body);
+  return textOf((messages ?? input ?? contents)?.at(-1));
 }
 
 // src/hosts/v1/history.ts
@@ -3834,6 +3923,9 @@ var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
 var count2 = (value) => typeof value === "number" ? value : undefined;
 var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
 var ending = (reason) => reason ? /^(stop|end_turn)$/i.test(String(reason)) ? "stop" : "other" : undefined;
+var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
+var MORE_THAN_TEXT = /"(?:error|response)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
+var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
 function readEvent(data) {
   if (data === "[DONE]")
     return { is: "alive", finish: "stop" };
@@ -3966,6 +4058,8 @@ class Reply {
     return this.#failure;
   }
   event(data, name) {
+    if (this.#content && this.#finishes && name !== "error" && isPlainText(data))
+      return void this.heard();
     const sign = name === "ping" ? undefined : readEvent(data);
     if (name === "error" || sign?.is === "error")
       this.#failure ??= { status: 200, body: data.slice(0, MAX_BODY) };
@@ -4438,6 +4532,7 @@ ${note}`;
 }
 
 // src/hosts/v2/host.ts
+var NOWHERE = "data:,";
 var toRef2 = ({ providerID, id, variant }) => ({
   providerID,
   id,
@@ -4509,6 +4604,59 @@ function toModel2(info, key) {
     variants: info.variants.map((variant) => variant.id),
     deprecated: info.status === "deprecated"
   };
+}
+
+// src/hosts/v2/asides.ts
+class Asides {
+  ctx;
+  router;
+  #prompts = new Map;
+  #refusals = new WeakMap;
+  constructor(ctx, router) {
+    this.ctx = ctx;
+    this.router = router;
+  }
+  async title(e) {
+    const prompt = textOf([e.system, e.messages]);
+    const model = modelForAside(this.router.project, e.sessionID, toRef2(e.model));
+    if (!sameModel(model, e.model)) {
+      e.result = model ? await this.#generate(model, prompt) : "";
+      return;
+    }
+    this.#prompts.set(e.sessionID, prompt);
+    if (this.#prompts.size > 100)
+      this.#prompts.delete(this.#prompts.keys().next().value ?? "");
+  }
+  httpRequest(e) {
+    const refusal = e.kind === "generate" && refusalOfAside(this.router.project, e.sessionID, toRef2(e.model));
+    if (!refusal)
+      return;
+    e.request = new Request(NOWHERE);
+    this.#refusals.set(e.request, refusal);
+  }
+  async httpResponse(e) {
+    const refusal = this.#refusals.get(e.request);
+    if (refusal)
+      e.response = plainError(refusal, { "x-should-retry": "false" });
+    if (e.kind !== "title")
+      return;
+    const prompt = this.#prompts.get(e.sessionID);
+    this.#prompts.delete(e.sessionID);
+    if (e.response.ok || !prompt)
+      return;
+    const { evidence, response } = await readError(e.response, systemClock);
+    e.response = response;
+    const model = modelForAside(this.router.project, e.sessionID, toRef2(e.model), evidence);
+    const title = model && !sameModel(model, e.model) && await this.#generate(model, prompt);
+    e.response = title && cannedReply(e.request.url, title) || response;
+  }
+  async #generate({ providerID, id }, prompt) {
+    const reply = await this.ctx.generate.text({ model: { providerID, id }, prompt }).catch(() => {
+      return;
+    });
+    return reply?.text.trim().split(`
+`)[0] ?? "";
+  }
 }
 
 // src/hosts/v2/step.ts
@@ -4608,7 +4756,6 @@ function dropForeignReasoning(messages) {
 }
 
 // src/hosts/v2/requests.ts
-var NOWHERE = "data:,";
 var TAKEN = "opencode-spillover is handling this failure";
 var LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i;
 var taken = ({ kind }) => plainError(TAKEN, { "x-should-retry": String(kind !== "generate") });
@@ -4616,9 +4763,11 @@ var taken = ({ kind }) => plainError(TAKEN, { "x-should-retry": String(kind !== 
 class Requests {
   ctx;
   router;
-  constructor(ctx, router) {
+  asides;
+  constructor(ctx, router, asides) {
     this.ctx = ctx;
     this.router = router;
+    this.asides = asides;
   }
   context(e) {
     const session = this.router.machine.sessions.get(e.sessionID);
@@ -4641,7 +4790,7 @@ class Requests {
   }
   async httpRequest(e) {
     if (!this.#isOurs(e))
-      return;
+      return this.asides.httpRequest(e);
     const step = stepOf(this.router, e.sessionID);
     const { url } = e.request;
     const held = step.held || step.canned !== undefined && e.kind !== "generate";
@@ -4658,7 +4807,7 @@ class Requests {
   }
   async httpResponse(e) {
     if (!this.#isOurs(e))
-      return;
+      return this.asides.httpResponse(e);
     const step = stepOf(this.router, e.sessionID);
     if (step.skipped) {
       e.response = step.canned !== undefined && cannedReply(step.skipped, step.canned) || taken(e);
@@ -5091,49 +5240,6 @@ class Timeouts {
   }
 }
 
-// src/hosts/v2/titles.ts
-class Titles {
-  ctx;
-  router;
-  #prompts = new Map;
-  constructor(ctx, router) {
-    this.ctx = ctx;
-    this.router = router;
-  }
-  async title(e) {
-    const parts = [...e.system, ...e.messages.flatMap((message) => message.content)];
-    const prompt = parts.flatMap((part) => "text" in part ? part.text : []).join(`
-
-`);
-    const model = modelForAside(this.router.project, e.sessionID, toRef2(e.model));
-    if (!sameModel(model, e.model)) {
-      e.result = model ? await this.#generate(model, prompt) : "";
-      return;
-    }
-    this.#prompts.set(e.sessionID, prompt);
-    if (this.#prompts.size > 100)
-      this.#prompts.delete(this.#prompts.keys().next().value ?? "");
-  }
-  async httpResponse(e) {
-    const prompt = this.#prompts.get(e.sessionID);
-    this.#prompts.delete(e.sessionID);
-    if (e.response.ok || !prompt)
-      return;
-    const { evidence, response } = await readError(e.response, systemClock);
-    e.response = response;
-    const model = modelForAside(this.router.project, e.sessionID, toRef2(e.model), evidence);
-    const title = model && !sameModel(model, e.model) && await this.#generate(model, prompt);
-    e.response = title && cannedReply(e.request.url, title) || response;
-  }
-  async #generate({ providerID, id }, prompt) {
-    const reply = await this.ctx.generate.text({ model: { providerID, id }, prompt }).catch(() => {
-      return;
-    });
-    return reply?.text.trim().split(`
-`)[0] ?? "";
-  }
-}
-
 // src/hosts/v2/setup.ts
 async function setup(ctx) {
   if (!ctx.session)
@@ -5146,8 +5252,8 @@ async function setup(ctx) {
   });
   const { router, detach } = attach(ctx.location.directory, host, ctx.options);
   const timeouts = new Timeouts(ctx, router);
-  const requests = new Requests(ctx, router);
-  const titles = new Titles(ctx, router);
+  const asides = new Asides(ctx, router);
+  const requests = new Requests(ctx, router, asides);
   const on = (name, hook) => {
     const guarded = guard(router, name, hook);
     return ctx.session.hook(name, async (e) => void await guarded(e));
@@ -5166,11 +5272,11 @@ async function setup(ctx) {
     on("context", (e) => requests.context(e)),
     on("model.request", (e) => requests.modelRequest(e)),
     on("http.request", (e) => requests.httpRequest(e)),
-    on("http.response", (e) => e.kind === "title" ? titles.httpResponse(e) : requests.httpResponse(e)),
+    on("http.response", (e) => requests.httpResponse(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
     on("retry", (e) => retry2(ctx, router, timeouts, e)),
-    on("title", (e) => titles.title(e)),
+    on("title", (e) => asides.title(e)),
     on("experimental.idle", (e) => endTurn(ctx, router, e.sessionID, Date.now())),
     ctx.tool.hook("execute.before", guard(router, "execute.before", ({ tool, sessionID, input }) => {
       if (tool !== "subagent")

@@ -3,10 +3,13 @@ import type { Servers } from "./servers"
 import type { Loan } from "./slots"
 
 const SAMPLES = 16
-/** A loan pays only when the pause is several rebuilds long: it also costs the borrower a cache, sooner or later. */
-const WORTHWHILE = 3
+const FEW = 4
+/** A loan pays only when the pause is two rebuilds long: it also costs the borrower a cache, sooner or later. */
+const WORTHWHILE = 2
 /** Shorter pauses are the host's own work between steps, and not worth a trial. */
 const TRIAL_PAUSE_MS = 200
+/** The share of a rebuild for which a slot idles before a trial. */
+const TRIAL_SHARE = 1 / 3
 /** Pauses of one kind vary by about this much. */
 const MARGIN = 1.25
 /** That a server keeps caches, before any loan has shown it. */
@@ -63,10 +66,12 @@ export class Lending {
     const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS))
     // Lending just before the usual tool ends loses every cache and gains nothing, so such pauses are sat out.
     const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost))
-    const lendMs = Math.max(cost, usual * MARGIN)
+    // Where every pause has been worth a loan, waiting to see about this one would only idle the slot.
+    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= WORTHWHILE * cost
+    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN)
     if (kept !== undefined) return { lendMs, trial: false }
     // Only a loan shows whether loans are free. Unless pauses are usually short, that is worth learning early.
-    const early = Math.min(rebuildMs(cache) / WORTHWHILE, median(requests))
+    const early = Math.min(rebuildMs(cache) * TRIAL_SHARE, median(requests))
     return { lendMs: Math.max(TRIAL_PAUSE_MS, median(pauses) < TRIAL_PAUSE_MS ? lendMs : early), trial: true }
   }
 

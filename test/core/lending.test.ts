@@ -31,6 +31,11 @@ describe.each([true, false])("bursts, where reporting cached tokens is %p", (rep
     expect((await compare(every(ms), false, true)).ours.tokens).toBeLessThan(lifetime.tokens * 1.1)
   })
 
+  test("tools that all take far longer than a rebuild do not idle the server", async () => {
+    const { bare, ours } = await compare(every(2000), false, true)
+    expect(ours.totalMs / bare.totalMs).toBeLessThan(1.1)
+  })
+
   // Those who have started go first, so the last subagent's slow tool has little work left to overlap with.
   test.each([
     ["Quick", 1.15],
