@@ -1,7 +1,7 @@
 import type { Outcome, Run } from "../burst/burst"
 import { CASES, cell, heading } from "../burst/cases"
 import { onHost } from "../burst/on-host"
-import { labelled, type Row, type Section, times, verdict } from "../report"
+import { eachHost, type Row, type Section, times, verdict } from "../report"
 
 async function measure(run: Run): Promise<Row[]> {
   const rows: Row[] = []
@@ -23,9 +23,5 @@ async function measure(run: Run): Promise<Row[]> {
 
 export const bursts: Section = {
   title: "Bursts on the real hosts, with the simulated server",
-  // Side by side, since a host mostly waits during a burst.
-  async run(hosts) {
-    const rows = hosts.map(async (version) => labelled(version, await onHost(version, CASES.length, measure)))
-    return (await Promise.all(rows)).flat()
-  },
+  run: eachHost((version) => onHost(version, CASES.length, measure)),
 }
