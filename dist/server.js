@@ -1508,7 +1508,7 @@ function readSetting(key, input) {
 var isObject = (input) => typeof input === "object" && input !== null && !Array.isArray(input);
 var show = (input) => redact(JSON.stringify(input) ?? String(input));
 var bare = (key) => key.toLowerCase().replace(/[^a-z0-9]/g, "");
-var tidy = (text) => text.replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
+var tidy = (text) => text.normalize("NFKC").replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
 function readObject(input, fields, path, report) {
   const reading = { values: {}, lost: new Set };
   if (!isObject(input)) {
@@ -3008,6 +3008,7 @@ class Flight {
     turn.waitedMs += now - (turn.strandedAt ?? now);
     turn.strandedAt = undefined;
     machine.health.answered(this.model, this.known);
+    machine.waiters.notify();
     if (!sameModel(this.model, session.chosen))
       return;
     if (turn.pending?.cause === "recovery")
@@ -3753,20 +3754,20 @@ function toModel({ id: providerID, key, options }, info) {
 import { setTimeout as sleep } from "node:timers/promises";
 
 // src/routing/aside.ts
-function modelForAside(project, sessionID, model, failure) {
-  const { sessions, health, clock } = project.machine;
-  const session = sessions.get(sessionID);
-  if (!session)
-    return model;
-  const choice = project.choice({ ...session, turn: undefined, reportedTokens: 0 });
-  const healthy = (ref) => {
-    const known = project.catalog.get(ref);
-    return !known || health.healthy(known);
-  };
-  const failing = failure ? classify(failure, model.providerID, choice.options, clock.now()).moves : !healthy(model);
-  if (!choice.isUnavailable(model) && !(choice.protects && failing))
-    return model;
-  return choice.chain().find((ref) => !sameModel(ref, model) && healthy(ref) && !choice.obstacle(ref));
+function mustMoveAside(project, sessionID, model, failure) {
+  const choice = choiceAside(project, sessionID);
+  if (!choice)
+    return false;
+  const now = project.machine.clock.now();
+  const failing = failure ? classify(failure, model.providerID, choice.options, now).moves : !isHealthy(project, model);
+  return choice.isUnavailable(model) || choice.protects && failing;
+}
+async function standInAside(project, sessionID, model) {
+  const session = project.machine.sessions.get(sessionID);
+  await project.machine.waiters.until(() => !session?.turn || session.turn.produced);
+  const choice = choiceAside(project, sessionID);
+  const usable = (ref) => isHealthy(project, ref) && !choice?.obstacle(ref);
+  return choice?.chain().find((ref) => !sameModel(ref, model) && usable(ref));
 }
 function refusalOfAside(project, sessionID, model) {
   const { sessions, store, clock } = project.machine;
@@ -3776,6 +3777,14 @@ function refusalOfAside(project, sessionID, model) {
   store.refresh();
   const reason = project.choice(session).obstacle(model);
   return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined;
+}
+function choiceAside(project, sessionID) {
+  const session = project.machine.sessions.get(sessionID);
+  return session && project.choice({ ...session, turn: undefined, reportedTokens: 0 });
+}
+function isHealthy({ catalog, machine }, ref) {
+  const model = catalog.get(ref);
+  return !model || machine.health.healthy(model);
 }
 
 // src/hosts/canned.ts
@@ -4439,13 +4448,14 @@ class Turns {
     this.router.deleted(sessionID);
   }
   #title({ sessionID, model }) {
-    const standIn = modelForAside(this.router.project, sessionID, model);
-    if (sameModel(standIn, model))
+    const { project } = this.router;
+    if (!mustMoveAside(project, sessionID, model))
       return;
     const tag = crypto.randomUUID();
     this.#responders.set(tag, async (call) => {
       this.#responders.delete(tag);
       const write = async (ref) => this.#writers.write(sessionID, "title", ref, lastMessageText(await call.body()));
+      const standIn = await standInAside(project, sessionID, model);
       const title = standIn && await write(standIn).catch(() => {
         return;
       });
@@ -4618,9 +4628,8 @@ class Asides {
   }
   async title(e) {
     const prompt = textOf([e.system, e.messages]);
-    const model = modelForAside(this.router.project, e.sessionID, toRef2(e.model));
-    if (!sameModel(model, e.model)) {
-      e.result = model ? await this.#generate(model, prompt) : "";
+    if (mustMoveAside(this.router.project, e.sessionID, e.model)) {
+      e.result = await this.#fromStandIn(e.sessionID, e.model, prompt);
       return;
     }
     this.#prompts.set(e.sessionID, prompt);
@@ -4646,12 +4655,15 @@ class Asides {
       return;
     const { evidence, response } = await readError(e.response, systemClock);
     e.response = response;
-    const model = modelForAside(this.router.project, e.sessionID, toRef2(e.model), evidence);
-    const title = model && !sameModel(model, e.model) && await this.#generate(model, prompt);
+    if (!mustMoveAside(this.router.project, e.sessionID, e.model, evidence))
+      return;
+    const title = await this.#fromStandIn(e.sessionID, e.model, prompt);
     e.response = title && cannedReply(e.request.url, title) || response;
   }
-  async #generate({ providerID, id }, prompt) {
-    const reply = await this.ctx.generate.text({ model: { providerID, id }, prompt }).catch(() => {
+  async #fromStandIn(sessionID, failing, prompt) {
+    const ref = await standInAside(this.router.project, sessionID, failing);
+    const model = ref && { providerID: ref.providerID, id: ref.id };
+    const reply = model && await this.ctx.generate.text({ model, prompt }).catch(() => {
       return;
     });
     return reply?.text.trim().split(`

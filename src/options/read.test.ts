@@ -15,6 +15,10 @@ test.each([
     { cap: " 4 ", max_attempts: "0" },
     { cap: 4, max_attempts: 0 },
   ],
+  [
+    { cap: "４", reroute_model: "ａｕｔｏ" },
+    { cap: 4, reroute_model: ["auto"] },
+  ],
   [{ cap: "Off" }, { cap: "off" }],
   [
     { cooldown_ms: "90_000", stall_ms: "1m 30s", daily_budget_usd: "$2.50" },

@@ -32,9 +32,10 @@ const isObject = (input: unknown): input is Record<string, unknown> =>
 
 const show = (input: unknown): string => redact(JSON.stringify(input) ?? String(input))
 const bare = (key: string): string => key.toLowerCase().replace(/[^a-z0-9]/g, "")
-/** Text pasted from a page brings zero-width characters and odd spaces with it. */
+/** Text pasted from a page brings zero-width characters, wide letters and odd spaces with it. */
 const tidy = (text: string): string =>
   text
+    .normalize("NFKC")
     .replace(/\p{Cf}/gu, "")
     .replace(/\s+/g, " ")
     .trim()

@@ -1,25 +1,26 @@
 import { classify } from "../failure/classify"
 import type { Evidence } from "../failure/failure"
 import { type Ref, sameModel } from "../options/ref"
+import type { Choice } from "./choice"
 import { explainModel } from "./explain"
 import type { Project } from "./project"
 
-/**
- * The model for a small request beside the turn, such as a title: `model` itself, a stand-in while that is cooling or
- * after it gave `failure`, or none. Such a request is never a probe.
- */
-export function modelForAside(project: Project, sessionID: string, model: Ref, failure?: Evidence): Ref | undefined {
-  const { sessions, health, clock } = project.machine
-  const session = sessions.get(sessionID)
-  if (!session) return model
-  const choice = project.choice({ ...session, turn: undefined, reportedTokens: 0 })
-  const healthy = (ref: Ref): boolean => {
-    const known = project.catalog.get(ref)
-    return !known || health.healthy(known)
-  }
-  const failing = failure ? classify(failure, model.providerID, choice.options, clock.now()).moves : !healthy(model)
-  if (!choice.isUnavailable(model) && !(choice.protects && failing)) return model
-  return choice.chain().find((ref) => !sameModel(ref, model) && healthy(ref) && !choice.obstacle(ref))
+/** Whether a small request beside the turn, such as a title, needs another model: `model` is out, or gave `failure`. */
+export function mustMoveAside(project: Project, sessionID: string, model: Ref, failure?: Evidence): boolean {
+  const choice = choiceAside(project, sessionID)
+  if (!choice) return false
+  const now = project.machine.clock.now()
+  const failing = failure ? classify(failure, model.providerID, choice.options, now).moves : !isHealthy(project, model)
+  return choice.isUnavailable(model) || (choice.protects && failing)
+}
+
+/** The model that takes such a request. It is never a probe, so it lets the turn find out first which models answer. */
+export async function standInAside(project: Project, sessionID: string, model: Ref): Promise<Ref | undefined> {
+  const session = project.machine.sessions.get(sessionID)
+  await project.machine.waiters.until(() => !session?.turn || session.turn.produced)
+  const choice = choiceAside(project, sessionID)
+  const usable = (ref: Ref): boolean => isHealthy(project, ref) && !choice?.obstacle(ref)
+  return choice?.chain().find((ref) => !sameModel(ref, model) && usable(ref))
 }
 
 /** Why a request beside the turn must not leave, when it cannot be sent to another model. */
@@ -30,4 +31,15 @@ export function refusalOfAside(project: Project, sessionID: string, model: Ref):
   store.refresh()
   const reason = project.choice(session).obstacle(model)
   return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined
+}
+
+/** Such a request carries none of the session's history. */
+function choiceAside(project: Project, sessionID: string): Choice | undefined {
+  const session = project.machine.sessions.get(sessionID)
+  return session && project.choice({ ...session, turn: undefined, reportedTokens: 0 })
+}
+
+function isHealthy({ catalog, machine }: Project, ref: Ref): boolean {
+  const model = catalog.get(ref)
+  return !model || machine.health.healthy(model)
 }

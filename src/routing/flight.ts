@@ -91,6 +91,7 @@ export class Flight {
     turn.waitedMs += now - (turn.strandedAt ?? now)
     turn.strandedAt = undefined
     machine.health.answered(this.model, this.known)
+    machine.waiters.notify()
     if (!sameModel(this.model, session.chosen)) return
     if (turn.pending?.cause === "recovery") this.journal.record(session, turn.pending)
     turn.pending = undefined

@@ -25,12 +25,8 @@ scenario(
   async (t) => {
     const dice = fc.sample(fc.noBias(fc.nat(999)), { seed: SEED, numRuns: 20_000 })
     const roll = (sides: number) => (dice.pop() ?? 0) % sides
-    const work: Script = ({ parentID, prompt, text, toolResults }) => {
-      // A cut reply adds messages of the host's own, so progress is read from the results.
-      if (parentID)
-        return text.includes("tool-ran")
-          ? `done ${prompt}`
-          : { tools: [shell(`echo ${prompt} >> ran; echo tool-'ran'`)] }
+    const work: Script = ({ parentID, prompt, toolResults }) => {
+      if (parentID) return toolResults.length > 0 ? `done ${prompt}` : { tools: [shell(`echo ${prompt} >> ran`)] }
       if (toolResults.length > 0) return toolResults.join()
       return { tools: [0, 1, 2, 3].map((job) => subagent({ agent: "worker", prompt: `${prompt}-${job}` })) }
     }

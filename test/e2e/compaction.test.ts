@@ -86,3 +86,21 @@ scenario("a compaction model of its own is used while well, and avoided once it 
   for (const _ of [1, 2]) expect(await compacted()).toBe("a read a's summary")
   expect(small.requests).toHaveLength(2)
 })
+
+scenario("a compaction that fails over Gemini's protocol is written by the stand-in", async (t) => {
+  const reply = { candidates: [{ content: { role: "model", parts: [{ text: "from gemini" }] }, finishReason: "STOP" }] }
+  const { a } = await providers(t, { a: () => "unused", b: summarizing("b") })
+  const path = "/v1/models/m:streamGenerateContent"
+  a.routes[path] = new Response(`data: ${JSON.stringify(reply)}\n\n`, {
+    headers: { "content-type": "text/event-stream" },
+  })
+  const host = await t.host({
+    options: { fallback_models: ["b/m"] },
+    config: { provider: { a: { npm: "@ai-sdk/google" } } },
+  })
+  const session = await host.session()
+  for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from gemini" })
+  a.routes[path] = Response.json({ error: { message: "Resource exhausted" } }, { status: 429 })
+  expect((await session.compact()).error).toBeUndefined()
+  expect(await session.prompt("three")).toEqual({ text: "b read b's summary" })
+})

@@ -232,3 +232,20 @@ scenario(
   },
   V2_ONLY,
 )
+
+scenario(
+  "a prompt that arrives mid-turn neither returns to the chosen model nor makes the stand-in the choice",
+  async (t) => {
+    const steered = latch()
+    const { a, b, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
+    b.script = ({ prompt }) => (prompt === "go" ? { tools: [shell("true")], after: steered } : "from b")
+    await session.send("go")
+    await until(() => b.requests.length, "the stand-in has the request")
+    await session.send("also this")
+    steered.open()
+    expect(await session.idle()).toEqual({ text: "from b" })
+    expect(a.requests).toHaveLength(1)
+    expect(await session.prompt("next")).toEqual({ text: "from a" })
+  },
+  ALL_HOSTS,
+)

@@ -7,7 +7,6 @@ import {
   badKey,
   controllable,
   delegating,
-  latch,
   logged,
   overloaded,
   pair,
@@ -314,20 +313,22 @@ scenario(
 )
 
 scenario(
-  "a title comes from the stand-in, on the failure and while the model cools",
+  "a title comes from a stand-in that answers, on the failure and while the model cools",
   async (t) => {
-    const titled = latch()
-    const { a, b, host } = await pair(t)
-    b.script = ({ text }) => (text.includes("only the title") ? "A good title" : titled.then(() => "from b"))
-    for (const round of [1, 2]) {
+    const { a, b } = await providers(t, {
+      a: () => rateLimit(600),
+      b: () => rateLimit(600),
+      c: ({ text }) => (text.includes("only the title") ? "A good title" : "from c"),
+    })
+    const host = await t.host({ options: { fallback_models: ["b/m", "c/m"] } })
+    const titled = async () => {
       const session = await host.session({ title: null })
-      const before = a.requests.length
-      await session.send("go")
+      await session.prompt("go")
       await until(async () => (await session.info()).title === "A good title", "the session has its title")
-      titled.open()
-      await session.idle()
-      if (round === 2) expect(a.requests).toHaveLength(before)
+      return a.requests.length
     }
+    expect(await titled()).toBe(await titled())
+    expect(b.requests).toHaveLength(1)
   },
   V2_ONLY,
 )

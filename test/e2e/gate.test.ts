@@ -377,3 +377,18 @@ for (const streamed of [false, true])
       expect(retries[2].at).toBeGreaterThanOrEqual(Math.min(retries[0].endedAt ?? 0, retries[1].endedAt ?? 0))
     },
   )
+
+scenario("with one local model and no options, subagents that inherit it are held to two", async (t) => {
+  const release = latch()
+  const parent = delegating(...jobs(4, { agent: "general" }))
+  const script: Script = (request) =>
+    request.parentID ? release.then(() => `local did ${request.prompt}`) : parent(request)
+  const { local } = await providers(t, { local: script })
+  const host = await t.host()
+  const session = await host.session()
+  await session.send("go")
+  await until(async () => local.active === 2 && (await session.children()).length === 4, "the burst has begun")
+  release.open()
+  expect(await answers(session)).toHaveLength(4)
+  expect([local.peak, host.stderr()]).toEqual([2, ""])
+})

@@ -94,3 +94,15 @@ scenario("error bodies that are huge, binary, deeply nested or endless still mov
     expect(await (await host.session({ model: `a/${model}` })).prompt("go")).toEqual({ text: "from b" })
   await until(() => a.active === 0, "every failed request is closed")
 })
+
+for (const wire of ["chat", "anthropic"] as const)
+  scenario(`a tool call whose ${wire} stream is then cut runs once in all`, async (t) => {
+    const call = shell("echo ran >> log; echo tool-'output'")
+    await providers(t, {
+      a: { wire, script: () => ({ tools: [call], end: "cut" }) },
+      b: ({ toolResults }) => (toolResults.join().includes("tool-output") ? "from b" : { tools: [call] }),
+    })
+    const host = await t.host({ options: { fallback_models: ["b/m"] } })
+    expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
+    expect(await Bun.file(`${host.directory}/log`).text()).toBe("ran\n")
+  })

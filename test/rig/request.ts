@@ -41,6 +41,7 @@ const hostWritten = [
   "Your last response hit the output token limit",
   "The previous request exceeded the provider's size limit",
   "Continue if you have next steps",
+  "Continue.",
   "What did we do so far?",
   "Generate a title for this conversation",
   "Summarize the task tool output above",

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import { type Ref, sameModel } from "../../options/ref"
-import { modelForAside } from "../../routing/aside"
+import type { Ref } from "../../options/ref"
+import { mustMoveAside, standInAside } from "../../routing/aside"
 import type { Router } from "../../routing/router"
 import { cannedReply, lastMessageText, plainError } from "../canned"
 import { Refusal } from "../runtime"
@@ -113,12 +113,13 @@ export class Turns {
 
   /** A title is left alone unless its model must get no request. */
   #title({ sessionID, model }: Request): string | undefined {
-    const standIn = modelForAside(this.router.project, sessionID, model)
-    if (sameModel(standIn, model)) return undefined
+    const { project } = this.router
+    if (!mustMoveAside(project, sessionID, model)) return undefined
     const tag = crypto.randomUUID()
     this.#responders.set(tag, async (call) => {
       this.#responders.delete(tag)
       const write = async (ref: Ref) => this.#writers.write(sessionID, "title", ref, lastMessageText(await call.body()))
+      const standIn = await standInAside(project, sessionID, model)
       const title = standIn && (await write(standIn).catch(() => undefined))
       return (title && cannedReply(call.url, title)) || plainError("No model can write a title")
     })

@@ -1,6 +1,6 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
-import { type Ref, sameModel } from "../../options/ref"
-import { modelForAside, refusalOfAside } from "../../routing/aside"
+import type { Ref } from "../../options/ref"
+import { mustMoveAside, refusalOfAside, standInAside } from "../../routing/aside"
 import { systemClock } from "../../routing/clock"
 import type { Router } from "../../routing/router"
 import { cannedReply, plainError, textOf } from "../canned"
@@ -19,10 +19,8 @@ export class Asides {
 
   async title(e: SessionHooks["title"]): Promise<void> {
     const prompt = textOf([e.system, e.messages])
-    const model = modelForAside(this.router.project, e.sessionID, toRef(e.model))
-    if (!sameModel(model, e.model)) {
-      // An empty title is none, and the host asks again at the next prompt.
-      e.result = model ? await this.#generate(model, prompt) : ""
+    if (mustMoveAside(this.router.project, e.sessionID, e.model)) {
+      e.result = await this.#fromStandIn(e.sessionID, e.model, prompt)
       return
     }
     this.#prompts.set(e.sessionID, prompt)
@@ -46,13 +44,16 @@ export class Asides {
     if (e.response.ok || !prompt) return
     const { evidence, response } = await readError(e.response, systemClock)
     e.response = response
-    const model = modelForAside(this.router.project, e.sessionID, toRef(e.model), evidence)
-    const title = model && !sameModel(model, e.model) && (await this.#generate(model, prompt))
+    if (!mustMoveAside(this.router.project, e.sessionID, e.model, evidence)) return
+    const title = await this.#fromStandIn(e.sessionID, e.model, prompt)
     e.response = (title && cannedReply(e.request.url, title)) || response
   }
 
-  async #generate({ providerID, id }: Ref, prompt: string): Promise<string> {
-    const reply = await this.ctx.generate.text({ model: { providerID, id }, prompt }).catch(() => undefined)
+  /** An empty title is none, and the host asks again at the next prompt. */
+  async #fromStandIn(sessionID: string, failing: Ref, prompt: string): Promise<string> {
+    const ref = await standInAside(this.router.project, sessionID, failing)
+    const model = ref && { providerID: ref.providerID, id: ref.id }
+    const reply = model && (await this.ctx.generate.text({ model, prompt }).catch(() => undefined))
     return reply?.text.trim().split("\n")[0] ?? ""
   }
 }
