@@ -351,6 +351,7 @@ function accountOf(model) {
   return account;
 }
 var priceOf = (model) => model.price && model.price.input + model.price.output;
+var withoutKey = (text, { apiKey = "" }) => apiKey.length < 8 ? text : text.replaceAll(apiKey, "[redacted]");
 
 // src/routing/locality.ts
 import ipaddr from "ipaddr.js";
@@ -3061,7 +3062,8 @@ class Flight {
       return stay("the turn has ended");
     machine.store.refresh();
     const now = machine.clock.now();
-    const failure = classify(evidence, this.model.providerID, options, now);
+    const read = classify(evidence, this.model.providerID, options, now);
+    const failure = { ...read, text: withoutKey(read.text, this.model) };
     const reason = { kind: failure.kind, text: failure.text };
     const what = explainModel(this.model, reason, now);
     if (failure.sharedContext && backOff(choice, this.#pool, this.#serverLimit)) {
@@ -5002,7 +5004,7 @@ async function checkChain(project, { only, ...subject }, ping) {
     const evidence = await ping(ref);
     if (evidence) {
       const { kind, text } = classify(evidence, ref.providerID, choice.options, clock.now());
-      return { model: ref, reason: { kind, text } };
+      return { model: ref, reason: { kind, text: withoutKey(text, model) } };
     }
     health.lift(model);
     return { model: ref, ms: clock.uptime() - start };

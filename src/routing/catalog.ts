@@ -79,3 +79,7 @@ export function accountOf(model: Model): string {
 }
 
 export const priceOf = (model: Model): number | undefined => model.price && model.price.input + model.price.output
+
+/** A provider may echo a key that looks like none. Short ones are placeholders, such as a server's own name. */
+export const withoutKey = (text: string, { apiKey = "" }: Model): string =>
+  apiKey.length < 8 ? text : text.replaceAll(apiKey, "[redacted]")

@@ -2,6 +2,7 @@ import { classify } from "../failure/classify"
 import type { Evidence } from "../failure/failure"
 import { nameOf, type Ref, sameModel } from "../options/ref"
 import type { Model } from "./catalog"
+import { withoutKey } from "./catalog"
 import type { Choice } from "./choice"
 import { findSession } from "./control"
 import type { Reason } from "./decision"
@@ -89,7 +90,7 @@ export async function checkChain(
     const evidence = await ping(ref)
     if (evidence) {
       const { kind, text } = classify(evidence, ref.providerID, choice.options, clock.now())
-      return { model: ref, reason: { kind, text } }
+      return { model: ref, reason: { kind, text: withoutKey(text, model) } }
     }
     health.lift(model)
     return { model: ref, ms: clock.uptime() - start }

@@ -2,7 +2,7 @@ import { classify } from "../failure/classify"
 import type { Evidence } from "../failure/failure"
 import type { Usage } from "../failure/wire"
 import { nameOf, sameModel } from "../options/ref"
-import type { Model } from "./catalog"
+import { type Model, withoutKey } from "./catalog"
 import type { Choice } from "./choice"
 import { type Decision, stay } from "./decision"
 import { explainModel } from "./explain"
@@ -146,7 +146,8 @@ export class Flight {
     if (session.turn !== this.turn) return stay("the turn has ended")
     machine.store.refresh()
     const now = machine.clock.now()
-    const failure = classify(evidence, this.model.providerID, options, now)
+    const read = classify(evidence, this.model.providerID, options, now)
+    const failure = { ...read, text: withoutKey(read.text, this.model) }
     const reason = { kind: failure.kind, text: failure.text }
     const what = explainModel(this.model, reason, now)
 

@@ -123,7 +123,7 @@ scenario(
   "with every model cooling, the turn waits for the earliest",
   async (t) => {
     const { a, b, host, session } = await pair(t, () => rateLimit(600), { patience_ms: 0 })
-    b.script = once(rateLimit(2), "from b")
+    b.script = once(rateLimit(3), "from b")
     expect(await session.prompt("go")).toEqual({ text: "from b" })
     await toast(host, "Waiting for b/m")
     expect([a.requests.length, b.requests.length]).toEqual([1, 2])

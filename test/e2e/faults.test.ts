@@ -127,7 +127,9 @@ scenario("a key or an escape sequence in an error reaches no log, toast, message
   const key = "sk-proj-Zq81mXw2Lk93Hd7Tt5Vb"
   const leaky = {
     status: 401,
-    body: { error: { message: `\u001b]0;owned\u0007\u001b[2JIncorrect API key provided: ${key}` } },
+    body: {
+      error: { message: `\u001b]0;owned\u0007\u001b[2JIncorrect API key provided: ${key}, after trying mock-key` },
+    },
   }
   const { b, host, session } = await pair(t, () => leaky, { debug: true })
   await session.prompt("a private prompt")

@@ -176,7 +176,11 @@ scenario("a slot stays with its subagent through quick tools, and is lent during
     const first = order().at(-1) === 0
     const command = first && step === 2 ? "until [ -e done ]; do sleep 0.05; done" : step === 2 ? "touch done" : "true"
     // The first request shows what a rebuild costs, and the others that the server is the busier side.
-    return { tools: [shell(command)], before: Bun.sleep(step === 0 ? 1500 : 0), after: Bun.sleep(step === 0 ? 0 : 600) }
+    return {
+      tools: [shell(command)],
+      before: Bun.sleep(step === 0 ? 3600 : 0),
+      after: Bun.sleep(step === 0 ? 0 : 1200),
+    }
   }
   await session.send("go")
   await queued(host, 1)

@@ -39,7 +39,7 @@ for (const [from, to] of MOVES)
         },
         b: { wire: to, script: ({ prompt, toolResults }) => `${prompt}: ${toolResults.length}` },
       })
-      const host = await t.host({ options: { fallback_models: ["b/m"], stall_ms: 1500 } })
+      const host = await t.host({ options: { fallback_models: ["b/m"], stall_ms: 3000 } })
       const answers = cases.map(async ([name], index) => (await host.session({ model: `a/m${index}` })).prompt(name))
       expect(await Promise.all(answers)).toEqual(
         cases.map(([name]) => ({ text: `${name}: ${name === "an empty reply" ? 0 : 1}` })),
