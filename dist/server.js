@@ -286,7 +286,10 @@ async function point(project, session, ref, place, always) {
   const standsIn = !sameModel(ref, session.chosen);
   if (standsIn)
     sessions.save({ ...session, placed: ref });
-  if (always || !sameRef(session.placed, ref)) {
+  const moves = always || !sameRef(session.placed, ref);
+  if (session.turn)
+    session.turn.steered ||= standsIn || moves;
+  if (moves) {
     const placing = place(ref).then(() => {
       session.placed = ref;
       return true;
@@ -3039,7 +3042,11 @@ class Flight {
     this.end(false);
     return this.decision;
   }
-  abandon() {
+  close() {
+    this.end(!this.watched);
+    this.#passProbe();
+  }
+  #passProbe() {
     const { machine, session } = this.choice();
     machine.health.abandoned(this.model, this.known, session.id);
   }
@@ -3071,7 +3078,7 @@ class Flight {
       return { type: "wait", to: currentOf(session), until: now, reason: { kind: "full" } };
     }
     const decision = failure.moves ? atFailure(choice, this.turn, this, failure) : stay("not retryable");
-    this.abandon();
+    this.#passProbe();
     this.journal.trace(session, decision.type === "stay" ? `${what}; staying: ${decision.why}` : what);
     const unnamed = failure.moves && choice.enabled && options.fallback_models.length === 0;
     if (unnamed && decision.type === "stay")
@@ -3214,7 +3221,7 @@ class Router {
     if (turn.verdict && isStop(turn.verdict))
       return turn.verdict;
     nextRequest(turn, request, at);
-    if (unprompted && !request.compaction)
+    if (!turn.steered && !request.compaction)
       observe(project, session, request.model, false);
     const start = unprompted ? atPrompt(project.choice(session), turn) : stay();
     if (start.type === "move")
@@ -3340,7 +3347,7 @@ class Router {
     if (!turn)
       return;
     Object.assign(session, { turn: undefined, cache: undefined });
-    turn.flight?.abandon();
+    turn.flight?.close();
     this.machine.slots.free(session.id);
     if (session.parentID && this.machine.slots.holders(() => true) === 0)
       this.project.journal.burstEnded();
@@ -3350,8 +3357,7 @@ class Router {
 }
 function nextRequest(turn, { compaction, history }, at) {
   const { flight } = turn;
-  flight?.end(false);
-  flight?.abandon();
+  flight?.close();
   const stepped = flight && !flight.decision;
   if (stepped)
     Object.assign(turn, { failed: new Map, patienceSpent: false });
@@ -4794,7 +4800,9 @@ class Requests {
   async modelRequest(e) {
     if (!this.#isOurs(e))
       return;
-    const canned = e.kind === "primary" && stepOf(this.router, e.sessionID).canned !== undefined;
+    const step = stepOf(this.router, e.sessionID);
+    step.held = false;
+    const canned = e.kind === "primary" && step.canned !== undefined;
     if (!canned && await this.#mayLeave(e))
       return;
     if (e.kind === "generate")
@@ -4915,7 +4923,6 @@ var evidenceOf = ({ type, message, status, response, retryAfterMs }) => ({
 async function retry2(ctx, router, timeouts, e) {
   const { sessionID } = e;
   const turn = router.machine.sessions.get(sessionID)?.turn;
-  stepOf(router, sessionID).held = false;
   const first = router.failed(sessionID, evidenceOf(e.error));
   const decision = first.type === "stay" ? first : await router.follow(sessionID, first, placeOn(ctx, sessionID));
   await guard(router, "setting timeouts", () => timeouts.suit(sessionID))();

@@ -121,8 +121,14 @@ export class Flight {
     return this.decision
   }
 
-  /** Passes the probe on, unless this request has already settled the matter. */
-  abandon(): void {
+  /** The host is done with it. A response that no adapter could see, and that did not fail, was an answer. */
+  close(): void {
+    this.end(!this.watched)
+    this.#passProbe()
+  }
+
+  /** Unless this request has already settled the matter. */
+  #passProbe(): void {
     const { machine, session } = this.choice()
     machine.health.abandoned(this.model, this.known, session.id)
   }
@@ -156,7 +162,7 @@ export class Flight {
       return { type: "wait", to: currentOf(session), until: now, reason: { kind: "full" } }
     }
     const decision = failure.moves ? atFailure(choice, this.turn, this, failure) : stay("not retryable")
-    this.abandon()
+    this.#passProbe()
     this.journal.trace(session, decision.type === "stay" ? `${what}; staying: ${decision.why}` : what)
     const unnamed = failure.moves && choice.enabled && options.fallback_models.length === 0
     if (unnamed && decision.type === "stay")

@@ -66,7 +66,7 @@ export class Router {
     session.turn = turn
     if (turn.verdict && isStop(turn.verdict)) return turn.verdict
     nextRequest(turn, request, at)
-    if (unprompted && !request.compaction) observe(project, session, request.model, false)
+    if (!turn.steered && !request.compaction) observe(project, session, request.model, false)
     const start = unprompted ? atPrompt(project.choice(session), turn) : stay()
     if (start.type === "move") take(project, session, turn, start)
 
@@ -196,7 +196,7 @@ export class Router {
     const { turn } = session
     if (!turn) return
     Object.assign(session, { turn: undefined, cache: undefined })
-    turn.flight?.abandon()
+    turn.flight?.close()
     this.machine.slots.free(session.id)
     if (session.parentID && this.machine.slots.holders(() => true) === 0) this.project.journal.burstEnded()
     nudge(this.project, turn)
@@ -207,8 +207,7 @@ export class Router {
 /** The host has moved on from the turn's last request, to a retry or, if that did not fail, to a new step. */
 function nextRequest(turn: Turn, { compaction, history }: Request, at: number): void {
   const { flight } = turn
-  flight?.end(false)
-  flight?.abandon()
+  flight?.close()
   const stepped = flight && !flight.decision
   if (stepped) Object.assign(turn, { failed: new Map(), patienceSpent: false })
   // A retry carries the same history, which is not measured again.

@@ -71,7 +71,9 @@ export async function point(
   const standsIn = !sameModel(ref, session.chosen)
   // Saved first: should the process die in between, the stand-in must not pass for a pick.
   if (standsIn) sessions.save({ ...session, placed: ref })
-  if (always || !sameRef(session.placed, ref)) {
+  const moves = always || !sameRef(session.placed, ref)
+  if (session.turn) session.turn.steered ||= standsIn || moves
+  if (moves) {
     const placing = place(ref).then(
       () => {
         session.placed = ref

@@ -26,6 +26,8 @@ export type Turn = {
   /** A request has left, so a subagent is past being overflow. */
   started: boolean
   produced: boolean
+  /** We have told the host where to go. Until then, whichever model it asks is its own pick or the user's. */
+  steered?: boolean
   compacting?: boolean
   /** The host's own retries have taken over. */
   released: boolean

@@ -189,6 +189,16 @@ test("a continued subagent that is handed its parent's stand-in keeps its chosen
   expect(await child.turn(well)).toBe("a/m")
 })
 
+test("a probe whose response no adapter can see clears the cooldown unless it fails", async () => {
+  const { clock, machine, s } = setup()
+  await s.turn(failing({ "a/m": outage }))
+  await clock.advance(MINUTE)
+  await s.prompt()
+  Object.assign(await s.request(), { watched: false })
+  await s.end()
+  expect(machine.health.healthy(MODELS[0])).toBe(true)
+})
+
 test("patience is per step", async () => {
   const { clock, s } = setup()
   await s.prompt()

@@ -186,7 +186,6 @@ test("under random starts, requests, endings, crashes and cap changes, the cap h
           await orStop(clock.sleep(request))
           running.delete(child.id)
           if (stopped) break
-          flight.watched = true
           flight.end(true)
           if (nested) process.router.launching(child.id, { waits: true })
           await (nested ? run(process, child.id, [{ request, tool }], stop) : orStop(clock.sleep(tool)))

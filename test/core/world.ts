@@ -104,7 +104,10 @@ export function world(models: Model[], random = Math.random) {
       async function request(history?: unknown) {
         for (;;) {
           const outcome = await router.request({ sessionID: id, model: state.model, agent, compaction: false, history })
-          if (outcome.type === "flight") sent.push(formatRef(state.model))
+          if (outcome.type === "flight") {
+            outcome.watched = true
+            sent.push(formatRef(state.model))
+          }
           if (outcome.type !== "move" && outcome.type !== "wait") return outcome
           await router.follow(id, outcome, place)
         }

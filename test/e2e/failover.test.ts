@@ -7,6 +7,7 @@ import {
   badKey,
   controllable,
   delegating,
+  latch,
   logged,
   overloaded,
   pair,
@@ -329,6 +330,38 @@ scenario(
     }
     expect(await titled()).toBe(await titled())
     expect(b.requests).toHaveLength(1)
+  },
+  V2_ONLY,
+)
+
+scenario("a subagent whose own model is missing starts on the chain", async (t) => {
+  await providers(t, { main: delegating({ agent: "worker", prompt: "job" }), b: () => "from b" })
+  const host = await t.host({ options: { fallback_models: ["b/m"] }, config: worker("gone/m") })
+  expect((await (await host.session()).prompt("go")).text).toContain("from b")
+})
+
+scenario(
+  "where the host picks the model itself, the plugin follows it",
+  async (t) => {
+    const switched = latch()
+    const { a } = await providers(t, {
+      a: ({ prompt }) => (prompt === "long" ? { tools: [shell("true")], after: switched } : "from a"),
+      b: () => "from b",
+    })
+    const agent = { stale: { mode: "primary", model: "gone/m" }, other: { mode: "primary", model: "b/m" } }
+    const host = await t.host({ config: { agent } })
+    const stale = await host.session({ agent: "stale" })
+    for (const text of ["go", "again"]) expect(await stale.prompt(text)).toEqual({ text: "from a" })
+    const project = await host.project({ options: { fallback_models: ["b/m"] } })
+    expect(await (await host.session({ agent: "stale", project })).prompt("go")).toEqual({ text: "from b" })
+
+    const session = await host.session()
+    await session.send("long")
+    await until(() => a.requests.length === 3, "the first step has begun")
+    await host.api("POST", `/api/session/${session.id}/agent`, { agent: "other" })
+    switched.open()
+    expect(await session.idle()).toEqual({ text: "from b" })
+    expect((await session.info()).model).toBeUndefined()
   },
   V2_ONLY,
 )

@@ -41,7 +41,9 @@ export class Requests {
   /** Waiting here is outside the provider's timeouts, and does not hold up a background subagent's parent. */
   async modelRequest(e: SessionHooks["model.request"]): Promise<void> {
     if (!this.#isOurs(e)) return
-    const canned = e.kind === "primary" && stepOf(this.router, e.sessionID).canned !== undefined
+    const step = stepOf(this.router, e.sessionID)
+    step.held = false
+    const canned = e.kind === "primary" && step.canned !== undefined
     if (!canned && (await this.#mayLeave(e))) return
     // The host would retry a skipped `generate` on the same model, without asking us.
     if (e.kind === "generate") throw new Refusal(TAKEN)

@@ -36,8 +36,6 @@ const evidenceOf = ({ type, message, status, response, retryAfterMs }: Retry["er
 export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e: Retry): Promise<void> {
   const { sessionID } = e
   const turn = router.machine.sessions.get(sessionID)?.turn
-  // A WebSocket request that was held fails with no `http.request` to take the mark off.
-  stepOf(router, sessionID).held = false
   const first = router.failed(sessionID, evidenceOf(e.error))
   const decision = first.type === "stay" ? first : await router.follow(sessionID, first, placeOn(ctx, sessionID))
   await guard(router, "setting timeouts", () => timeouts.suit(sessionID))()
