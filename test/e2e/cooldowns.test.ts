@@ -249,3 +249,19 @@ scenario(
   },
   ALL_HOSTS,
 )
+
+scenario(
+  "a session forked in the middle of a moved turn returns to the chosen model",
+  async (t) => {
+    const forked = latch()
+    const { b, host, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
+    b.script = () => forked.then(() => "from b")
+    await session.send("go")
+    await until(() => b.requests.length, "the stand-in has the request")
+    const { data } = await host.api("POST", `/api/session/${session.id}/fork`, {})
+    forked.open()
+    await session.idle()
+    expect(await (await host.open(data.id)).prompt("go on")).toEqual({ text: "from a" })
+  },
+  V2_ONLY,
+)

@@ -396,3 +396,15 @@ scenario("with one local model and no options, subagents that inherit it are hel
   expect(await answers(session)).toHaveLength(4)
   expect([local.peak, host.stderr()]).toEqual([2, ""])
 })
+
+scenario("deleting an idle parent frees the slots of its background subagents", async (t) => {
+  const { local, host, session } = await burst(t, jobs(4, { background: true }))
+  local.script = ({ parentID }) => (parentID === session.id ? never : "done")
+  await session.prompt("go")
+  await Promise.all([queued(host, 2), running(local, 2)])
+  await session.remove()
+  const second = await host.session()
+  await second.prompt("go")
+  await until(() => local.requests.filter(({ parentID }) => parentID === second.id).length === 4, "the others have run")
+  expect(local.requests).toHaveLength(6)
+})
