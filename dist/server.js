@@ -55,6 +55,12 @@ var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(
 var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
 var sameRef = (a, b) => sameModel(a, b) && a?.variant === b?.variant;
 
+// src/store/bounded.ts
+function bound(collection, limit) {
+  if (collection.size > limit)
+    collection.delete(collection.keys().next().value);
+}
+
 // src/routing/session.ts
 var MAX_SESSIONS = 1000;
 var currentOf = (session) => session.standIn?.model ?? session.chosen;
@@ -124,8 +130,7 @@ class Sessions {
   noteEnding(id, at) {
     this.#endings.delete(id);
     this.#endings.set(id, at);
-    if (this.#endings.size > MAX_SESSIONS)
-      this.#endings.delete(this.#endings.keys().next().value ?? id);
+    bound(this.#endings, MAX_SESSIONS);
   }
   lastEnding(id) {
     return this.#endings.get(id);
@@ -169,6 +174,7 @@ function inherit(project, model, { parentID, inherits, forkOf }) {
 // src/routing/decision.ts
 var stay = (why) => ({ type: "stay", why });
 var isStop = (decision) => decision.type === "deny" || decision.type === "give-up";
+var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
 
 // src/routing/explain.ts
 var LABELS = {
@@ -210,8 +216,6 @@ function explainModel(ref, reason, now) {
   return `${nameOf(ref)}: ${explainReason(reason, now)}${words}`;
 }
 function explain(decision, now) {
-  if (decision.type === "stay")
-    return `Staying: ${decision.why}`;
   if (decision.type === "wait")
     return `Waiting for ${nameOf(decision.to)}: ${explainReason(decision.reason, now)}`;
   if (decision.type !== "move")
@@ -597,7 +601,10 @@ async function control(project, sessionID, input) {
   project.host.changed();
   return JSON.stringify(status(project, session), null, 2);
 }
-function retry(project, session) {
+async function retry(project, sessionID) {
+  const session = await findSession(project, sessionID);
+  if (!session)
+    return;
   if (session.turn?.waiting)
     retryChosen(project, session);
   else
@@ -668,8 +675,7 @@ class Store {
         return;
       cache.unsaved.delete(key);
       cache.unsaved.set(key, { table: name, key, value });
-      if (cache.unsaved.size > 2 * limit)
-        cache.unsaved.delete(cache.unsaved.keys().next().value);
+      bound(cache.unsaved, 2 * limit);
       cache.revision++;
       this.#changed = true;
     };
@@ -940,8 +946,7 @@ class Ledger {
     if (!(usd > 0) || this.#seen.has(id))
       return;
     this.#seen.add(id);
-    if (this.#seen.size > 1000)
-      this.#seen.delete(this.#seen.values().next().value ?? id);
+    bound(this.#seen, 1000);
     this.store.transaction(() => this.#days.put(this.#day(), this.today + usd));
   }
   #day() {
@@ -1816,8 +1821,6 @@ class Journal {
     const rerouted = decision.type === "move" && decision.cause === "reroute";
     const topic = rerouted || decision.type === "deny" ? "gate" : "failover";
     this.trace(session, text, topic);
-    if (decision.type === "stay")
-      return;
     if (rerouted)
       counts.rerouted++;
     if (decision.type === "deny")
@@ -3645,6 +3648,15 @@ function guard(router, where, hook) {
   };
 }
 
+// src/hosts/translate.ts
+var toRef = ({ providerID, id, variant }) => ({
+  providerID,
+  id,
+  ...variant && variant !== "default" ? { variant } : {}
+});
+var tokensUsed = (tokens) => tokens ? tokens.input + tokens.output + tokens.cache.read + tokens.cache.write : 0;
+var windowOf = (limit) => Math.min(limit.input || Infinity, limit.context);
+
 // src/hosts/v1/fetch.ts
 var TAG2 = "x-opencode-spillover";
 function intercept(handler) {
@@ -3701,11 +3713,7 @@ function readable(headers) {
 }
 
 // src/hosts/v1/host.ts
-var toRef = ({ providerID, modelID, variant }) => ({
-  providerID,
-  id: modelID,
-  ...variant && variant !== "default" ? { variant } : {}
-});
+var refOf = ({ providerID, modelID, variant }) => toRef({ providerID, id: modelID, variant });
 var fromRef = ({ providerID, id, variant }) => ({ providerID, modelID: id, variant });
 async function data(call) {
   const result = await call;
@@ -3725,13 +3733,13 @@ function createHost(client, plugins) {
     },
     async describe(id) {
       const { parentID, agent, model } = await session(id);
-      return { parentID, agent, model: model && toRef({ ...model, modelID: model.id }) };
+      return { parentID, agent, model: model && toRef(model) };
     },
     async history(id) {
       const all = await data(client.session.messages({ path: { id } }));
       const content = all.slice(Math.max(0, all.findLastIndex(({ info }) => info.summary === true && info.finish)));
       const used = content.findLast(({ info }) => info.summary !== true && info.tokens?.input)?.info.tokens;
-      return { content, tokens: used ? used.input + used.output + used.cache.read + used.cache.write : 0 };
+      return { content, tokens: tokensUsed(used) };
     },
     async retitle(id, change) {
       await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }));
@@ -3750,7 +3758,7 @@ function toModel({ id: providerID, key, options }, info) {
     apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
     tools: info.capabilities.toolcall,
     inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
-    context: Math.min(info.limit.input || Infinity, info.limit.context),
+    context: windowOf(info.limit),
     output: info.limit.output,
     price: input + output > 0 ? { input, output } : undefined,
     variants: Object.keys(info.variants ?? {}),
@@ -3893,7 +3901,7 @@ class Messages {
   restore({ sessionID: id, id: messageID }) {
     return async (ref) => {
       const { info } = await data(this.client.session.message({ path: { id, messageID } }));
-      if (!sameModel(toRef(info.model), ref))
+      if (!sameModel(refOf(info.model), ref))
         await this.#store(info, ref, messageID);
     };
   }
@@ -4213,8 +4221,7 @@ function watch2(response, watcher) {
     const evidence = reply.whole ? undefined : stall ?? (broken ? { error: chunk.error, hint: "unreachable" } : seen);
     if (evidence && !reported) {
       reported = true;
-      const how = broken ? "broken" : evidence.observed ? "observed" : "event";
-      const ending = await watcher.failed(evidence, how) ?? "pass";
+      const ending = await watcher.failed(evidence, broken) ?? "pass";
       if (cancelled)
         return;
       if (ending !== "pass") {
@@ -4396,7 +4403,7 @@ class Turns {
     const { machine, project } = this.router;
     const known = machine.sessions.get(sessionID);
     const { parentID } = known ?? await project.host.describe(sessionID);
-    const model = toRef(message.model);
+    const model = refOf(message.model);
     const opening = !known && !parentID;
     const place = async (ref) => {
       if (opening && project.catalog.get(model))
@@ -4516,7 +4523,7 @@ async function server({ client, directory }, options) {
     ...on("experimental.chat.messages.transform", (_, { messages }) => turns.history(messages)),
     ...on("chat.headers", async ({ sessionID, agent, model: { providerID, id }, ...input }, { headers }) => {
       const message = input.message;
-      const model = toRef({ providerID, modelID: id, variant: message.model.variant });
+      const model = toRef({ providerID, id, variant: message.model.variant });
       const tag = await turns.request({ sessionID, agent, model, message });
       if (tag)
         headers[TAG2] = tag;
@@ -4551,11 +4558,6 @@ ${note}`;
 
 // src/hosts/v2/host.ts
 var NOWHERE = "data:,";
-var toRef2 = ({ providerID, id, variant }) => ({
-  providerID,
-  id,
-  ...variant && variant !== "default" ? { variant } : {}
-});
 var placeOn = (ctx, sessionID) => (model) => ctx.session.switchModel({ sessionID, model });
 function createHost2(ctx, outlet) {
   return {
@@ -4570,7 +4572,7 @@ function createHost2(ctx, outlet) {
       const content = await ctx.session.context({ sessionID });
       const last = content.findLast((message) => message.type === "compaction" || "tokens" in message && message.tokens?.input);
       const used = last?.type === "assistant" ? last.tokens : undefined;
-      return { content, tokens: used ? used.input + used.output + used.cache.read + used.cache.write : 0 };
+      return { content, tokens: tokensUsed(used) };
     },
     async retitle(sessionID, change) {
       const { title = "" } = await ctx.session.get({ sessionID });
@@ -4586,12 +4588,12 @@ async function describe2(ctx, sessionID) {
   const session = await ctx.session.get({ sessionID });
   const { parentID, fork } = session;
   if (session.agent && session.model && !parentID)
-    return { agent: session.agent, model: toRef2(session.model), forkOf: fork?.sessionID };
+    return { agent: session.agent, model: toRef(session.model), forkOf: fork?.sessionID };
   const { data: agents } = await ctx.agent.list();
   const agent = agents.find(({ id, mode, hidden }) => session.agent ? id === session.agent : mode !== "subagent" && !hidden);
   const model = session.model ?? agent?.model ?? (await ctx.model.default()).data;
   const described = { parentID, agent: session.agent ?? agent?.id, inherits: !agent?.model, forkOf: fork?.sessionID };
-  return { ...described, model: model ? toRef2(model) : undefined };
+  return { ...described, model: model ? toRef(model) : undefined };
 }
 async function activeKeys(ctx, providers) {
   const keyOf = async (provider) => {
@@ -4616,7 +4618,7 @@ function toModel2(info, key) {
     apiKey: typeof apiKey === "string" ? apiKey : key,
     tools: info.capabilities.tools,
     inputs: info.capabilities.input,
-    context: Math.min(info.limit.input || Infinity, info.limit.context),
+    context: windowOf(info.limit),
     output: info.limit.output,
     price: price && { input: price.input, output: price.output },
     variants: info.variants.map((variant) => variant.id),
@@ -4641,11 +4643,10 @@ class Asides {
       return;
     }
     this.#prompts.set(e.sessionID, prompt);
-    if (this.#prompts.size > 100)
-      this.#prompts.delete(this.#prompts.keys().next().value ?? "");
+    bound(this.#prompts, 100);
   }
   httpRequest(e) {
-    const refusal = e.kind === "generate" && refusalOfAside(this.router.project, e.sessionID, toRef2(e.model));
+    const refusal = e.kind === "generate" && refusalOfAside(this.router.project, e.sessionID, toRef(e.model));
     if (!refusal)
       return;
     e.request = new Request(NOWHERE);
@@ -4757,7 +4758,7 @@ async function selected(ctx, router, sessionID) {
   const { placed } = session;
   const { model } = await ctx.session.get({ sessionID });
   if (model && session.placed === placed)
-    router.selected(sessionID, toRef2(model));
+    router.selected(sessionID, toRef(model));
 }
 
 // src/hosts/v2/reasoning.ts
@@ -4808,7 +4809,7 @@ class Requests {
     if (e.kind === "generate")
       throw new Refusal(TAKEN);
     e.baseURL = NOWHERE;
-    stepOf(this.router, e.sessionID).held = true;
+    step.held = true;
   }
   async httpRequest(e) {
     if (!this.#isOurs(e))
@@ -4847,8 +4848,8 @@ class Requests {
         e.response = taken(e);
       return;
     }
-    const failed = async (evidence, how) => {
-      if (how === "broken")
+    const failed = async (evidence, broken) => {
+      if (broken)
         return "pass";
       return flight.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN);
     };
@@ -4890,7 +4891,7 @@ class Requests {
     const outcome = await router.request({
       sessionID,
       agent,
-      model: toRef2(model),
+      model: toRef(model),
       compaction: kind !== "primary",
       history
     });
@@ -5056,6 +5057,7 @@ var RPC = {
   },
   events: { changed: { schema: object2 }, notice: { schema: object2 } }
 };
+var plain2 = (value) => JSON.parse(JSON.stringify(value));
 
 // src/hosts/v2/ping.ts
 var CHECK_MS = 20000;
@@ -5115,7 +5117,6 @@ async function ping(ctx, model) {
 
 // src/hosts/v2/rpc.ts
 var COALESCE_MS = 40;
-var plain2 = (value) => JSON.parse(JSON.stringify(value));
 
 class Bridge {
   #emit;
@@ -5157,11 +5158,7 @@ class Bridge {
       models: (subject) => modelsView(project, subject),
       check: async (subject) => ({ rows: await checkChain(project, subject, (model) => ping(ctx, model)) }),
       async control({ sessionID, action }) {
-        const session = await findSession(project, sessionID);
-        if (action !== "retry")
-          await control(project, sessionID, action);
-        else if (session)
-          retry(project, session);
+        await (action === "retry" ? retry(project, sessionID) : control(project, sessionID, action));
         return {};
       },
       save: async ({ key, value }) => ({
@@ -5191,8 +5188,7 @@ class Bridge {
   }
   #take({ project }) {
     const taken = snapshot(project);
-    const waits = Object.values(taken.sessions).map(({ reason }) => (reason?.probeAt ?? 0) - systemClock.now());
-    const soonest = Math.min(...waits.filter((ms) => ms > 0));
+    const soonest = untilNextProbe(Object.values(taken.sessions), systemClock.now());
     this.#cancelExpiry?.();
     this.#cancelExpiry = Number.isFinite(soonest) ? systemClock.after(soonest, () => this.changed()) : undefined;
     return taken;

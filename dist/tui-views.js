@@ -373,6 +373,7 @@ var RPC = {
   },
   events: { changed: { schema: object }, notice: { schema: object } }
 };
+var plain = (value) => JSON.parse(JSON.stringify(value));
 
 // src/tui/link.ts
 function connect(ctx) {
@@ -386,7 +387,7 @@ function connect(ctx) {
     ctx,
     snapshot,
     alive: () => alive,
-    call: (name, input) => rpc[name](JSON.parse(JSON.stringify(input)), { location: location() }),
+    call: (name, input) => rpc[name](plain(input), { location: location() }),
     on(name, handler) {
       const stop = rpc.events.on(name, (event) => {
         if (event.location?.directory === directory())
@@ -653,6 +654,9 @@ function ComposerPanel(props) {
 // src/tui/fallback.ts
 import { createEffect as createEffect2, createRoot, createSignal as createSignal5, on as on2, onCleanup as onCleanup2 } from "solid-js";
 
+// src/routing/decision.ts
+var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
+
 // src/tui/menu.ts
 var LARGE = 88;
 var MARGINS = 12;
@@ -861,8 +865,7 @@ function liveChain(app, subject, first) {
   return createRoot((dispose) => {
     createEffect2(on2(app.snapshot, quietly, { defer: true }));
     createEffect2(() => {
-      const waits = chain().rows.map(({ reason }) => (reason?.probeAt ?? 0) - Date.now());
-      const soonest = Math.min(...waits.filter((ms) => ms > 0));
+      const soonest = untilNextProbe(chain().rows, Date.now());
       const timer = soonest < 2 ** 30 ? setTimeout(quietly, soonest + 50) : undefined;
       onCleanup2(() => clearTimeout(timer));
     });

@@ -45,3 +45,6 @@ export const RPC = {
   } satisfies Record<keyof Methods, object>,
   events: { changed: { schema: object }, notice: { schema: object } } satisfies Record<keyof Events, object>,
 }
+
+/** The host refuses `undefined` in what it sends. */
+export const plain = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value))

@@ -13,7 +13,8 @@ export type Ending = "pass" | "close" | Error
 export type Watcher = {
   flight: Pick<Flight, "content" | "usage" | "end" | "stallMs" | "mayEndForStall" | "needsContent">
   clock: Clock
-  failed(evidence: Evidence, how: "event" | "broken" | "observed"): Promise<Ending | undefined>
+  /** `broken` says that reading the stream threw. */
+  failed(evidence: Evidence, broken: boolean): Promise<Ending | undefined>
   fault(error: unknown): void
 }
 
@@ -98,8 +99,7 @@ export function watch(response: Response, watcher: Watcher): Response {
       : (stall ?? (broken ? { error: chunk.error, hint: "unreachable" as const } : seen))
     if (evidence && !reported) {
       reported = true
-      const how = broken ? "broken" : evidence.observed ? "observed" : "event"
-      const ending = (await watcher.failed(evidence, how)) ?? "pass"
+      const ending = (await watcher.failed(evidence, broken)) ?? "pass"
       if (cancelled) return
       if (ending !== "pass") {
         release()

@@ -42,7 +42,9 @@ export async function control(project: Project, sessionID: string, input: unknow
 }
 
 /** The chosen model gets one real try: now if the turn is waiting, else at the next prompt. */
-export function retry(project: Project, session: Session): void {
+export async function retry(project: Project, sessionID: string): Promise<void> {
+  const session = await findSession(project, sessionID)
+  if (!session) return
   if (session.turn?.waiting) retryChosen(project, session)
   else session.retryAsked = true
   project.host.changed()

@@ -22,12 +22,17 @@ export type Stop = { type: "deny" | "give-up"; message: string }
 /** The host does what it would do without the plugin. */
 export type Stay = { type: "stay"; why?: string }
 
-export type Decision = Stay | Move | Wait | Stop
+export type Action = Move | Wait | Stop
+export type Decision = Stay | Action
 
 /** A decision that took effect, as the log keeps it. */
-export type Entry = (Move | Wait | Stop) & { sessionID: string; at: number }
+export type Entry = Action & { sessionID: string; at: number }
 
 export const stay = (why?: string): Stay => ({ type: "stay", why })
 
 export const isStop = (decision: { type: string }): decision is Stop =>
   decision.type === "deny" || decision.type === "give-up"
+
+/** The time until the first of these cooldowns ends, or Infinity if none is running. */
+export const untilNextProbe = (rows: { reason?: Reason }[], now: number): number =>
+  Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0))

@@ -1,5 +1,5 @@
 import { nameOf, type Ref } from "../options/ref"
-import type { Cause, Decision, Reason } from "./decision"
+import type { Action, Cause, Reason } from "./decision"
 
 const LABELS: Record<Reason["kind"], string> = {
   rate_limit: "rate limit",
@@ -52,8 +52,7 @@ export function explainModel(ref: Ref, reason: Reason, now: number): string {
 }
 
 /** The sentence that toasts, logs and dialogs all show for a decision. */
-export function explain(decision: Decision, now?: number): string {
-  if (decision.type === "stay") return `Staying: ${decision.why}`
+export function explain(decision: Action, now?: number): string {
   if (decision.type === "wait") return `Waiting for ${nameOf(decision.to)}: ${explainReason(decision.reason, now)}`
   if (decision.type !== "move") return decision.message
   const { cause, from, to, reason } = decision

@@ -1,7 +1,7 @@
 import { printable, redact } from "../failure/redact"
 import { nameOf, type Ref } from "../options/ref"
 import type { Options } from "../options/schema"
-import type { Decision, Move } from "./decision"
+import type { Action, Move } from "./decision"
 import { explain } from "./explain"
 import type { Machine } from "./machine"
 import type { Session } from "./session"
@@ -38,14 +38,13 @@ export class Journal {
     this.outlet().log(`${prefix} session ${session.id}: ${printable(text.replaceAll("\n", "; "), 2000)}`)
   }
 
-  record(session: Session, decision: Decision): void {
+  record(session: Session, decision: Action): void {
     const { clock, log, counts } = this.machine
     const at = clock.now()
     const text = explain(decision, at)
     const rerouted = decision.type === "move" && decision.cause === "reroute"
     const topic = rerouted || decision.type === "deny" ? "gate" : "failover"
     this.trace(session, text, topic)
-    if (decision.type === "stay") return
 
     if (rerouted) counts.rerouted++
     if (decision.type === "deny") counts.denied++

@@ -1,3 +1,4 @@
+import { bound } from "../store/bounded"
 import type { Store, Table } from "../store/store"
 import type { Clock } from "./clock"
 
@@ -17,11 +18,11 @@ export class Ledger {
     return this.#days.get(this.#day()) ?? 0
   }
 
-  /** Every project in the process may hear of the same step, so each is counted once by its `id`. */
+  /** A host may report the same step more than once, so each is counted once by its `id`. */
   add(id: string, usd: number): void {
     if (!(usd > 0) || this.#seen.has(id)) return
     this.#seen.add(id)
-    if (this.#seen.size > 1000) this.#seen.delete(this.#seen.values().next().value ?? id)
+    bound(this.#seen, 1000)
     this.store.transaction(() => this.#days.put(this.#day(), this.today + usd))
   }
 

@@ -1,6 +1,6 @@
 import type { Evidence } from "../failure/failure"
 import { type Ref, sameModel } from "../options/ref"
-import { type Decision, isStop, stay } from "./decision"
+import { type Decision, isStop, type Stop, stay } from "./decision"
 import { depart, type Request } from "./departure"
 import { atPrompt } from "./failover"
 import type { Flight } from "./flight"
@@ -181,7 +181,7 @@ export class Router {
   }
 
   /** It holds for the rest of the turn, since a host may retry whatever it is told. */
-  #stop(session: Session, turn: Turn, stop: Decision): Decision {
+  #stop(session: Session, turn: Turn, stop: Stop): Decision {
     if (turn.verdict !== stop) this.project.journal.record(session, stop)
     turn.verdict = stop
     return stop

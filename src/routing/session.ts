@@ -1,4 +1,5 @@
 import type { Ref } from "../options/ref"
+import { bound } from "../store/bounded"
 import type { Store, Table } from "../store/store"
 import type { Cause, Decision, Move, Reason, Wait } from "./decision"
 import type { Needs } from "./fit"
@@ -161,7 +162,7 @@ export class Sessions {
   noteEnding(id: string, at: number): void {
     this.#endings.delete(id)
     this.#endings.set(id, at)
-    if (this.#endings.size > MAX_SESSIONS) this.#endings.delete(this.#endings.keys().next().value ?? id)
+    bound(this.#endings, MAX_SESSIONS)
   }
 
   lastEnding(id: string): number | undefined {

@@ -1,3 +1,5 @@
+import { bound } from "./bounded"
+
 /** Where records last. Every method may be called while it is out of reach, and says so rather than throw. */
 export type Backend = {
   /** Changes when another process has written, or the backend was replaced. */
@@ -54,7 +56,7 @@ export class Store {
       cache.unsaved.delete(key)
       cache.unsaved.set(key, { table: name, key, value })
       // A backend that never comes back must not cost ever more memory.
-      if (cache.unsaved.size > 2 * limit) cache.unsaved.delete(cache.unsaved.keys().next().value)
+      bound(cache.unsaved, 2 * limit)
       cache.revision++
       this.#changed = true
     }

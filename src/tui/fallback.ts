@@ -1,6 +1,7 @@
 import { createEffect, createRoot, createSignal, on, onCleanup } from "solid-js"
 import { nameOf } from "../options/ref"
 import type { ChainRow, ChainView, Subject } from "../routing/chain-view"
+import { untilNextProbe } from "../routing/decision"
 import { addModel, chainEditor } from "./chain-editor"
 import { type Check, chainItem, historyItems, movesOf } from "./fallback-rows"
 import { type App, subjectOf } from "./link"
@@ -15,8 +16,7 @@ function liveChain(app: App, subject: Subject, first: ChainView) {
   return createRoot((dispose) => {
     createEffect(on(app.snapshot, quietly, { defer: true }))
     createEffect(() => {
-      const waits = chain().rows.map(({ reason }) => (reason?.probeAt ?? 0) - Date.now())
-      const soonest = Math.min(...waits.filter((ms) => ms > 0))
+      const soonest = untilNextProbe(chain().rows, Date.now())
       const timer = soonest < 2 ** 30 ? setTimeout(quietly, soonest + 50) : undefined
       onCleanup(() => clearTimeout(timer))
     })

@@ -3,7 +3,7 @@ import { createEffect, createMemo, createSignal, on, onCleanup } from "solid-js"
 import type { Ref } from "../options/ref"
 import type { Subject } from "../routing/chain-view"
 import type { Snapshot } from "../routing/snapshot"
-import { type Events, type Methods, RPC } from "../rpc"
+import { type Events, type Methods, plain, RPC } from "../rpc"
 
 export type Context = Plugin.Context
 
@@ -32,8 +32,7 @@ export function connect(ctx: Context): App {
     ctx,
     snapshot,
     alive: () => alive,
-    // The host refuses `undefined` in what it sends.
-    call: (name, input) => rpc[name](JSON.parse(JSON.stringify(input)) as never, { location: location() }) as never,
+    call: (name, input) => rpc[name](plain(input) as never, { location: location() }) as never,
     on(name, handler) {
       const stop = rpc.events.on(name, (event) => {
         if (event.location?.directory === directory()) handler(event.data as never)

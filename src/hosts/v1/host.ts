@@ -2,6 +2,7 @@ import type { PluginInput } from "@opencode-ai/plugin"
 import type { Ref } from "../../options/ref"
 import type { Model } from "../../routing/catalog"
 import type { Host } from "../../routing/project"
+import { type Tokens, tokensUsed, toRef, windowOf } from "../translate"
 
 export type Client = PluginInput["client"]
 
@@ -17,7 +18,7 @@ export type Message = {
   summary?: unknown
   finish?: string
   cost?: number
-  tokens?: { input: number; output: number; cache: { read: number; write: number } }
+  tokens?: Tokens
 }
 export type Stored = { info: Message; parts: { type: string; text?: string }[] }
 type SessionInfo = { parentID?: string; title: string; agent?: string; model?: Ref }
@@ -33,11 +34,7 @@ type ModelInfo = {
   variants?: object
 }
 
-export const toRef = ({ providerID, modelID, variant }: ModelRef): Ref => ({
-  providerID,
-  id: modelID,
-  ...(variant && variant !== "default" ? { variant } : {}),
-})
+export const refOf = ({ providerID, modelID, variant }: ModelRef): Ref => toRef({ providerID, id: modelID, variant })
 
 export const fromRef = ({ providerID, id, variant }: Ref): ModelRef => ({ providerID, modelID: id, variant })
 
@@ -61,7 +58,7 @@ export function createHost(client: Client, plugins: () => string[]): Host {
     },
     async describe(id) {
       const { parentID, agent, model } = await session(id)
-      return { parentID, agent, model: model && toRef({ ...model, modelID: model.id }) }
+      return { parentID, agent, model: model && toRef(model) }
     },
     async history(id) {
       const all = await data<Stored[]>(client.session.messages({ path: { id } }))
@@ -72,7 +69,7 @@ export function createHost(client: Client, plugins: () => string[]): Host {
         ),
       )
       const used = content.findLast(({ info }) => info.summary !== true && info.tokens?.input)?.info.tokens
-      return { content, tokens: used ? used.input + used.output + used.cache.read + used.cache.write : 0 }
+      return { content, tokens: tokensUsed(used) }
     },
     async retitle(id, change) {
       await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }))
@@ -92,7 +89,7 @@ function toModel({ id: providerID, key, options }: Provider, info: ModelInfo): M
     apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
     tools: info.capabilities.toolcall,
     inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
-    context: Math.min(info.limit.input || Infinity, info.limit.context),
+    context: windowOf(info.limit),
     output: info.limit.output,
     // V1 writes 0 for a price that it does not know.
     price: input + output > 0 ? { input, output } : undefined,

@@ -1,7 +1,7 @@
 import { type Ref, sameModel } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import type { Place } from "../../routing/selection"
-import { type Client, data, fromRef, type Message, type Stored, toRef } from "./host"
+import { type Client, data, fromRef, type Message, refOf, type Stored } from "./host"
 
 /**
  * V1 reads the model from the latest user message before every step. So a session is moved by storing that message
@@ -27,7 +27,7 @@ export class Messages {
     return async (ref) => {
       // Read afresh, since the host adds the turn's diffs to it.
       const { info } = await data<Stored>(this.client.session.message({ path: { id, messageID } }))
-      if (!sameModel(toRef(info.model), ref)) await this.#store(info, ref, messageID)
+      if (!sameModel(refOf(info.model), ref)) await this.#store(info, ref, messageID)
     }
   }
 

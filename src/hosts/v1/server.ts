@@ -2,8 +2,9 @@ import type { Config, Hooks, PluginInput, ToolDefinition } from "@opencode-ai/pl
 import { CONTROL_TOOL, control } from "../../routing/control"
 import { reroutedNote } from "../../routing/explain"
 import { attach, guard } from "../runtime"
+import { toRef } from "../translate"
 import { intercept, TAG } from "./fetch"
-import { createHost, type Message, type Stored, toRef } from "./host"
+import { createHost, type Message, type Stored } from "./host"
 import { Turns } from "./turns"
 
 type Hook<Name extends keyof Hooks> = Extract<Hooks[Name], (...args: never[]) => unknown>
@@ -43,7 +44,7 @@ export async function server({ client, directory }: PluginInput, options?: unkno
     ...on("experimental.chat.messages.transform", (_, { messages }) => turns.history(messages as unknown as Stored[])),
     ...on("chat.headers", async ({ sessionID, agent, model: { providerID, id }, ...input }, { headers }) => {
       const message = input.message as unknown as Message
-      const model = toRef({ providerID, modelID: id, variant: message.model.variant })
+      const model = toRef({ providerID, id, variant: message.model.variant })
       const tag = await turns.request({ sessionID, agent, model, message })
       if (tag) headers[TAG] = tag
     }),

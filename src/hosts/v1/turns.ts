@@ -6,7 +6,7 @@ import { cannedReply, lastMessageText, plainError } from "../canned"
 import { Refusal } from "../runtime"
 import type { Call } from "./fetch"
 import { dropCutReplies } from "./history"
-import { type Client, fromRef, type Message, type Stored, toRef } from "./host"
+import { type Client, fromRef, type Message, refOf, type Stored } from "./host"
 import { Messages } from "./messages"
 import { Steps } from "./steps"
 import { Writers } from "./writers"
@@ -50,7 +50,7 @@ export class Turns {
     const { machine, project } = this.router
     const known = machine.sessions.get(sessionID)
     const { parentID } = known ?? (await project.host.describe(sessionID))
-    const model = toRef(message.model)
+    const model = refOf(message.model)
     const opening = !known && !parentID
     const place = async (ref: Ref): Promise<void> => {
       // The request is then skipped instead, which a model that the host lacks would never get as far as.

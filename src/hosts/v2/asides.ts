@@ -3,9 +3,11 @@ import type { Ref } from "../../options/ref"
 import { mustMoveAside, refusalOfAside, standInAside } from "../../routing/aside"
 import { systemClock } from "../../routing/clock"
 import type { Router } from "../../routing/router"
+import { bound } from "../../store/bounded"
 import { cannedReply, plainError, textOf } from "../canned"
 import { readError } from "../response"
-import { type Context, NOWHERE, toRef } from "./host"
+import { toRef } from "../translate"
+import { type Context, NOWHERE } from "./host"
 
 /** Requests beside the turn: titles, and other clients' side questions. Neither reaches `retry`. */
 export class Asides {
@@ -25,7 +27,7 @@ export class Asides {
     }
     this.#prompts.set(e.sessionID, prompt)
     // A request that gets no response leaves its prompt behind.
-    if (this.#prompts.size > 100) this.#prompts.delete(this.#prompts.keys().next().value ?? "")
+    bound(this.#prompts, 100)
   }
 
   httpRequest(e: SessionHooks["http.request"]): void {

@@ -1,7 +1,8 @@
 import { sameModel } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import { guard } from "../runtime"
-import { type Context, placeOn, toRef } from "./host"
+import { toRef } from "../translate"
+import { type Context, placeOn } from "./host"
 import { bookSpend } from "./spend"
 
 type Event = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Item> ? Item : never

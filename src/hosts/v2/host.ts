@@ -1,9 +1,9 @@
 import type { Plugin } from "@opencode/plugin"
-import type { Ref } from "../../options/ref"
 import type { Model } from "../../routing/catalog"
 import type { Outlet } from "../../routing/journal"
 import type { Description, Host } from "../../routing/project"
 import type { Place } from "../../routing/selection"
+import { tokensUsed, toRef, windowOf } from "../translate"
 
 export type Context = Plugin.Context
 
@@ -11,13 +11,6 @@ export type Context = Plugin.Context
 export const NOWHERE = "data:,"
 
 type ModelInfo = Awaited<ReturnType<Context["model"]["list"]>>["data"][number]
-
-/** The host says "default" where no variant is set. */
-export const toRef = ({ providerID, id, variant }: Ref): Ref => ({
-  providerID,
-  id,
-  ...(variant && variant !== "default" ? { variant } : {}),
-})
 
 export const placeOn =
   (ctx: Context, sessionID: string): Place =>
@@ -39,7 +32,7 @@ export function createHost(ctx: Context, outlet: Outlet): Host {
         (message) => message.type === "compaction" || ("tokens" in message && message.tokens?.input),
       )
       const used = last?.type === "assistant" ? last.tokens : undefined
-      return { content, tokens: used ? used.input + used.output + used.cache.read + used.cache.write : 0 }
+      return { content, tokens: tokensUsed(used) }
     },
     async retitle(sessionID, change) {
       const { title = "" } = await ctx.session.get({ sessionID })
@@ -91,7 +84,7 @@ function toModel(info: ModelInfo, key: string | undefined): Model {
     apiKey: typeof apiKey === "string" ? apiKey : key,
     tools: info.capabilities.tools,
     inputs: info.capabilities.input,
-    context: Math.min(info.limit.input || Infinity, info.limit.context),
+    context: windowOf(info.limit),
     output: info.limit.output,
     price: price && { input: price.input, output: price.output },
     variants: info.variants.map((variant) => variant.id),

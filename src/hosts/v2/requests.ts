@@ -7,8 +7,9 @@ import type { Router } from "../../routing/router"
 import { canAnswer, cannedReply, lastMessageText, plainError } from "../canned"
 import { type Ending, readError, watch } from "../response"
 import { guard, Refusal } from "../runtime"
+import { toRef } from "../translate"
 import type { Asides } from "./asides"
-import { type Context, NOWHERE, placeOn, toRef } from "./host"
+import { type Context, NOWHERE, placeOn } from "./host"
 import { dropForeignReasoning } from "./reasoning"
 import { bookSpend } from "./spend"
 import { stepOf } from "./step"
@@ -49,7 +50,7 @@ export class Requests {
     if (e.kind === "generate") throw new Refusal(TAKEN)
     e.baseURL = NOWHERE
     // An auth plugin may put an address of its own back.
-    stepOf(this.router, e.sessionID).held = true
+    step.held = true
   }
 
   async httpRequest(e: SessionHooks["http.request"]): Promise<void> {
@@ -85,9 +86,9 @@ export class Requests {
       if (flight.fail(evidence).type !== "stay" && hidden) e.response = taken(e)
       return
     }
-    const failed = async (evidence: Evidence, how: string): Promise<Ending> => {
+    const failed = async (evidence: Evidence, broken: boolean): Promise<Ending> => {
       // An interrupt breaks the stream too. Only the host can tell, and it calls `retry` when it was no interrupt.
-      if (how === "broken") return "pass"
+      if (broken) return "pass"
       return flight.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN)
     }
     const fault = (error: unknown): void => this.router.project.journal.fault("a stream", error)

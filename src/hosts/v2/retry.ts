@@ -1,6 +1,6 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Evidence, Kind } from "../../failure/failure"
-import { type Decision, isStop } from "../../routing/decision"
+import { type Action, isStop } from "../../routing/decision"
 import { explain } from "../../routing/explain"
 import type { Router } from "../../routing/router"
 import { guard } from "../runtime"
@@ -46,7 +46,7 @@ export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e:
 }
 
 /** Even a turn that must fail is retried: only an error thrown at its next request can say why in our words. */
-function answer(e: Retry, decision: Decision): void {
+function answer(e: Retry, decision: Action): void {
   e.decision = { retry: true, delay: 0 }
   // Clients show this beside the retry for as long as it lasts, so it holds no countdown. Some types they word themselves.
   const message = explain(decision).replaceAll("\n", " · ")
@@ -60,7 +60,7 @@ async function renewStep(ctx: Context, router: Router, sessionID: string): Promi
 }
 
 /** The host retries a compaction on the model that failed, whatever the session's is by then. */
-async function retryCompaction(ctx: Context, router: Router, e: Retry, decision: Decision): Promise<void> {
+async function retryCompaction(ctx: Context, router: Router, e: Retry, decision: Action): Promise<void> {
   const { sessionID } = e
   const step = stepOf(router, sessionID)
   const prompt = step.instruction

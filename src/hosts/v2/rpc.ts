@@ -1,11 +1,12 @@
 import { SETTINGS } from "../../options/saved"
 import { chainView, checkChain, modelsView } from "../../routing/chain-view"
 import { systemClock } from "../../routing/clock"
-import { control, findSession, retry } from "../../routing/control"
+import { control, retry } from "../../routing/control"
+import { untilNextProbe } from "../../routing/decision"
 import type { Notice } from "../../routing/journal"
 import type { Router } from "../../routing/router"
 import { type Snapshot, snapshot } from "../../routing/snapshot"
-import { type Events, type Methods, RPC } from "../../rpc"
+import { type Events, type Methods, plain, RPC } from "../../rpc"
 import { guard } from "../runtime"
 import type { Context } from "./host"
 import { ping } from "./ping"
@@ -14,9 +15,6 @@ import { ping } from "./ping"
 const COALESCE_MS = 40
 
 type Emit = <Name extends keyof Events>(name: Name, data: Events[Name]) => Promise<void>
-
-/** The host refuses `undefined` in what it sends. */
-const plain = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value))
 
 /** The server's side of the terminal UI. */
 export class Bridge {
@@ -61,9 +59,7 @@ export class Bridge {
       models: (subject) => modelsView(project, subject),
       check: async (subject) => ({ rows: await checkChain(project, subject, (model) => ping(ctx, model)) }),
       async control({ sessionID, action }) {
-        const session = await findSession(project, sessionID)
-        if (action !== "retry") await control(project, sessionID, action)
-        else if (session) retry(project, session)
+        await (action === "retry" ? retry(project, sessionID) : control(project, sessionID, action))
         return {}
       },
       save: async ({ key, value }) => ({
@@ -95,8 +91,7 @@ export class Bridge {
   /** A cooldown ends without a write to the store, so the snapshot that shows one sets the time for the next. */
   #take({ project }: Router): Snapshot {
     const taken = snapshot(project)
-    const waits = Object.values(taken.sessions).map(({ reason }) => (reason?.probeAt ?? 0) - systemClock.now())
-    const soonest = Math.min(...waits.filter((ms) => ms > 0))
+    const soonest = untilNextProbe(Object.values(taken.sessions), systemClock.now())
     this.#cancelExpiry?.()
     this.#cancelExpiry = Number.isFinite(soonest) ? systemClock.after(soonest, () => this.changed()) : undefined
     return taken
