@@ -5,6 +5,9 @@ import { jsonSchema } from "./json-schema"
 
 const root = join(import.meta.dir, "..")
 
+/** What the two adapters share becomes `core.js`. */
+const SERVER_FILES = ["server.ts", "hosts/v1.ts", "hosts/v2.ts", "store/sqlite-bun.ts", "store/sqlite-node.ts"]
+
 /** Bun would follow the `paths` in tsconfig.json and inline its own driver, which Node cannot load. */
 const leaveSqliteToTheHost: Bun.BunPlugin = {
   name: "sqlite",
@@ -15,9 +18,10 @@ const leaveSqliteToTheHost: Bun.BunPlugin = {
 export async function bundle(outdir: string) {
   await rm(outdir, { recursive: true, force: true })
   const server = await Bun.build({
-    entrypoints: ["server.ts", "store/sqlite-bun.ts", "store/sqlite-node.ts"].map((file) => join(root, "src", file)),
+    entrypoints: SERVER_FILES.map((file) => join(root, "src", file)),
     outdir,
-    naming: "[name].js",
+    splitting: true,
+    naming: { entry: "[name].js", chunk: "core.js" },
     target: "node",
     packages: "external",
     external: ["bun:sqlite"],

@@ -1,9 +1,15 @@
-import { server } from "./hosts/v1/server"
-import { setup } from "./hosts/v2/setup"
-import { ID } from "./rpc"
+import type { Plugin } from "@opencode-ai/plugin"
+import type { Context } from "./hosts/v2/host"
+import type { ID } from "./rpc"
 
-/** V1 calls `server` and V2 calls `setup`. */
-export default { id: ID, server, setup }
+const server: Plugin = async (input, options) => (await import("./hosts/v1")).server(input, options)
+
+/** V1 calls this too, with a context that has no sessions. */
+const setup = async (ctx: Context): Promise<(() => void) | undefined> =>
+  ctx.session ? (await import("./hosts/v2")).setup(ctx) : undefined
+
+/** V1 calls `server` and V2 calls `setup`. V2 parses this file twice, so it imports nothing until then. */
+export default { id: "opencode-spillover" satisfies typeof ID, server, setup }
 
 /** The name under which the model-fallback plugin exports its V1 entry. */
 export const ModelFallbackPlugin = server

@@ -1,4 +1,4 @@
-import parse from "parse-duration"
+import { parseDuration } from "../libraries"
 import type { Report } from "./report"
 import type { Field } from "./scan"
 
@@ -69,7 +69,7 @@ function isSpent(reset: string, all: Field[]): boolean {
 function fieldWait(field: Field, now: number): number {
   const value = field.value.trim()
   if (/^\d+(?:\.\d+)?$/.test(value)) return numberWait(Number(value), field.key.endsWith("ms"), now)
-  if (ONLY_DURATION.test(value)) return parse(value) ?? Number.NaN
+  if (ONLY_DURATION.test(value)) return parseDuration(value) ?? Number.NaN
   if (value.endsWith(" GMT")) return Date.parse(value) - now
   return instant(ONLY_INSTANT.exec(value), "Z") - now
 }
@@ -83,7 +83,7 @@ function numberWait(value: number, inMs: boolean, now: number): number {
 
 function proseWait(message: string, report: Report, now: number): number {
   const duration = PROSE_DURATION.exec(message)?.[1]
-  if (duration) return parse(duration) ?? Number.NaN
+  if (duration) return parseDuration(duration) ?? Number.NaN
   const [, count, unit = ""] = CHINESE_DURATION.exec(message) ?? []
   if (count) return Number(count) * (CHINESE_UNITS[unit] ?? Number.NaN)
   const found = PROSE_INSTANT.exec(message)

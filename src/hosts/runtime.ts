@@ -1,3 +1,5 @@
+import { rehearse } from "../failure/classify"
+import { once } from "../once"
 import { systemClock } from "../routing/clock"
 import { Machine } from "../routing/machine"
 import { type Host, Project } from "../routing/project"
@@ -6,6 +8,8 @@ import { StateFile, stateDirectory } from "../store/state-file"
 
 /** A reload cleans the old instance up before it sets the new one up, and must not pass for a removal. */
 const GRACE_MS = 2000
+/** By then the host has sent a request that we let go, and a provider has seldom answered it. */
+const SENT_MS = 40
 
 type Runtime = { machine: Machine; projects: Map<string, { router: Router; instances: number }> }
 
@@ -49,6 +53,15 @@ function start(): Runtime {
   const machine: Machine = new Machine(file, systemClock, Math.random)
   return { machine, projects: new Map() }
 }
+
+/** Call it as a request leaves. The first one's wait is spent on what would otherwise delay the first move. */
+export const preparing = (router: Router, more = (): unknown => undefined): (() => unknown) =>
+  once(() =>
+    systemClock.after(
+      SENT_MS,
+      guard(router, "preparing", () => Promise.all([rehearse(), more()])),
+    ),
+  )
 
 /** A decision to end the turn, which is the only thing that may pass from our hooks to the host. */
 export class Refusal extends Error {}

@@ -1,7 +1,8 @@
-import { closest, distance } from "fastest-levenshtein"
+import { spelling } from "../libraries"
 
 /** The candidate that `text` is most likely a misspelling of, if any is close. */
 export function nearest(text: string, candidates: string[]): string | undefined {
+  const { closest, distance } = spelling()
   const typed = text.slice(0, 300).toLowerCase()
   const lowered = candidates.map((candidate) => candidate.toLowerCase())
   const match = lowered.length > 0 ? closest(typed, lowered) : undefined

@@ -1,10 +1,13 @@
-import picomatch from "picomatch"
+import { globs } from "../libraries"
+import { oncePer } from "../once"
 import { nameOf, type Ref } from "./ref"
 import type { Options } from "./schema"
 
 // `bash` lets a star cross slashes, which model ids hold.
-const matches = (globs: string[] | undefined, text: string | undefined): boolean =>
-  !globs || (text !== undefined && picomatch.isMatch(text, globs, { bash: true, nocase: true, dot: true }))
+const matcherOf = oncePer((patterns: string[]) => globs()(patterns, { bash: true, nocase: true, dot: true }))
+
+const matches = (patterns: string[] | undefined, text: string | undefined): boolean =>
+  !patterns || (text !== undefined && matcherOf(patterns)(text))
 
 /** The options as the first matching route overrides them. */
 export function applyRoutes(options: Options, agent: string | undefined, chosen: Ref): Options {

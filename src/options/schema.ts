@@ -1,6 +1,6 @@
-import parseDuration from "parse-duration"
 import * as v from "valibot"
 import { DEFAULT_STATUSES, KINDS, type Kind } from "../failure/failure"
+import { parseDuration } from "../libraries"
 
 export const MAX_ITEMS = 1000
 

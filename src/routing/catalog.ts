@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto"
+import { oncePer } from "../once"
 import { nameOf, parseRef, type Ref } from "../options/ref"
 
 /** What routing needs to know of a model that the host has. */
@@ -59,24 +60,19 @@ export class Catalog {
   }
 }
 
-export const urlOf = (model: Model): URL | undefined =>
-  model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined
+export const urlOf = oncePer((model: Model): Readonly<URL> | undefined =>
+  model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined,
+)
 
 /** One name for one server, however a project spells its address. */
 export const serverOf = (model: Model): string =>
   urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID
 
-const accounts = new WeakMap<Model, string>()
-
 /** Health is kept by account, so that one project's empty balance does not bench another's. */
-export function accountOf(model: Model): string {
-  const known = accounts.get(model)
-  if (known) return known
+export const accountOf = oncePer((model: Model): string => {
   const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey]
-  const account = `${model.providerID}@${createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 16)}`
-  accounts.set(model, account)
-  return account
-}
+  return `${model.providerID}@${createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 16)}`
+})
 
 export const priceOf = (model: Model): number | undefined => model.price && model.price.input + model.price.output
 

@@ -16,3 +16,7 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer)
   },
 }
+
+/** Whether `time` came after `other`. A time that is still to come shows only that the clock was set back. */
+export const follows = (clock: Clock, time: number | undefined, other: number): boolean =>
+  time !== undefined && time > other && time <= clock.now()

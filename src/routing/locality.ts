@@ -1,4 +1,5 @@
-import ipaddr from "ipaddr.js"
+import { addresses } from "../libraries"
+import { oncePer } from "../once"
 import type { Options } from "../options/schema"
 import { type Model, urlOf } from "./catalog"
 
@@ -30,8 +31,9 @@ export const isOllama = (model: Model): boolean => /ollama/i.test(model.provider
 const isOllamaCloud = (model: Model): boolean =>
   /:(.*-)?cloud$/i.test(model.apiID) || (/-cloud$/i.test(model.apiID) && isOllama(model))
 
-function atPrivateAddress(model: Model): boolean {
+const atPrivateAddress = oncePer((model: Model): boolean => {
   const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "")
   if (!host) return false
+  const ipaddr = addresses()
   return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host)
-}
+})

@@ -4,6 +4,7 @@ import { Settings } from "../options/saved"
 import type { Options } from "../options/schema"
 import { Catalog, type Model } from "./catalog"
 import { Choice } from "./choice"
+import { follows } from "./clock"
 import { Journal, type Outlet } from "./journal"
 import type { Machine } from "./machine"
 import { modelProblems, patternProblems, predecessorProblems } from "./problems"
@@ -34,6 +35,7 @@ export class Project {
   /** A terminal UI has asked about this project. */
   watched = false
   #loading?: Promise<void>
+  #loadingSince = 0
   #loads = 0
   #loaded = 0
   #optionProblems: string[] = []
@@ -68,8 +70,9 @@ export class Project {
     return new Choice(this.machine, this.catalog, session, this.options)
   }
 
-  modelsChanged(): void {
-    this.#loading = undefined
+  /** The host may tell of a change `at` a time before the models were last read, and reading thousands is slow. */
+  modelsChanged(at = Number.POSITIVE_INFINITY): void {
+    if (!follows(this.machine.clock, this.#loadingSince, at)) this.#loading = undefined
   }
 
   /** Brings the models and the store up to date. A model that is `expected` but unknown is looked for afresh. */
@@ -99,6 +102,7 @@ export class Project {
 
   async #load(): Promise<void> {
     const load = ++this.#loads
+    this.#loadingSince = this.machine.clock.now()
     const [models, plugins] = await Promise.all([this.host.models(), this.host.plugins()])
     // A later load knows better, whichever ends first.
     if (load < this.#loaded) return

@@ -1,5 +1,6 @@
 import type { Evidence } from "../failure/failure"
 import { type Ref, sameModel } from "../options/ref"
+import { follows } from "./clock"
 import { type Decision, isStop, type Stop, stay } from "./decision"
 import { depart, type Request } from "./departure"
 import { atPrompt } from "./failover"
@@ -58,7 +59,7 @@ export class Router {
     const at = this.machine.clock.now()
     await project.ready(request.model)
     const session = await lookUp(project, request.sessionID, request.model)
-    if (this.#follows(this.machine.sessions.lastEnding(session.id), at)) return stay("the turn has ended")
+    if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at)) return stay("the turn has ended")
     if (!request.compaction) session.agent = request.agent ?? session.agent
     // A turn may start with no prompt, as when a background subagent reports back.
     const unprompted = !session.turn
@@ -131,7 +132,7 @@ export class Router {
   async ended(sessionID: string, at: number, restore?: Place): Promise<void> {
     this.machine.sessions.noteEnding(sessionID, at)
     const session = this.machine.sessions.get(sessionID)
-    if (!session?.turn || this.#follows(session.turn.touchedAt, at)) return
+    if (!session?.turn || follows(this.machine.clock, session.turn.touchedAt, at)) return
     this.#close(session)
     if (!restore || session.parentID) return
     if (session.placing) await session.placing
@@ -185,11 +186,6 @@ export class Router {
     if (turn.verdict !== stop) this.project.journal.record(session, stop)
     turn.verdict = stop
     return stop
-  }
-
-  /** Whether `time` came after `other`. A time that is still to come shows only that the clock was set back. */
-  #follows(time: number | undefined, other: number): boolean {
-    return time !== undefined && time > other && time <= this.machine.clock.now()
   }
 
   #close(session: Session): void {

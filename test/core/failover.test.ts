@@ -259,6 +259,23 @@ test("a misspelt model is reported once, with its nearest match, and only it is 
   ])
 })
 
+test("models are read again after a change, but not after late word of an earlier one", async () => {
+  const { clock, project, host } = setup()
+  let reads = 0
+  host.models = async () => MODELS.slice(0, ++reads)
+  const readsAfter = async (changeAt: number) => {
+    project.modelsChanged(changeAt)
+    await project.ready()
+    return project.catalog.models.length
+  }
+  await project.ready()
+  const readAt = clock.now()
+  await clock.advance(10)
+  expect([await readsAfter(readAt - 1), await readsAfter(readAt)]).toEqual([1, 2])
+  clock.jump(-MINUTE)
+  expect(await readsAfter(clock.now())).toBe(3)
+})
+
 test("the tool names what it does not know", async () => {
   const { project, s } = setup()
   expect(await control(project, s.id, "stop")).toBe("Unknown action: stop. Use enable, disable, status, or reset.")

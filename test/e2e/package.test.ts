@@ -24,23 +24,26 @@ test("publint finds nothing", async () => {
   expect((await publint({ pkgDir: await installFromTarball(), pack: false })).messages).toEqual([])
 }, 120_000)
 
-test("the server entry runs under Node, with its state file", async () => {
+test("the server entry runs under Node, with its state file and every library", async () => {
   const home = tempDirectory("node")
   const source = `import plugin from ${JSON.stringify(join(await builtPackage(), "dist", "server.js"))}
-    const model = { id: "m", api: { id: "m" }, capabilities: { toolcall: true, input: {} }, cost: {}, limit: {} }
+    const [api, cost] = [{ id: "m", url: "http://10.0.0.2" }, { input: 1, output: 1 }]
+    const model = { id: "m", api, capabilities: { toolcall: true, input: {} }, cost, limit: {} }
+    const options = { cooldown_ms: "1m", notfy: true, routes: [{ agent: "gen*", fallback_models: "local/m" }] }
     const reply = (data) => async () => ({ data })
     const client = {
+      tui: { showToast: reply() },
       config: { providers: reply({ providers: [{ id: "local", options: {}, models: { m: model } }] }) },
       session: { get: async ({ path }) => ({ data: path.id === "child" ? { parentID: "parent" } : {} }) },
     }
-    const hooks = await plugin.server({ client, directory: "." }, { retry_on_patterns: ["busy"] })
+    const hooks = await plugin.server({ client, directory: "." }, options)
     const message = { id: "1", sessionID: "child", agent: "general", model: { providerID: "local", modelID: "m" } }
     await hooks["chat.message"]({}, { message, parts: [] })
     console.log(await hooks.tool.model_fallback_control.execute({ action: "status" }, { sessionID: "child" }))`
   const node = join(checkout, "node_modules", ".bin", "node")
   const run = Bun.spawnSync([node, "--no-warnings", "--input-type=module", "--eval", source], { env: { HOME: home } })
-  expect(run.stderr.toString()).toBe("")
-  expect(JSON.parse(run.stdout.toString()).gate).toMatchObject({ active: 1, cap: 2 })
+  expect(run.stderr.toString()).toBe('[spillover] notfy: unknown option, set to true. Did you mean "notify"?\n')
+  expect(JSON.parse(run.stdout.toString())).toMatchObject({ fallbackModels: ["local/m"], gate: { active: 1, cap: 2 } })
   expect(await Bun.file(join(home, ".local/state/opencode-spillover/state.db")).exists()).toBe(true)
 }, 120_000)
 

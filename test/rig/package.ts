@@ -3,18 +3,11 @@ import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import manifest from "../../package.json"
 import { bundle } from "../../scripts/bundle"
+import { once } from "../../src/once"
 import { tempDirectory } from "./janitor"
 import { type Env, launch } from "./process"
 
 export const checkout = join(import.meta.dir, "..", "..")
-
-function once<T>(make: () => Promise<T>) {
-  let made: Promise<T> | undefined
-  return () => {
-    made ??= make()
-    return made
-  }
-}
 
 async function run(cwd: string, command: string[], env: Env = process.env) {
   const { code, stdout, stderr } = await launch(command, { cwd, env }).done

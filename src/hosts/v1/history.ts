@@ -1,15 +1,15 @@
+import { oncePer } from "../../once"
 import type { Session } from "../../routing/session"
 import type { Stored } from "./host"
 
-const dropped = new WeakMap<Session, Set<string>>()
+const droppedFrom = oncePer((_: Session) => new Set<string>())
 
 /**
  * A history that ends in half a reply asks the next model to continue it, which many refuse to do. Such a reply stays
  * out of later requests too, so that they begin as this one does and find its prompt cache.
  */
 export function dropCutReplies(session: Session, history: Stored[]): void {
-  const ids = dropped.get(session) ?? new Set()
-  dropped.set(session, ids)
+  const ids = droppedFrom(session)
   const failure = session.turn?.verdict ?? session.turn?.flight?.decision
   const isCut = ({ info, parts }: Stored): boolean =>
     info.role === "assistant" && info.finish === "unknown" && !parts.some((part) => part.type === "tool")

@@ -1,3 +1,4 @@
+import { once } from "../../once"
 import { type Ref, sameModel } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import type { Place } from "../../routing/selection"
@@ -10,7 +11,6 @@ import { type Client, data, fromRef, type Message, refOf, type Stored } from "./
 export class Messages {
   /** The messages that we are storing, by id, which `chat.message` must leave alone. */
   readonly #storing = new Map<string, Message>()
-  #version?: Promise<string | undefined>
 
   constructor(
     readonly client: Client,
@@ -19,7 +19,7 @@ export class Messages {
 
   /** Within a turn. The step that follows an empty reply then goes to the new model. */
   place(message: Message): Place {
-    return async (ref) => this.#store(message, ref, (await this.#continuesInPlace()) ? message.id : laterID(message.id))
+    return async (ref) => this.#store(message, ref, (await this.continuesInPlace()) ? message.id : laterID(message.id))
   }
 
   /** After a turn. The terminal UI takes a session's model from its last user message when it opens it. */
@@ -58,17 +58,14 @@ export class Messages {
    * Older versions end the turn on an empty reply unless a newer user message waits, which works on all of them. So only
    * the versions known to go on without one are spared it.
    */
-  async #continuesInPlace(): Promise<boolean> {
+  readonly continuesInPlace = once(async (): Promise<boolean> => {
     const { _client } = this.client as unknown as {
       _client: { get(input: { url: string }): Promise<{ data?: unknown }> }
     }
-    this.#version ??= data<{ version?: string }>(_client.get({ url: "/global/health" })).then(
-      (health) => health.version,
-      () => undefined,
-    )
-    const [major, minor, patch = 0] = (await this.#version)?.split(".").map(Number) ?? []
+    const health = await data<{ version?: string }>(_client.get({ url: "/global/health" })).catch(() => undefined)
+    const [major, minor, patch = 0] = health?.version?.split(".").map(Number) ?? []
     return major === 1 && (minor === 19 || (minor === 18 && patch >= 21))
-  }
+  })
 }
 
 /** A message id in the host's form: 48 bits of time and a counter, then the random part of another. */

@@ -3,7 +3,7 @@ import type { Ref } from "../../options/ref"
 import { mustMoveAside, standInAside } from "../../routing/aside"
 import type { Router } from "../../routing/router"
 import { cannedReply, lastMessageText, plainError } from "../canned"
-import { Refusal } from "../runtime"
+import { preparing, Refusal } from "../runtime"
 import type { Call } from "./fetch"
 import { dropCutReplies } from "./history"
 import { type Client, fromRef, type Message, refOf, type Stored } from "./host"
@@ -33,6 +33,7 @@ export class Turns {
   readonly #messages: Messages
   readonly #writers: Writers
   readonly #steps: Steps
+  readonly #prepare: () => unknown
 
   constructor(
     client: Client,
@@ -41,6 +42,7 @@ export class Turns {
     this.#messages = new Messages(client, router)
     this.#writers = new Writers(client)
     this.#steps = new Steps(router, this.#messages, this.#writers)
+    this.#prepare = preparing(router, this.#messages.continuesInPlace)
   }
 
   async prompt(message: Message, content: unknown, inherits: boolean): Promise<void> {
@@ -90,6 +92,7 @@ export class Turns {
     const tag = crypto.randomUUID()
     this.#responders.set(tag, (call) => this.#steps.respond({ sessionID, message, outcome, kind }, call))
     Object.assign(running, { tag, message })
+    this.#prepare()
     return tag
   }
 

@@ -1,4 +1,4 @@
-import { sameModel } from "../../options/ref"
+import { type Ref, sameModel, sameRef } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import { guard } from "../runtime"
 import { toRef } from "../translate"
@@ -6,8 +6,7 @@ import { type Context, placeOn } from "./host"
 import { bookSpend } from "./spend"
 
 type Event = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Item> ? Item : never
-
-const HEARD = /^(session\.(execution\.|deleted|model\.selected)|model\.|provider\.|credential\.|plugin\.)/
+type Handlers = { [Type in Event["type"]]?: (event: Extract<Event, { type: Type }>) => unknown }
 
 /** Hands a main session back on its chosen model, unless the user has picked another meanwhile. */
 export async function endTurn(ctx: Context, router: Router, sessionID: string, at: number): Promise<void> {
@@ -26,26 +25,23 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
   const mine = (sessionID: string): boolean =>
     (machine.sessions.get(sessionID)?.directory ?? project.directory) === project.directory
 
-  const handle = guard(router, "an event", async (event: Event) => {
-    switch (event.type) {
-      case "session.execution.succeeded":
-      case "session.execution.failed":
-      case "session.execution.interrupted":
-        return mine(event.data.sessionID) && endTurn(ctx, router, event.data.sessionID, event.created)
-      case "session.deleted":
-        return mine(event.data.sessionID) && router.deleted(event.data.sessionID)
-      case "session.model.selected":
-        return mine(event.data.sessionID) && selected(ctx, router, event.data.sessionID)
-      case "model.updated":
-      case "provider.updated":
-      case "credential.updated":
-      case "credential.switched":
-      case "plugin.updated":
-        return (event.location?.directory ?? project.directory) === project.directory && project.modelsChanged()
-      default:
-        return undefined
-    }
-  })
+  const ended = ({ data, created }: { data: { sessionID: string }; created: number }): unknown =>
+    mine(data.sessionID) && endTurn(ctx, router, data.sessionID, created)
+  const changed = ({ location, created }: { location?: { directory: string }; created: number }): unknown =>
+    (location?.directory ?? project.directory) === project.directory && project.modelsChanged(created)
+  const handlers: Handlers = {
+    "session.execution.succeeded": ended,
+    "session.execution.failed": ended,
+    "session.execution.interrupted": ended,
+    "session.deleted": ({ data }) => mine(data.sessionID) && router.deleted(data.sessionID),
+    "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, router, data),
+    "model.updated": changed,
+    "provider.updated": changed,
+    "credential.updated": changed,
+    "credential.switched": changed,
+    "plugin.updated": changed,
+  }
+  const handle = guard(router, "an event", (event: Event) => handlers[event.type]?.(event as never))
 
   // A turn that ended during a reload was heard by nobody.
   for (const { id, turn } of machine.sessions.in(project.directory)) {
@@ -55,14 +51,17 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     }
     if (turn?.underway) void guard(router, "a reload", wait)()
   }
-  for await (const event of ctx.event.subscribe({ signal })) if (HEARD.test(event.type)) void handle(event)
+  // Without `types` the host encodes every event for us, down to each piece of a reply.
+  const wanted = { signal, types: Object.keys(handlers) }
+  for await (const event of ctx.event.subscribe(wanted)) void handle(event)
 }
 
-/** The event names no actor and may be stale, so the session itself is asked. Our own switches then change nothing. */
-async function selected(ctx: Context, router: Router, sessionID: string): Promise<void> {
+/** The event names no actor and may be stale, so unless it tells of our own switch, the session itself is asked. */
+async function selected(ctx: Context, router: Router, told: { sessionID: string; model: Ref }): Promise<void> {
+  const { sessionID } = told
   const session = router.machine.sessions.get(sessionID)
   await session?.placing
-  if (!session?.turn?.underway) return
+  if (!session?.turn?.underway || sameRef(toRef(told.model), session.placed)) return
   const { placed } = session
   const { model } = await ctx.session.get({ sessionID })
   if (model && session.placed === placed) router.selected(sessionID, toRef(model))

@@ -21,9 +21,11 @@ export function createHost(ctx: Context, outlet: Outlet): Host {
   return {
     ...outlet,
     async models() {
-      const { data } = await ctx.model.list()
-      const keys = await activeKeys(ctx, [...new Set(data.map((model) => model.providerID))])
-      return data.filter((model) => model.enabled).map((model) => toModel(model, keys.get(model.providerID)))
+      const models = (await ctx.model.list()).data.filter((model) => model.enabled).map(toModel)
+      const keyless = models.filter((model) => model.apiKey === undefined)
+      const keys = await activeKeys(ctx, [...new Set(keyless.map((model) => model.providerID))])
+      for (const model of keyless) model.apiKey = keys.get(model.providerID)
+      return models
     },
     describe: (sessionID) => describe(ctx, sessionID),
     async history(sessionID) {
@@ -72,7 +74,7 @@ async function activeKeys(ctx: Context, providers: string[]): Promise<Map<string
   return new Map(await Promise.all(providers.map(keyOf)))
 }
 
-function toModel(info: ModelInfo, key: string | undefined): Model {
+function toModel(info: ModelInfo): Model {
   const { baseURL, apiKey } = (info.settings ?? {}) as Record<string, unknown>
   const price = info.cost.find((cost) => !cost.tier) ?? info.cost[0]
   return {
@@ -81,7 +83,7 @@ function toModel(info: ModelInfo, key: string | undefined): Model {
     apiID: info.modelID,
     name: info.name,
     baseURL: typeof baseURL === "string" ? baseURL : undefined,
-    apiKey: typeof apiKey === "string" ? apiKey : key,
+    apiKey: typeof apiKey === "string" ? apiKey : undefined,
     tools: info.capabilities.tools,
     inputs: info.capabilities.input,
     context: windowOf(info.limit),

@@ -22,8 +22,9 @@ export type Step = {
   socket?: Reply
 }
 
+const slot = shared<WeakMap<Turn, Step>>("v2-steps")
+
 export function stepOf(router: Router, sessionID: string): Step {
-  const slot = shared<WeakMap<Turn, Step>>("v2-steps")
   slot.value ??= new WeakMap()
   const turn = router.machine.sessions.get(sessionID)?.turn
   const step = (turn && slot.value.get(turn)) ?? {}

@@ -1,11 +1,11 @@
 import type { Config, Hooks, PluginInput, ToolDefinition } from "@opencode-ai/plugin"
-import { CONTROL_TOOL, control } from "../../routing/control"
-import { reroutedNote } from "../../routing/explain"
-import { attach, guard } from "../runtime"
-import { toRef } from "../translate"
-import { intercept, TAG } from "./fetch"
-import { createHost, type Message, type Stored } from "./host"
-import { Turns } from "./turns"
+import { CONTROL_TOOL, control } from "../routing/control"
+import { reroutedNote } from "../routing/explain"
+import { attach, guard } from "./runtime"
+import { toRef } from "./translate"
+import { intercept, TAG } from "./v1/fetch"
+import { createHost, type Message, type Stored } from "./v1/host"
+import { Turns } from "./v1/turns"
 
 type Hook<Name extends keyof Hooks> = Extract<Hooks[Name], (...args: never[]) => unknown>
 
@@ -55,10 +55,10 @@ export async function server({ client, directory }: PluginInput, options?: unkno
       const note = tool === "task" && reroutedNote(router.machine.sessions.get(output.metadata?.sessionId))
       if (note) output.output += `\n${note}`
     }),
-    ...on("event", async ({ event }) => {
-      if (event.type === "session.idle") await turns.ended(event.properties.sessionID)
+    ...on("event", ({ event }) => {
       if (event.type === "session.deleted") turns.deleted(event.properties.info.id)
       if (event.type === "message.updated") turns.spent(event.properties.info as Message)
+      return event.type === "session.idle" && turns.ended(event.properties.sessionID)
     }),
     tool: {
       [CONTROL_TOOL.name]: {

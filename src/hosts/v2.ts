@@ -1,26 +1,38 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
-import { CONTROL_TOOL, control } from "../../routing/control"
-import { reroutedNote } from "../../routing/explain"
-import { attach, guard, Refusal } from "../runtime"
-import { Asides } from "./asides"
-import { endTurn, listen } from "./events"
-import { type Context, createHost, placeOn } from "./host"
-import { Requests } from "./requests"
-import { retry } from "./retry"
-import { Bridge } from "./rpc"
-import { Timeouts } from "./timeouts"
+import { once } from "../once"
+import type { Model } from "../routing/catalog"
+import { CONTROL_TOOL, control } from "../routing/control"
+import { reroutedNote } from "../routing/explain"
+import { attach, guard, preparing, Refusal } from "./runtime"
+import { Asides } from "./v2/asides"
+import { endTurn, listen } from "./v2/events"
+import { type Context, createHost, placeOn } from "./v2/host"
+import { Requests } from "./v2/requests"
+import { retry } from "./v2/retry"
+import { Bridge } from "./v2/rpc"
+import { Timeouts } from "./v2/timeouts"
 
 /** The entry that OpenCode V2 calls, once per project. */
-export async function setup(ctx: Context): Promise<(() => void) | undefined> {
-  // V1 calls this too, with a context that has no sessions.
-  if (!ctx.session) return undefined
+export async function setup(ctx: Context): Promise<() => void> {
   const bridge = new Bridge()
   const host = createHost(ctx, {
     log: (line) => console.error(line),
     notify: (notice) => bridge.notify(notice),
     changed: () => bridge.changed(),
   })
-  const { router, detach } = attach(ctx.location.directory, host, ctx.options)
+  const listening = new AbortController()
+  // The host's start-up is full of events, and until its models are read none of them is news.
+  const hear = once(() => {
+    listen(ctx, router, listening.signal).catch((error) => {
+      if (!listening.signal.aborted) router.project.journal.fault("the event stream", error)
+    })
+  })
+  const models = (): Promise<Model[]> => {
+    hear()
+    return host.models()
+  }
+  const { router, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options)
+  const prepare = preparing(router)
   const timeouts = new Timeouts(ctx, router)
   const asides = new Asides(ctx, router)
   const requests = new Requests(ctx, router, asides)
@@ -44,7 +56,7 @@ export async function setup(ctx: Context): Promise<(() => void) | undefined> {
   await Promise.all([
     on("prompt", prompt),
     on("context", (e) => requests.context(e)),
-    on("model.request", (e) => requests.modelRequest(e)),
+    on("model.request", (e) => requests.modelRequest(e).then(prepare)),
     on("http.request", (e) => requests.httpRequest(e)),
     on("http.response", (e) => requests.httpResponse(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
@@ -87,10 +99,8 @@ export async function setup(ctx: Context): Promise<(() => void) | undefined> {
     bridge.register(ctx, router),
   ])
 
-  const listening = new AbortController()
-  listen(ctx, router, listening.signal).catch((error) => {
-    if (!listening.signal.aborted) router.project.journal.fault("the event stream", error)
-  })
+  // After a reload.
+  if (router.machine.sessions.in(ctx.location.directory).length > 0) hear()
   return () => {
     listening.abort()
     bridge.dispose()

@@ -1,0 +1,4114 @@
+import { createRequire } from "node:module";
+var __require = /* @__PURE__ */ createRequire(import.meta.url);
+
+// src/failure/redact.ts
+var MAX_READ = 4096;
+var HIDDEN = "[redacted]";
+var ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*|\x1b[ -/]*[0-~]/g;
+var BREAKS = /[\t-\r\x85\p{Z}]+/gu;
+var INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}]/gu;
+var SECRETS = [
+  [/(:\/\/)[^\s/]{1,512}@/g, `$1${HIDDEN}@`],
+  [/\b(bearer|basic) (?![a-z]{1,15}\b(?![-.~+/=]\w))[\w.~+/=*-]{4,}/gi, `$1 ${HIDDEN}`],
+  [/((?:key|token|secret|password|passwd|sig|signature|credential|auth)=["']?)[^\s&"']+/gi, `$1${HIDDEN}`],
+  [/((?:secret|password)["']?: ?["']?)[^\s,"']+/gi, `$1${HIDDEN}`],
+  [
+    /((?:key|token|authorization)(?: provided| is)?["'`]? ?[:=] ?["'`]?)(?=[\w.+/*-]{0,40}[\d*])[\w.+/=*-]{6,}/gi,
+    `$1${HIDDEN}`
+  ],
+  [/eyJ[\w-]{8,}(?:\.[\w-]*){0,4}/g, HIDDEN],
+  [/(?<![a-z])(?:(?:sk|csk|pk|ak|glpat|nvapi)-|(?:sk|gsk|hf|fw|r8|gh[opusr]|github_pat)_)[\w.*-]{2,}[\w*]/gi, HIDDEN],
+  [/(?:xai-|pplx-)[A-Za-z\d]{16,}|(?:AIza|ya29\.)[\w.-]{8,}|(?:AKIA|ASIA)[A-Z\d]{12,}/g, HIDDEN],
+  [/(?<![\w*•-])[\w-]*[*•]{3}[\w*•-]*/g, HIDDEN],
+  [/\b(?=[\w.…-]{0,24}\d)[\w-]{2,12}(?:\.{3}|…)\w{3,6}\b/g, HIDDEN],
+  [/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi, HIDDEN]
+];
+function printable(text, max = 200) {
+  const line = text.slice(0, Math.max(MAX_READ, max * 2)).replace(ESCAPES, "").replace(BREAKS, " ").replace(INVISIBLE, "").replace(/ {2,}/g, " ").trim();
+  if (line.length <= max)
+    return line;
+  if (max < 1)
+    return "";
+  const head = line.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "");
+  return `${head.trimEnd()}…`;
+}
+function redact(text) {
+  const named = SECRETS.reduce((line, [secret, mask]) => line.replace(secret, mask), printable(text, MAX_READ));
+  return printable(named.replace(/[\w+/=-]{20,}/g, (run) => opaque(run) ? HIDDEN : run));
+}
+function opaque(run) {
+  const parts = run.split(/[-_+/=]/);
+  if (parts.some((part) => part.length >= 20 && !isName(part)))
+    return true;
+  const scrambled = parts.filter((part) => /[a-z]/.test(part) && /[A-Z]/.test(part) && !isName(part));
+  return scrambled.join("").length >= 20;
+}
+function isName(part) {
+  return /^(?:[a-z]{1,24}(?![a-z]))?(?:[A-Z]{1,4}[a-z]{2,}|Is|In|Of|On|To|Id|AI)*\d{0,4}$/.test(part.slice(0, 64));
+}
+
+// src/options/ref.ts
+function parseRef(text) {
+  const [name = "", variant] = text.split("#");
+  const [providerID = "", ...id] = name.split("/");
+  return { providerID, id: id.join("/"), ...variant ? { variant } : {} };
+}
+var nameOf = (ref) => `${ref.providerID}/${ref.id}`;
+var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(ref);
+var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
+var sameRef = (a, b) => sameModel(a, b) && a?.variant === b?.variant;
+
+// src/store/bounded.ts
+function bound(collection, limit) {
+  if (collection.size > limit)
+    collection.delete(collection.keys().next().value);
+}
+
+// src/routing/session.ts
+var MAX_SESSIONS = 1000;
+var currentOf = (session) => session.standIn?.model ?? session.chosen;
+var newTurn = (touchedAt) => ({
+  touchedAt,
+  underway: false,
+  started: false,
+  produced: false,
+  released: false,
+  nudges: 0,
+  failed: new Map,
+  waitedMs: 0,
+  launches: []
+});
+var blankRecord = () => ({
+  attempts: [],
+  totalAttempts: 0,
+  failureCounts: {},
+  switches: []
+});
+var newSession = (id, directory, selection) => ({
+  id,
+  directory,
+  ...selection,
+  ...blankRecord(),
+  inheritsLocalOnly: false,
+  reportedTokens: 0
+});
+
+class Sessions {
+  #known = new Map;
+  #endings = new Map;
+  #choices;
+  constructor(store) {
+    this.#choices = store.table("choices", MAX_SESSIONS);
+  }
+  get(id) {
+    return id === undefined ? undefined : this.#known.get(id);
+  }
+  in(directory) {
+    return [...this.#known.values()].filter((session) => session.directory === directory);
+  }
+  savedSelection(id) {
+    return this.#choices.get(id);
+  }
+  keep(session) {
+    this.#known.delete(session.id);
+    this.#known.set(session.id, session);
+    for (const old of this.#known.values()) {
+      if (this.#known.size <= MAX_SESSIONS)
+        break;
+      if (!old.turn?.underway && old !== session)
+        this.#known.delete(old.id);
+    }
+  }
+  save({ id, chosen, placed, standIn }) {
+    if (standIn)
+      this.#choices.put(id, { chosen, placed, standIn });
+    else if (this.#choices.get(id))
+      this.#choices.remove(id);
+  }
+  forget(id) {
+    this.#known.delete(id);
+    if (this.#choices.get(id))
+      this.#choices.remove(id);
+  }
+  noteEnding(id, at) {
+    this.#endings.delete(id);
+    this.#endings.set(id, at);
+    bound(this.#endings, MAX_SESSIONS);
+  }
+  lastEnding(id) {
+    return this.#endings.get(id);
+  }
+}
+
+// src/routing/lookup.ts
+async function lookUp(project, id, model, given) {
+  const { sessions } = project.machine;
+  await sessions.get(id)?.placing;
+  const session = sessions.get(id) ?? await create(project, id, model, given ?? await project.host.describe(id));
+  session.directory = project.directory;
+  const parent = sessions.get(session.parentID);
+  session.inheritsLocalOnly ||= parent !== undefined && project.choice(parent).options.local_only;
+  sessions.keep(session);
+  return session;
+}
+async function create(project, id, model, description) {
+  const { sessions } = project.machine;
+  const { parentID, agent } = description;
+  if (parentID && !sessions.get(parentID)) {
+    const above = await project.host.describe(parentID);
+    await lookUp(project, parentID, above.model ?? model, above);
+  }
+  const selection = sessions.savedSelection(id) ?? inherit(project, model, description);
+  return sessions.get(id) ?? { ...newSession(id, project.directory, selection), parentID, agent };
+}
+function inherit(project, model, { parentID, inherits, forkOf }) {
+  const { sessions } = project.machine;
+  const parent = sessions.get(parentID);
+  const named = parent?.turn?.launches.some((launch) => launch.model?.split("#")[0] === nameOf(model));
+  const source = parentID ? inherits && !named && parent : sessions.get(forkOf) ?? project.handover;
+  if (!parentID)
+    project.handover = undefined;
+  const standIn = source && sameModel(source.standIn?.model, model) ? source.standIn : undefined;
+  if (!source || !standIn)
+    return { chosen: model, placed: model };
+  return { chosen: source.chosen, placed: model, standIn: parent && standIn.cause !== "reroute" ? standIn : undefined };
+}
+
+// src/routing/decision.ts
+var stay = (why) => ({ type: "stay", why });
+var isStop = (decision) => decision.type === "deny" || decision.type === "give-up";
+var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
+
+// src/routing/explain.ts
+var LABELS = {
+  rate_limit: "rate limit",
+  overloaded: "overloaded",
+  stall: "stalled",
+  model_unavailable: "model unavailable",
+  quota: "quota used up",
+  auth: "auth failed",
+  unreachable: "unreachable",
+  context_overflow: "request too large",
+  content_policy: "refused",
+  bad_request: "request rejected",
+  missing: "not available in OpenCode",
+  unavailable: "in unavailable_models",
+  local_only: "not allowed by local_only",
+  budget: "daily budget spent",
+  unfit: "does not fit",
+  full: "no free slot"
+};
+function duration(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
+  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
+  return small ? `${large} ${small}` : large;
+}
+var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
+function explainReason(reason, now) {
+  if (now === undefined)
+    return label(reason);
+  if (reason.until !== undefined && reason.until > now)
+    return `${label(reason)} · back in ${duration(reason.until - now)}`;
+  if (reason.probeAt === undefined)
+    return label(reason);
+  return `${label(reason)} · ${reason.probeAt > now ? `next try in ${duration(reason.probeAt - now)}` : "being tried again"}`;
+}
+function explainModel(ref, reason, now) {
+  const words = reason.text && reason.kind !== "unfit" ? ` (${reason.text})` : "";
+  return `${nameOf(ref)}: ${explainReason(reason, now)}${words}`;
+}
+function explain(decision, now) {
+  if (decision.type === "wait")
+    return `Waiting for ${nameOf(decision.to)}: ${explainReason(decision.reason, now)}`;
+  if (decision.type !== "move")
+    return decision.message;
+  const { cause, from, to, reason } = decision;
+  if (cause === "recovery")
+    return `Recovered to ${nameOf(to)}
+It is answering again.`;
+  const why = reason ? `
+${nameOf(from)}: ${explainReason(reason, now)}` : "";
+  return `${cause === "reroute" ? "Rerouted" : "Switched"} to ${nameOf(to)}${why}`;
+}
+var denial = (active, limit) => `Local-model subagent cap reached (${active}/${limit} active). No cloud model available; wait for a local subagent to finish, then retry.`;
+var TAG = /\s*\[routed to ([^\]]*)\]/;
+var splitTitle = (title) => ({
+  title: title.replace(TAG, ""),
+  routedTo: TAG.exec(title)?.[1]
+});
+var tagTitle = (title, to) => `${splitTitle(title).title}${to ? ` [routed to ${nameOf(to)}]` : ""}`;
+function reroutedNote(child) {
+  if (child?.standIn?.cause !== "reroute")
+    return;
+  return `This subagent was routed to ${nameOf(child.standIn.model)}, because ${nameOf(child.chosen)} had no free slot.`;
+}
+
+// src/routing/selection.ts
+function observe(project, session, model, clientFollows) {
+  const { placed, chosen } = session;
+  const ours = !sameModel(placed, chosen);
+  session.placed = model;
+  if (ours && sameModel(model, placed))
+    return;
+  const parent = project.machine.sessions.get(session.parentID);
+  if (sameModel(parent?.standIn?.model, model) && sameModel(parent?.chosen, chosen))
+    return;
+  session.chosen = model;
+  if (sameModel(model, chosen) && !(ours && clientFollows))
+    return;
+  session.attempts = [];
+  retryChosen(project, session);
+  project.journal.trace(session, `the user picked ${formatRef(model)}`);
+}
+function retryChosen(project, session) {
+  session.standIn = undefined;
+  if (!session.turn)
+    return;
+  Object.assign(session.turn, { pass: true, released: false, pause: undefined, pending: undefined, failed: new Map });
+  if (session.turn.verdict && isStop(session.turn.verdict))
+    session.turn.verdict = undefined;
+  nudge(project, session.turn);
+}
+function nudge(project, turn) {
+  turn.nudges++;
+  project.machine.waiters.notify();
+}
+function take(project, session, turn, move) {
+  const { to, cause } = move;
+  const before = session.standIn;
+  if (sameModel(to, currentOf(session)))
+    return;
+  const { from, reason } = turn.pending?.cause === "recovery" || !turn.pending ? move : turn.pending;
+  turn.pending = sameModel(turn.pending?.from, to) ? undefined : { ...move, from, reason };
+  const rerouted = cause === "reroute" || before?.cause === "reroute";
+  session.standIn = sameModel(to, session.chosen) ? undefined : { model: to, cause: rerouted ? "reroute" : cause, reason: before?.reason ?? move.reason };
+  if (!rerouted)
+    return;
+  const tag = session.standIn?.model;
+  session.titling = Promise.resolve(session.titling).then(() => project.host.retitle(session.id, (title) => tagTitle(title, tag))).catch((error) => project.journal.fault("retitling", error));
+}
+async function point(project, session, ref, place, always) {
+  const { sessions } = project.machine;
+  const standsIn = !sameModel(ref, session.chosen);
+  if (standsIn)
+    sessions.save({ ...session, placed: ref });
+  const moves = always || !sameRef(session.placed, ref);
+  if (session.turn)
+    session.turn.steered ||= standsIn || moves;
+  if (moves) {
+    const placing = place(ref).then(() => {
+      session.placed = ref;
+      return true;
+    }, (error) => void project.journal.fault("switching models", error));
+    session.placing = placing;
+    const placed = await placing;
+    if (session.placing === placing)
+      session.placing = undefined;
+    if (!placed)
+      return false;
+  }
+  if (!standsIn)
+    sessions.save(session);
+  project.host.changed();
+  return true;
+}
+
+// src/routing/catalog.ts
+import { createHash } from "node:crypto";
+
+// src/once.ts
+function once(work) {
+  let done;
+  return () => {
+    done ??= { result: work() };
+    return done.result;
+  };
+}
+function oncePer(work) {
+  const results = new WeakMap;
+  return (key) => {
+    if (!results.has(key))
+      results.set(key, work(key));
+    return results.get(key);
+  };
+}
+
+// src/routing/catalog.ts
+class Catalog {
+  models;
+  #exact;
+  #selections = new Map;
+  #loose;
+  constructor(models) {
+    this.models = models;
+    this.#exact = new Map(models.map((model) => [nameOf(model), model]));
+  }
+  get(ref) {
+    return this.#exact.get(nameOf(ref));
+  }
+  resolve(text, variant) {
+    const ref = parseRef(text);
+    const model = this.get(ref) ?? this.#ignoringCase().get(nameOf(ref).toLowerCase());
+    if (!model)
+      return ref;
+    const wanted = (ref.variant ?? variant)?.toLowerCase();
+    const found = model.variants.find((known) => known.toLowerCase() === wanted);
+    return { providerID: model.providerID, id: model.id, ...found ? { variant: found } : {} };
+  }
+  selection(key, select) {
+    const selected = this.#selections.get(key) ?? select(this.models);
+    this.#selections.set(key, selected);
+    return selected;
+  }
+  #ignoringCase() {
+    this.#loose ??= new Map(this.models.map((model) => [nameOf(model).toLowerCase(), model]));
+    return this.#loose;
+  }
+}
+var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
+var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
+var accountOf = oncePer((model) => {
+  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey];
+  return `${model.providerID}@${createHash("sha256").update(parts.join(`
+`)).digest("hex").slice(0, 16)}`;
+});
+var priceOf = (model) => model.price && model.price.input + model.price.output;
+var withoutKey = (text, { apiKey = "" }) => apiKey.length < 8 ? text : text.replaceAll(apiKey, "[redacted]");
+
+// src/libraries.ts
+var addresses = once(() => __require("ipaddr.js"));
+var durations = once(() => __require("parse-duration"));
+var globs = once(() => __require("picomatch"));
+var spelling = once(() => __require("fastest-levenshtein"));
+var parseDuration = (text) => durations().default(text);
+
+// src/routing/locality.ts
+var CLOUD_PROVIDERS = new Set([
+  ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
+  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"]
+]);
+var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
+var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
+function isLocal(model, options) {
+  const provider = model.providerID.toLowerCase();
+  if (options.local_providers.includes(provider))
+    return true;
+  if (options.extra_cloud_providers.includes(provider) || isOllamaCloud(model))
+    return false;
+  if (CLOUD_PROVIDERS.has(provider))
+    return false;
+  return !model.price || atPrivateAddress(model);
+}
+var isPrivate = (model, options) => options.local_providers.includes(model.providerID.toLowerCase()) || isLocal(model, options) && atPrivateAddress(model);
+var isOllama = (model) => /ollama/i.test(model.providerID) || urlOf(model)?.port === "11434";
+var isOllamaCloud = (model) => /:(.*-)?cloud$/i.test(model.apiID) || /-cloud$/i.test(model.apiID) && isOllama(model);
+var atPrivateAddress = oncePer((model) => {
+  const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "");
+  if (!host)
+    return false;
+  const ipaddr = addresses();
+  return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
+});
+
+// src/routing/pools.ts
+var UNLIMITED = 1e9;
+function poolOf(choice, ref) {
+  const model = choice.session.parentID ? choice.catalog.get(ref) : undefined;
+  if (!model)
+    return;
+  const { caps, cap } = choice.options;
+  const server = serverOf(model);
+  const own = ownKey(choice, model);
+  if (own)
+    return { key: `caps:${own}`, limit: caps[own] ?? 1, server };
+  if (!isLocal(model, choice.options))
+    return;
+  if (cap !== "auto")
+    return { key: "local", limit: cap === "off" ? UNLIMITED : cap, server };
+  const { limit, perModel } = choice.machine.discovery.capacity(model);
+  return { key: `auto:${server}${perModel ? `/${model.apiID}` : ""}`, limit, server };
+}
+function hasRoom(choice, ref) {
+  const pool = poolOf(choice, ref);
+  return !pool || choice.machine.slots.hasRoom(pool);
+}
+async function discover(choice, ref) {
+  const { catalog, options, session, machine } = choice;
+  if (options.cap !== "auto" || !session.parentID)
+    return;
+  const models = [ref, ...options.reroute_model.map((name) => catalog.resolve(name))].flatMap((r) => catalog.get(r) ?? []);
+  const asked = models.filter((model) => isLocal(model, options) && !ownKey(choice, model));
+  await Promise.all(asked.map((model) => machine.discovery.learn(model)));
+}
+var ownKey = (choice, model) => [nameOf(model), model.providerID].map((key) => key.toLowerCase()).find((key) => Object.hasOwn(choice.options.caps, key));
+
+// src/routing/queue.ts
+var holdsSlot = (ticket) => ticket.state !== "queued" && ticket.state !== "away";
+var byPlace = (a, b) => Number(b.started) - Number(a.started) || a.order - b.order;
+var inLine = (tickets) => tickets.filter((ticket) => ticket.state === "queued").sort(byPlace);
+var isDue = (ticket, now) => ticket.state === "idle" && (ticket.delegating === true || now >= ticket.lendAt || now < ticket.since);
+var needOf = ({ key, limit, server }) => `${key} ${limit} ${server}`;
+
+class Queue {
+  holders = new Set;
+  lastOrder = 0;
+  #lines = new Map;
+  #wanting = { key: new Map, server: new Map };
+  constructor(tickets) {
+    for (const ticket of tickets)
+      this.add(ticket);
+  }
+  add(ticket) {
+    this.lastOrder = Math.max(this.lastOrder, ticket.order);
+    this.#count(ticket, 1);
+    if (holdsSlot(ticket))
+      this.holders.add(ticket);
+    if (ticket.state !== "queued")
+      return;
+    const line = this.#lines.get(needOf(ticket.pool)) ?? [];
+    this.#lines.set(needOf(ticket.pool), line);
+    line.splice(placeIn(line, ticket), 0, ticket);
+  }
+  remove(ticket) {
+    this.#count(ticket, -1);
+    this.holders.delete(ticket);
+    const line = ticket.state === "queued" && this.#lines.get(needOf(ticket.pool));
+    if (!line)
+      return;
+    line.splice(line.indexOf(ticket, placeIn(line, ticket)), 1);
+    if (line.length === 0)
+      this.#lines.delete(needOf(ticket.pool));
+  }
+  wanting(pool, by) {
+    return this.#wanting[by].get(pool[by]) ?? 0;
+  }
+  hasHeir(holder) {
+    const heir = { ...holder, started: true };
+    return [...this.#lines.values()].some((line) => line[placeIn(line, heir)]?.order === holder.order);
+  }
+  nextGrant(now, rules) {
+    const firsts = [...this.#lines.values()].flatMap((line) => line.slice(0, 1));
+    for (const waiter of firsts.sort(byPlace)) {
+      const lenders = this.#lendersFor(waiter, now, rules);
+      if (lenders)
+        return { to: waiter, lenders };
+    }
+    return;
+  }
+  #lendersFor({ pool, started }, now, rules) {
+    const holders = [...this.holders];
+    const due = holders.filter((holder) => isDue(holder, now));
+    const early = holders.filter((holder) => started && isOnOffer(holder) && rules.mayTry(holder.pool.server));
+    const lenders = new Set;
+    const makeRoom = (most, by) => {
+      const counts = (ticket) => ticket.pool[by] === pool[by];
+      const full = () => holders.filter((holder) => counts(holder) && !lenders.has(holder)).length >= most;
+      for (const holder of [...due, ...early])
+        if (counts(holder) && full())
+          lenders.add(holder);
+      return !full();
+    };
+    return makeRoom(rules.limit(pool.server), "server") && makeRoom(pool.limit, "key") ? [...lenders] : undefined;
+  }
+  #count({ state, pool }, change) {
+    if (state === "away")
+      return;
+    for (const by of ["key", "server"]) {
+      const count = this.wanting(pool, by) + change;
+      if (count > 0)
+        this.#wanting[by].set(pool[by], count);
+      else
+        this.#wanting[by].delete(pool[by]);
+    }
+  }
+}
+var isOnOffer = (ticket) => ticket.state === "idle" && ticket.trial;
+function placeIn(line, ticket) {
+  let [low, high] = [0, line.length];
+  while (low < high) {
+    const middle = low + high >> 1;
+    if (byPlace(line[middle], ticket) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// src/routing/snapshot.ts
+var RECENT_OVERFLOW = 30;
+var RECENT_MOVES = 5;
+var isOverflow = (entry) => entry.type === "deny" || entry.type === "move" && entry.cause === "reroute";
+function gateCounts({ machine, options }) {
+  machine.slots.tick();
+  const tickets = machine.slots.tickets();
+  const holders = tickets.filter((ticket) => holdsSlot(ticket) && !ticket.pool.key.startsWith("caps:"));
+  const limits = new Map(holders.map(({ pool }) => [pool.key, pool.limit]));
+  const found = [...limits.values()].reduce((sum, limit) => sum + limit, 0);
+  return {
+    active: holders.length,
+    cap: options.cap === "auto" && found > 0 && found < UNLIMITED ? found : options.cap,
+    queued: inLine(tickets).length,
+    ...machine.counts
+  };
+}
+function snapshot(project) {
+  const { machine, options } = project;
+  const gate = gateCounts(project);
+  const lengths = new Map;
+  const places = inLine(machine.slots.tickets()).map(({ sessionID, pool }) => {
+    lengths.set(pool.key, (lengths.get(pool.key) ?? 0) + 1);
+    return [sessionID, lengths.get(pool.key)];
+  });
+  const views = machine.sessions.in(project.directory).filter((session) => session.turn?.waiting || session.standIn && (session.turn || !session.parentID)).map((session) => [session.id, sessionView(project, session)]);
+  const log = machine.log.values().reverse();
+  const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options;
+  return {
+    gate,
+    queue: Object.fromEntries(places),
+    pools: Object.entries(options.caps).map(([name, cap]) => {
+      return { name, cap, active: machine.slots.holders(({ key }) => key === `caps:${name}`) };
+    }),
+    sessions: Object.fromEntries(views),
+    overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
+    moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
+    settings: { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd },
+    saved: project.settings.saved,
+    spentToday: machine.ledger.today,
+    problems: project.problems
+  };
+}
+function sessionView(project, session) {
+  const { chosen, standIn, turn } = session;
+  const choice = project.choice(session);
+  const obstacle = choice.obstacle(chosen);
+  const lasts = turn || obstacle || choice.protects && !choice.options.recover_original_model;
+  const past = standIn?.reason && { kind: standIn.reason.kind };
+  const shown = lasts && !(session.retryAsked && !turn) ? standIn?.model : undefined;
+  return { chosen, standIn: shown, reason: obstacle ?? past, waiting: turn?.waiting };
+}
+
+// src/routing/control.ts
+var ACTIONS = ["enable", "disable", "status", "reset"];
+var CONTROL_TOOL = {
+  name: "model_fallback_control",
+  description: "Enable, disable, inspect or reset model fallback for this session.",
+  args: { action: { type: "string", enum: [...ACTIONS] } }
+};
+async function findSession(project, sessionID) {
+  await project.ready();
+  const known = project.machine.sessions.get(sessionID);
+  if (known)
+    return known;
+  const description = await project.host.describe(sessionID);
+  return description.model && lookUp(project, sessionID, description.model, description);
+}
+async function control(project, sessionID, input) {
+  const action = ACTIONS.find((known) => known === String(input).trim().toLowerCase());
+  if (!action)
+    return `Unknown action: ${printable(String(input), 60)}. Use enable, disable, status, or reset.`;
+  const session = await findSession(project, sessionID);
+  if (!session)
+    return "This session has no model yet.";
+  if (action === "enable" || action === "disable")
+    session.override = action === "enable";
+  if (action === "reset") {
+    Object.assign(session, blankRecord(), { override: undefined });
+    for (const ref of [...project.choice(session).chain(), currentOf(session)]) {
+      const model = project.catalog.get(ref);
+      if (model)
+        project.machine.health.lift(model);
+    }
+  }
+  project.host.changed();
+  return JSON.stringify(status(project, session), null, 2);
+}
+async function retry(project, sessionID) {
+  const session = await findSession(project, sessionID);
+  if (!session)
+    return;
+  if (session.turn?.waiting)
+    retryChosen(project, session);
+  else
+    session.retryAsked = true;
+  project.host.changed();
+}
+function status(project, session) {
+  const choice = project.choice(session);
+  const { options } = choice;
+  const cooling = choice.chain().flatMap((ref) => {
+    const model = project.catalog.get(ref);
+    const reason = model && project.machine.health.obstacle(model, session.id);
+    return reason ? [{ name: nameOf(ref), ...reason }] : [];
+  });
+  return {
+    enabled: choice.enabled,
+    defaultEnabled: options.enabled,
+    override: session.override ?? null,
+    currentModel: nameOf(currentOf(session)),
+    originalModel: nameOf(session.chosen),
+    attempts: session.totalAttempts,
+    windowAttempts: choice.windowAttempts.length,
+    attemptsWindowMs: options.attempts_window_ms,
+    maxAttempts: choice.maxAttempts,
+    fallbackModels: options.fallback_models,
+    unavailableModels: options.unavailable_models,
+    failureCounts: session.failureCounts,
+    cooling: Object.fromEntries(cooling.map(({ name, until, probeAt }) => [name, until ?? probeAt])),
+    coolingDetails: Object.fromEntries(cooling.map(({ name, kind, text, until, probeAt }) => [
+      name,
+      { reason: kind, message: text, returnsAt: until ?? null, nextTryAt: probeAt }
+    ])),
+    switches: session.switches,
+    gate: gateCounts(project)
+  };
+}
+
+// src/failure/failure.ts
+var KINDS = [
+  "rate_limit",
+  "overloaded",
+  "stall",
+  "model_unavailable",
+  "quota",
+  "auth",
+  "unreachable",
+  "context_overflow",
+  "content_policy",
+  "bad_request"
+];
+var MAX_BODY = 64 * 1024;
+var DEFAULT_STATUSES = [429, 500, 502, 503, 504];
+
+// src/failure/patterns.ts
+import { createContext, Script } from "node:vm";
+var BUDGET_MS = 50;
+var TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?|((?:[*+?]|\{\d+,\d*\})\??)/gs;
+var COUNTED_STEP = "(?:[^\\s\\S]{2}|[^\\s\\S])*";
+var sandbox;
+var slow = new Set;
+function matchesAny(patterns, lines) {
+  return lines.length > 0 && patterns.some((pattern) => !slow.has(pattern) && matches(pattern, lines));
+}
+function slowPatterns() {
+  return [...slow];
+}
+function matches(source, lines) {
+  sandbox ??= { context: createContext({}), script: new Script("lines.some((line) => pattern.test(line))") };
+  const spent = stopwatch();
+  try {
+    const counted = source.replace(TOKEN, (token, quantifier) => quantifier ? token + COUNTED_STEP : token);
+    Object.assign(sandbox.context, { pattern: new RegExp(counted, "i"), lines });
+    return sandbox.script.runInContext(sandbox.context, { timeout: 2 * BUDGET_MS }) === true;
+  } catch {
+    return false;
+  } finally {
+    if (spent() > BUDGET_MS)
+      slow.add(source);
+  }
+}
+function stopwatch() {
+  const start = performance.now();
+  const usage = process.cpuUsage();
+  return () => Math.min(performance.now() - start, process.cpuUsage(usage).user / 1000);
+}
+
+// src/failure/rules.ts
+var REQUEST_PART = [
+  /\b(?:messages?|roles?|prompt|contents?|images?|audio|video|pdf|mime|media|tools?|function (?:call|resp|decl)\w*)\b/,
+  /\b(?:param(?:eter)?s?|fields?|schema|propert(?:y|ies)|arguments?|json|format|value|header|tokens|stream mode)\b/,
+  /\b(?:thinking|reasoning|effort|signature|temperature|top [pk]|penalty|cache control|prefill|logprobs|stop)\b/,
+  /\b(?:instructions?|documents?|files?|attachments?|turns?|conversation|history|items?|blocks?|grammar|beta flag)\b/,
+  /\b(?:multimodal|vision|modalit\w{1,3}|caching|verbosity|service tier|web search|structured outputs?|text)\b/,
+  /参数|字段|格式|消息|图片|图像|文件|内容|工具|思考/
+];
+var ACCOUNT = /\byour (?:account|organi[sz]ation|workspace|plan|subscription|trial|balance|wallet)\b/;
+var BANS = [
+  /(?:account|organi[sz]ation|workspace|consumer).{0,50}(?:disabled|suspended|deactivated|banned|been restricted)/,
+  /(?:account|resource|project|user|key|access) (?:has been|is|was) (?:\w{1,12} )?(?:b?locked|suspended|terminated)/,
+  /(?:deactivated|suspended|banned) (?:account|workspace|user)|service has been disabled|access terminated/,
+  /(?:账[户号]|用户).{0,16}(?:封禁|禁用|锁定|冻结|停用)/
+];
+var isNot = (...statuses) => (report) => !statuses.includes(report.status ?? 0);
+var param = (report) => report.fields.findLast(({ key }) => /^(?:param|loc)$/.test(key))?.value ?? "";
+var namesPart = (report) => {
+  const subject = report.prose.split(ACCOUNT, 1)[0] ?? "";
+  return /^(?!model$)[a-z]/.test(param(report)) || REQUEST_PART.some((part) => part.test(subject));
+};
+var isVague = ({ status = 0 }) => status <= 500 && !BY_STATUS[status];
+var isAboutRequest = (report) => isVague(report) && namesPart(report);
+var isAboutOther = (report) => isVague(report) && !namesPart(report);
+var RULES = [
+  {
+    kind: "context_overflow",
+    account: true,
+    says: [
+      /request too large.{0,240}(?:per min|\b[io]?tpm\b|limit \d{1,9}, requested)/,
+      /prompt tokens limit exceeded|tokens limit reached/
+    ]
+  },
+  { kind: "context_overflow", sharedContext: true, says: [/context size has been exceeded|space in the kv cache/] },
+  {
+    kind: "content_policy",
+    when: (report) => isNot(401, 402)(report) && !BANS.some((ban) => ban.test(report.words)),
+    says: [
+      /content (?:management |moderation )?(?:filter|polic)|responsible ai policy|prohibited content|cyber policy/,
+      /(?:violat|flagged|blocked|rejected|refused).{0,60}(?:usage (?:polic|guideline)|safety|moderation|guardrail)/,
+      /(?:input|prompt|content|request|message|output|response) (?:was|has been|is|got) flagged|moderation block/,
+      /(?:inappropriate|unsafe|sensitive|harmful) (?:content|words?|information)|(?:new|is) sensitive/,
+      /data inspection failed|content (?:exists risk|blocked)|considered high risk|infringement|censorship/,
+      /safety (?:check|filter|system|reasons)|safeguards|prompt injection|^(?:safety|recitation|refusal)$/m,
+      /敏感|违规|不安全|内容审[核查]|不合规|策略阻止/
+    ]
+  },
+  {
+    kind: "model_unavailable",
+    says: [
+      /not support (?:tools|(?:tool|function) (?:use|call)|streaming|chat)|no endpoints (?:found|available)/,
+      /(?:\btools?|tool (?:use|calling)|function call(?:ing|s)?) (?:is|are) (?:not (?:supported|enabled)|unsupported)/,
+      /enable auto tool choice|requires --jinja|unsupported param: tools|invalid value for model\b/,
+      /(?:extra usage|usage credits) (?:is |are )?required|(?:long|1m) context.{0,40}not (?:yet )?available/,
+      /organi[sz]ation must be verified|(?:plan|tier|subscription) (?:only supports|supports only)/
+    ]
+  },
+  {
+    kind: "model_unavailable",
+    when: (report) => isVague(report) && param(report) === "model",
+    says: [/invalid (?!request error)|unsupported|should be|one of|\bnot\b/]
+  },
+  { kind: "overloaded", says: [/high demand|peak load|(?:tier|server|model) capacity (?:exceeded|exhausted)/] },
+  { kind: "quota", empty: true, says: [/more credits, or fewer|can only afford|more credits are required|预扣费/] },
+  { kind: "overloaded", says: [/model (?:produced|generated|returned) (?:an )?invalid|bad response body/] },
+  {
+    kind: "context_overflow",
+    when: isNot(429),
+    says: [
+      /context (?:length|window|size|limit) (?:is |was )?(?:exceed|full|reached|of only)|context.{0,6}overflow/,
+      /(?:exceed|(?:longer|larger|greater|more) than|too (?:large|long) for).{0,60}context(?! deadline| cancel)/,
+      /(?:prompt|input|conversation|context|messages?|text) (?:is |are |was )?too (?:long|large)/,
+      /(?:input|prompt|message) (?:token|length)(?!.{0,20}per ).{0,50}(?:exceed|should be|too long)/,
+      /max(?:imum)? (?:context|(?:prompt|model|sequence) len)|reduce the length|too many (?:input|total text)/,
+      /exceeded (?:model token|max(?:imum)? (?:message )?token)|prompt exceeds|number of tokens.{0,60}exceed/,
+      /(?:request|payload|entity|body) (?:is )?too (?:large|big)|(?:body|payload|request|message) size.{0,16} exceeds/,
+      /inputs tokens \+ max new tokens|tokens to keep|n keep.{0,20}n ctx|tokens must be at least 1, got -/,
+      /\b(?:total|input|prompt)(?:.{0,12} tokens\)?)? (?:is too large|exceed)(?!.{0,60}(?:per |rate|quota))/,
+      /上下文.{0,12}(?:超|过长)|超.{0,12}(?:上下文|最大长度)|(?:输入|prompt) ?(?:过长|超长)/
+    ]
+  },
+  {
+    kind: "bad_request",
+    when: isNot(401, 402, 403, 429),
+    says: [
+      /template error|jinja|chat template|roles? must alternate|(?:system|first|last) message must/,
+      /tool (?:use|result|call)s?\b.{0,80}(?:without|corresponding|must (?:be|have)|not found)|\bno tool (?:out|call)/,
+      /(?:unsupported|unknown|unrecognized|missing required) (?:request )?(?:param|field|variant|propert|value)/,
+      /(?:invalid|illegal) (?:schema|value|type|image|base64|message|role|tool|content)(?!.{0,12}\bmodel\b)/,
+      /extra inputs are not|field required|input should be|deserialize the json body|unmarshal.{0,60}request/,
+      /(?:thinking|thought|reasoning|encrypted) (?:block|signature|content).{0,80}(?:missing|must|not|valid|required)/,
+      /(?:max (?:\w{1,10} )?tokens|temperature|top [pk]).{0,50}(?:must|should|too large|invalid|exceed|not support)/,
+      /(?:download|fetch|decod|process|load)(?:e|ing)? (?:the )?(?:image|multimodal)|while downloading|image exceeds/,
+      /parse (?:tool call arguments|messages|grammar)|convert request failed|fetch content/,
+      /no user query|parameters? (?:is|are) illegal|assistant (?:\w{1,8} )?prefill/,
+      /(?:item|previous response) with id.{0,100}not found|\b(?:messages|tools|input|contents)(?:\.\d|\[\d)/,
+      /\b(?:param(?:eter)?|images?|thinking|effort|format|role)\b.{0,40}not (?:allowed|supported)|request is not supp/
+    ]
+  },
+  { kind: "quota", empty: true, says: [/quota exceeded for metric.{0,160}limit: 0\b/] },
+  {
+    kind: "quota",
+    says: [/per day|\b[rt]pd\b|free (?:usage|tier|quota|allocat).{0,40}(?:limit error|exhaust|exceed)|free tier only/]
+  },
+  {
+    kind: "rate_limit",
+    says: [/per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota|concurren(?:t|cy).{0,30}(?:limit|exceed)/]
+  },
+  { kind: "quota", says: [/credentials for model|all (?:credentials|accounts|keys).{0,80}(?:exhausted|cooling)/] },
+  {
+    kind: "quota",
+    account: true,
+    empty: true,
+    says: [
+      /(?:insufficient|not enough|out of|\bno|negative|depleted) (?:\w{1,12} ){0,3}(?:balance|credits?|funds)\b/,
+      /\b(?:balance|credits?|funds)\b.{0,24}(?:too low|insufficient|not enough|exhausted|depleted|used up|run out)/,
+      /all available credits|run out of tokens|credits error|(?:positive|any) (?:balance|credits)/,
+      /arrear|overdue|past due|unpaid|good standing|(?:no|valid) (?:payment method|credit card)/,
+      /billing (?:hard limit|not active|error|(?:is |has been )?(?:disabled|not enabled)|to be enabled)/,
+      /(?:exceeded|over|insufficient) (?:\w{1,8} )?budget|budget (?:has been |limit )?(?:exceeded|reached|exhausted)/,
+      /(?:spend(?:ing)?|credit|key) (?:limit|cap)|(?:out of|draw from(?: your)?) extra usage/,
+      /(?:user|token) quota (?:is )?(?:not enough|exhausted)|insufficient user quota/,
+      /^insufficient quota$[\s\S]{0,200}exceeded your current quota/m,
+      /(?:subscription|plan|package|trial) (?:has |is )?(?:expired|ended|inactive)|no active subscription/,
+      /(?:余额|积分|额度)(?:不足|已?[用耗][尽完])|欠费|请充值|(?:套餐|订阅)已[到过]期/
+    ]
+  },
+  {
+    kind: "quota",
+    account: true,
+    empty: true,
+    when: (report) => !/rate.?limit|too many requests/.test(report.prose),
+    says: [/(?:buy|add|purchase) more credits|add a (?:payment method|credit card)|recharge/]
+  },
+  {
+    kind: "quota",
+    account: true,
+    says: [
+      /usage limits? (?:has been |was )?(?:reached|exceeded)|(?:reached|hit|exceeded) your.{0,40}usage (?:limit|quota)/,
+      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage )?limit|hit your limit|使用上限/
+    ]
+  },
+  {
+    kind: "quota",
+    says: [
+      /quota.{0,40}(?:exceed|exhaust|reached|used up|reset)/,
+      /(?:exceed|exhaust|reached|insufficient|out of|\bno\b).{0,40}(?:quota|allowance)/,
+      /daily.{0,30}(?:limit|allocation)|(?:usage|inference) limit|limit exhausted|payment required|配额|额度|限额/,
+      /used up your|monthly request|usage not included|free (?:period|promotion|trial).{0,20}(?:ended|over|expired)/
+    ]
+  },
+  {
+    kind: "model_unavailable",
+    says: [
+      /\bmodels?\b.{0,120}(?:not (?:be )?found|not exist|no longer(?! accept| support\b)|deprecated|retired)/,
+      /\bmodel\b.{0,60} (?:is|was|been) (?:\w{1,12} )?(?:disabled|deactivated|blocked|restricted|sunset|removed)/,
+      /end of life|decommissioned|(?:private|limited) preview|waitlist|provider not provided|not supported model/,
+      /\bmodel:?(?: \S{1,80}){0,2} (?:is |was )?(?:not (?:supported|available|enabled|allowed|accessible)|unsupported)/,
+      /(?:unknown|unsupported|invalid|no such|unavailable|not a \w{1,5}|not find(?: the)?) model\b(?! output| resp)/,
+      /model(?: identifier| id| name)?(?: \S{1,80})? is (?:invalid|unavailable)|supported (?:api )?model name/,
+      /(?:(?:no|have) access|permission|entitle|not allowed|not authorized).{0,40}\bmodel\b|model access/,
+      /model.{0,40}requires? (?:\w{1,12} ){0,2}(?:subscription|plan|upgrade)|(?:plan|tier) does not (?:yet )?include/,
+      /unable to access.{0,20}model|use case details|operation is unsupported/,
+      /(?:deployment|provider).{0,40}not (?:found|exist)|on demand throughput|no router for|no models? loaded/,
+      /(?:only|not) supported in (?:the )?v1|(?:api|operation) (?:is |does )?not (?:support|work).{0,30}model/,
+      /模型.{0,40}(?:不存在|不支持.{0,16}协议|已下线|未开通|未配置)|(?:无权|不支持).{0,8}模型|无可用渠道|no available channel/
+    ]
+  },
+  {
+    kind: "auth",
+    account: true,
+    says: [
+      /(?:invalid|incorrect|missing|expired|revoked|wrong|\bno) (?:\w{1,12} )?(?:api ?key|(?:access|bearer) token)/,
+      /api ?key.{0,50}(?:invalid|not valid|expired|revoked|missing|leaked|not found|disabled)/,
+      /(?:access|auth|security|refresh|authentication) token.{0,50}(?:invalid|expired|revoked|missing|already been)/,
+      /(?:invalid|bad|expired|no auth) (?:authentication|credentials|grant)|token (?:has |is )?expired|expired token/,
+      ...BANS,
+      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|is only authorized|authorization header/,
+      /(?:location|country|territory).{0,30}not supported|unsupported countr/,
+      /无效的?(?:令牌|密钥)|(?:令牌|密钥).{0,6}(?:无效|过期|不正确)|身份验证失败/
+    ]
+  },
+  {
+    kind: "overloaded",
+    says: [
+      /overload|(?:at|over|no|out of|insufficient) capacity|capacity (?:exceeded|constraint)/,
+      /(?:high|heavy) (?:load|traffic)|under maintenance|degraded (?:function|service)|is degraded/,
+      /(?:service|server|upstream|provider|endpoint|temporarily|currently) (?:is )?unavailable|\bbusy\b/,
+      /loading model|model (?:is )?(?:currently |still )?(?:loading|not ready|unloaded)|queue (?:is full|exceeded)/,
+      /(?:failed|unable) to load (?:the )?model|out of memory|more system memory|invalid input batch/,
+      /(?:cuda|rocm|metal|compute|gpu) error|device lost|model reloaded|model is (?:being|starting|warming)/,
+      /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)|\bexited\b/,
+      /\bno (?:healthy|available) \w|\bno (?:deployments|instances|providers?|slots?|auth) (?:are |is )?available/,
+      /负载|繁忙|过载|访问量过大/
+    ]
+  },
+  {
+    kind: "rate_limit",
+    says: [
+      /rate ?limit|too many (?:\w{1,12} )?(?:requests|tokens|connections)|throttl|resource (?:has been )?exhausted/,
+      /slow down|too (?:quickly|frequent)|high frequency|request limit|频率|频繁|限流|并发|速率/
+    ]
+  },
+  { kind: "unreachable", says: [/connect(?:ion)? (?:timeout|timed out)|\be(?:socket)?timedout\b/] },
+  { kind: "stall", when: isNot(504, 524), says: [/timed out|\btime ?out\b(?! must| should)|deadline exceeded|超时/] },
+  {
+    kind: "unreachable",
+    says: [
+      /\be(?:conn(?:refused|reset|aborted)|notfound|(?:host|net)(?:unreach|down|reset)|pipe)\b|eai again/,
+      /connection (?:was |has been )?(?:refused|reset|closed|lost|error|failed|aborted|terminated)|connect error/,
+      /(?:unable to|cannot|could not|failed to) connect|getaddrinfo|typo in the url|no such host|unreachable/,
+      /fetch failed|failed to fetch|network (?:error|failure)|transport (?:failed|error)|error sending request/,
+      /socket (?:hang up|closed|disconnected|error)|(?:open|err) socket|(?:side|peer) closed|^terminated$|broken pipe/m,
+      /stream (?:was )?(?:ended|closed|disconnected|interrupted|failed|terminated|read error)|premature|unexpected eof/,
+      /incomplete (?:chunked|stream)|empty (?:response|reply|stream)|no (?:choices|response)\b|not get a response/,
+      /(?:decoding|reading) (?:the )?response|without sending|websocket connection|(?:网络|连接)(?:错误|异常)/,
+      /certificate|\b(?:tls|ssl)\b.{0,30}(?:error|fail|handshake|version)/
+    ]
+  },
+  {
+    kind: "overloaded",
+    when: isNot(401, 402, 403, 404, 429),
+    says: [
+      /(?:try(?:ing)? again|retry),?(?: \w{1,10}){0,2} (?:later|soon|shortly|(?:in|after) (?:\d|a ))|稍后.{0,2}试/
+    ]
+  },
+  {
+    kind: "bad_request",
+    when: (report) => !report.answered && !report.status,
+    says: [/\babort(?:ed| error)|cancell?ed/]
+  },
+  {
+    kind: "bad_request",
+    when: isAboutRequest,
+    says: [
+      /(?:invalid|malformed|illegal)(?!.{0,24}(?:response|upstream))/,
+      /unsupported|not (?:support|allow)|\bmust\b|required|\bexpected\b|should be|too (?:large|many|long)/,
+      /cannot (?:have|be|contain)|unrecognized|unexpected \w{0,8} ?role|duplicate|at most|不支持|不能|必须|无效|非法/
+    ]
+  },
+  {
+    kind: "bad_request",
+    when: (report) => isVague(report) && !/\b(?:api|endpoint|protocol|account|plan|region)\b/.test(report.prose),
+    says: [/not (?:supported|enabled) (?:with|on|for|by) (?:this |the )?model|model.{0,40} (?:not|only) supports? \w/]
+  },
+  {
+    kind: "quota",
+    when: isAboutOther,
+    says: [
+      /\b(?:billing|payment|credits?|balance|subscri\w{2,5}|membership|your plan|top up|purchase)\b|套餐|订阅|付费/
+    ]
+  },
+  {
+    kind: "model_unavailable",
+    when: (report) => isAboutOther(report) && report.status !== 500,
+    says: [
+      /\bmodels?\b.{0,120}(?:\bnot?\b|cannot|\bonly\b|require|unknown|invalid)/,
+      /(?:\bnot?\b|cannot|unable to|different|other|available|valid|disallowed) .{0,40}\bmodels?\b/,
+      /\b(?:disabled|unavailable|inactive|offline|paused|removed|retired|sunset\w{0,4}|discontinued|deprecated)\b/,
+      /no longer|(?:has|have) ended|shut down|not (?:\w{1,9} )?(?:available|activated?|running|deployed|served|open)\b/,
+      /(?:endpoint|route|channel|api version|gpt|claude|gemini|glm|kimi|qwen|grok).{0,40}(?:not (?:supp|found)|unsupp)/,
+      /(?:模型|渠道|分组|服务).{0,40}(?:不|未|无|禁|停|关闭)|下[线架]|不可用|未开[通放]|请启用/
+    ]
+  },
+  {
+    kind: "auth",
+    when: isAboutOther,
+    says: [
+      /\b(?:account|organi[sz]ation|credentials?|api key|licen[sc]e|terms|verif(?:y|ication)|region|precondition)\b/,
+      /unauthori[sz]ed|authenticat|forbidden|(?:access|permission) denied|(?:operation|client) not allowed/,
+      /\b(?:tenant|oauth|sso|login|access tokens?|expired|entitle\w{1,5}|eligible|administrator|(?:allow|white) ?list)/,
+      /账[户号]|实名|令牌|密钥|[鉴无]权|权限|认证/
+    ]
+  },
+  {
+    kind: "overloaded",
+    when: (report) => isAboutOther(report) && report.status === 400 && !BLAMES_REQUEST.test(report.prose),
+    says: [/internal (?:server |service )?error(?!\.algo)|something went wrong|(?:内部|系统|服务器?)(?:错误|异常)/]
+  },
+  {
+    kind: "unreachable",
+    when: (report) => !report.status,
+    says: [/\b(?:connection|socket|network|dns|proxy|http response|zlib)\b/]
+  }
+];
+var BLAMES_REQUEST = /invalid (?:request|argument|input|param)|bad request|validation (?:error|exception)|参数.{0,6}(?:错误|有误|非法|无效)/;
+var BLAMES_SERVER = /(?:internal|server|upstream|provider|reason:) (?:returned )?error|^api error$|bad gateway|error.{0,16} processing/m;
+var RELAYED = /error from provider|provider returned|upstream|litellm\.|上游/;
+var ONE_MODEL = [
+  /(?:for|on|per|to|access) (?:this |the |that )?model|(?:free|paid|premium|other|switch) model|^model |模型/m,
+  /opus|sonnet|for (?:gpt|gemini|glm|qwen|grok|claude \w{1,8}-\d)|for this request/
+];
+var ONE_RIGHT = /\b(?:models?(?! studio)|plans?|tier|scopes?|permissions?|feature|beta|context)\b|access to\b/;
+var BY_STATUS = {
+  401: { kind: "auth", account: true },
+  402: { kind: "quota", empty: true },
+  403: { kind: "auth" },
+  404: { kind: "model_unavailable" },
+  405: { kind: "model_unavailable" },
+  407: { kind: "unreachable" },
+  408: { kind: "stall" },
+  410: { kind: "model_unavailable" },
+  413: { kind: "context_overflow" },
+  424: { kind: "overloaded" },
+  426: { kind: "auth" },
+  429: { kind: "rate_limit" },
+  498: { kind: "overloaded" },
+  499: { kind: "overloaded" }
+};
+
+// src/failure/recognise.ts
+var SERVER_FAULT = { kind: "overloaded" };
+var REQUEST_FAULT = { kind: "bad_request" };
+function recognise(evidence, report, statuses) {
+  if (evidence.observed)
+    return { kind: evidence.observed };
+  const verdict = byWords(report) ?? byStatus(evidence, report, statuses);
+  if (verdict?.kind === "rate_limit" && planIsSpent(report))
+    return { kind: "quota", account: true };
+  if (!verdict?.account || verdict.kind === "context_overflow")
+    return verdict;
+  return isNarrow(verdict, report) || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict;
+}
+function isNarrow(verdict, report) {
+  return ONE_MODEL.some((mark) => mark.test(report.words)) || verdict.kind === "auth" && ONE_RIGHT.test(report.prose);
+}
+function byWords(report) {
+  return RULES.find((rules) => rules.says.some((rule) => rule.test(report.words)) && (rules.when?.(report) ?? true));
+}
+function byStatus(evidence, report, statuses) {
+  const { status, quoted, words } = report;
+  const telling = status === 400 || status === 500 || status === 502 ? quoted ?? status : status;
+  const serverSide = (code) => code === undefined || code === 500 || code === 502;
+  if (serverSide(status) && (telling === 400 || telling === 422))
+    return REQUEST_FAULT;
+  if (serverSide(telling) && BLAMES_REQUEST.test(words))
+    return REQUEST_FAULT;
+  const removed = DEFAULT_STATUSES.filter((code) => !statuses.includes(code));
+  if (removed.some((code) => code === status || code === telling))
+    return;
+  if (telling !== undefined && telling >= 500)
+    return SERVER_FAULT;
+  const verdict = BY_STATUS[telling ?? 0] ?? (evidence.hint && { kind: evidence.hint });
+  if (verdict || status !== undefined || removed.includes(500))
+    return verdict;
+  return evidence.status === 200 && report.answered || BLAMES_SERVER.test(words) ? SERVER_FAULT : undefined;
+}
+function planIsSpent(report) {
+  return report.headers.some(({ key, value }) => /^anthropicratelimitunified\d+[hd]status$/.test(key) && value === "rejected" || /^xcodex(?:primary|secondary)usedpercent$/.test(key) && Number(value) >= 100);
+}
+function isRelayed(report) {
+  if ((report.status ?? 0) >= 502)
+    return true;
+  if (RELAYED.test(report.words) || report.fields.some((field) => field.key === "providername"))
+    return true;
+  return report.providerID.startsWith("opencode") && report.codes.some((code) => /^[a-z]+(?:_[a-z]+)+$/.test(code));
+}
+
+// src/failure/scan.ts
+var MAX_FIELDS = 512;
+var MAX_NESTING = 5;
+var OBJECT_START = /(?:\[\s{0,8})?\{\s{0,64}(\\{0,7})["'][\w@$. -]{1,64}\\{0,7}["']\s{0,8}:/;
+var MESSAGE_KEY = /(?<!^ui)(?:message|msg)$|^(?:errors?|details?|errordescription|title|raw|cause|(?:response)?body)$/;
+var ECHO_KEYS = new Set([
+  ...["input", "flaggedinput", "prompt", "messages", "contents", "instructions", "tools", "ctx"],
+  ...["request", "requestbody", "payload", "failedgeneration", "content", "text", "delta", "output", "arguments"]
+]);
+var ECHO_MARKS = [
+  /input_value=|raw=|last read:|parse input at pos \d{1,9}:|json parsing failed: text:/,
+  /(?:received )?messages ?[=:] ?[`[]|(?:prompt|request body|payload|failed_generation) ?[=:] ?["'`[{]/,
+  /while executing \w{1,30} at line/
+];
+var ECHO_TAIL = new RegExp(`\\b(?:${ECHO_MARKS.map((mark) => mark.source).join("|")})`, "i");
+var ECHO_QUOTE = /\b((?:value|got|received|input|content|text|string|found):? ?)(["'`])[^"'`\s]*\s(?:(?!\2).)*\2?/gis;
+var ESCAPED = { n: `
+`, r: "\r", t: "\t", b: " ", f: " " };
+function scan(text) {
+  const fields = [];
+  readProse(isMarkup(text) ? headline(text) : text.replace(/^(?:event: ?[\w.]*\s?)?data:/gm, ""), fields, 0);
+  return fields;
+}
+function isMessage(field) {
+  return field.key === "message";
+}
+function keyOf(name) {
+  return name.slice(0, 80).toLowerCase().replace(/[-_]/g, "");
+}
+function readProse(text, fields, nesting) {
+  let rest = text;
+  while (rest && fields.length < MAX_FIELDS) {
+    const start = OBJECT_START.exec(rest);
+    const prose = rest.slice(0, start?.index);
+    const echo = rest.slice(0, prose.length + 1).search(ECHO_TAIL);
+    const words = (echo < 0 ? prose : prose.slice(0, echo)).replace(ECHO_QUOTE, "$1$2…$2").trim();
+    if (/\p{L}|\d/u.test(words))
+      fields.push({ key: "message", value: words });
+    if (echo >= 0)
+      readVerdict(rest.slice(echo), fields);
+    if (!start || echo >= 0 || nesting >= MAX_NESTING)
+      return;
+    rest = rest.slice(start.index);
+    if (start[1]) {
+      readProse(unescaped(rest), fields, nesting + 1);
+      return;
+    }
+    rest = rest.slice(readObject(rest, fields, nesting));
+  }
+}
+function readVerdict(tail, fields) {
+  if (!/^while executing/i.test(tail))
+    return;
+  fields.push({ key: "message", value: `Template error: ${/\nError: (.{1,300})/.exec(tail)?.[1] ?? "unknown"}` });
+}
+function readObject(text, fields, nesting) {
+  const token = /[{}[\]"']|[\w.+-]+/g;
+  const colon = /\s{0,16}:/y;
+  const parents = [];
+  let key = "message";
+  for (let found = token.exec(text);found && fields.length < MAX_FIELDS; found = token.exec(text)) {
+    const mark = found[0];
+    const echoed = parents.at(-1)?.echoed === true || ECHO_KEYS.has(key);
+    if (mark === "{" || mark === "[") {
+      if (!echoed && key.endsWith("exception"))
+        fields.push({ key: "type", value: key.replace(/exception$/, "") });
+      parents.push({ key, echoed });
+      continue;
+    }
+    if (mark === "}" || mark === "]") {
+      key = parents.pop()?.key ?? "";
+      if (parents.length === 0)
+        return token.lastIndex;
+      continue;
+    }
+    const quoted = mark === '"' || mark === "'";
+    const end = quoted ? closingQuote(text, found.index) : token.lastIndex;
+    const value = quoted ? text.slice(found.index + 1, end) : mark;
+    colon.lastIndex = token.lastIndex = quoted ? end + 1 : end;
+    if (colon.test(text))
+      key = keyOf(value);
+    else if (echoed || !quoted && !/\d/.test(value))
+      continue;
+    else if (quoted && isProse(key, value))
+      readProse(inner(unescaped(value)), fields, nesting + 1);
+    else if (key !== "message")
+      fields.push({ key, value: value.slice(0, 200) });
+  }
+  return text.length;
+}
+function isProse(key, value) {
+  return MESSAGE_KEY.test(key) || key === "param" && value.includes(" ");
+}
+function closingQuote(text, open) {
+  let at = open + 1;
+  while (at < text.length && text[at] !== text[open])
+    at += text[at] === "\\" ? 2 : 1;
+  return at;
+}
+function unescaped(text) {
+  return text.replace(/\\(?:u([\da-f]{4})|(.))/gis, (_, hex, char) => hex ? String.fromCharCode(Number.parseInt(hex, 16)) : ESCAPED[char] ?? char);
+}
+function inner(message) {
+  const page = message.search(/<(?:!doctype html|html)\b/i);
+  return page < 0 ? message : message.slice(0, page) + headline(message.slice(page));
+}
+function isMarkup(text) {
+  return /^\s*<(?:[!?]|[a-z][a-z\d]*[\s>])/i.test(text);
+}
+function headline(page) {
+  const heads = [...page.matchAll(/<(?:title|h1|code|message)\b[^<>]{0,200}>([^<]{1,300})/gi)].map((head) => head[1]);
+  if (heads.length > 0)
+    return [...new Set(heads.slice(0, 3))].join(": ");
+  return page.slice(0, 2048).split(/<(?:script|style)/i, 1)[0]?.replace(/<[^<>]*>?/g, " ") ?? "";
+}
+
+// src/failure/report.ts
+var MAX_CAUSES = 24;
+var MAX_MESSAGES = 12;
+var MAX_MESSAGE = 2048;
+var MAX_PROSE = 6144;
+var CODE_KEY = /^(?:err(?:or)?)?(?:code|type|status|name)$|^(?:finish|block)?reason$|^quotaid$/;
+var STATUS_KEY = /^(?:http|error)?(?:status|code|statuscode)$/;
+var ERROR_STATUS = /^[45]\d\d$/;
+var STATUS_LABEL = /\b(?:status|code|http(?:\/[\d.]{1,3})?|error|returned|failed)[ :=(]{1,3}|^|(?<!\w)[[<]/.source;
+var PLACE = /[\w.,/#$=[-]|\w:|(?:line|column|pos|position|index|char|offset|message|item|of|than|limit:?|port) /.source;
+var COUNT = /[\w%/]|[.,-]\d| (?:tokens|bytes|char|items|messages|tools)/.source;
+var NAMED_STATUS = new RegExp(`(?:${STATUS_LABEL})([45]\\d\\d)(?!${COUNT})`, "gm");
+var BARE_STATUS = new RegExp(`(?<!${PLACE})(429|503|529)(?!${COUNT})`);
+var THROWN_TEXT = ["message", "responseBody", "body"];
+var THROWN_FIELDS = ["name", "code", "type", "status", "statusCode", "retryAfterMs"];
+var THROWN_CAUSES = ["cause", "error", "errors", "lastError", "reason", "data", "response"];
+function read(evidence, providerID) {
+  const body = evidence.body?.slice(0, MAX_BODY) ?? "";
+  const headers = headerFields(evidence.headers);
+  const fields = [...scan(body), ...thrownFields(evidence.error)];
+  const messages = distinct(fields.filter(isMessage));
+  const codes = distinct([
+    ...fields.filter((field) => CODE_KEY.test(field.key)),
+    ...headers.filter((header) => header.key === "xamznerrortype")
+  ]);
+  const prose = plain(messages.join(`
+`).slice(0, MAX_PROSE));
+  const words = `${plain(codes.join(`
+`))}
+${prose}`;
+  const quoted = quotedStatuses(fields, words);
+  const own = evidence.status !== undefined && evidence.status >= 300 ? evidence.status : undefined;
+  const status = own ?? quoted[0] ?? bareStatus(words);
+  const answered = body !== "";
+  return { providerID, status, quoted: quoted.at(-1), answered, headers, fields, messages, codes, words, prose };
+}
+function distinct(fields) {
+  return [...new Set(fields.map((field) => field.value.slice(0, MAX_MESSAGE)))].slice(0, MAX_MESSAGES);
+}
+function headerFields(headers) {
+  if (typeof headers !== "object" || headers === null)
+    return [];
+  return Object.entries(headers).slice(0, 200).map(([name, value]) => ({ key: keyOf(name), value: String(value).slice(0, 200) }));
+}
+function thrownFields(error) {
+  const fields = [];
+  const chain = new Set([error]);
+  let unread = MAX_BODY;
+  const readText = (text) => {
+    if (typeof text !== "string")
+      return;
+    fields.push(...scan(text.slice(0, unread)));
+    unread = Math.max(0, unread - text.length);
+  };
+  for (const link of chain) {
+    readText(link);
+    if (typeof link !== "object" || link === null)
+      continue;
+    for (const name of THROWN_TEXT)
+      readText(property(link, name));
+    for (const name of THROWN_FIELDS) {
+      const value = property(link, name);
+      const own = typeof value === "number" || typeof value === "string" && !value.startsWith("provider.");
+      if (own)
+        fields.push({ key: keyOf(name), value: String(value).slice(0, 200) });
+    }
+    fields.push(...headerFields(property(link, "responseHeaders")).filter((header) => /retry|reset|remaining/.test(header.key)));
+    const causes = Array.isArray(link) ? link.slice(0, MAX_CAUSES) : THROWN_CAUSES.map((name) => property(link, name));
+    for (const cause of causes)
+      if (chain.size < MAX_CAUSES)
+        chain.add(cause);
+  }
+  return fields;
+}
+function property(owner, name) {
+  try {
+    return Reflect.get(owner, name);
+  } catch {
+    return;
+  }
+}
+function plain(text) {
+  return text.replace(/(?:Received|Available) Model Group[^=\n]{0,12}=.*|(?<=litellm\.)APIConnectionError/g, " litellm. ").replace(/The model returned the following errors?/g, " ").replace(/https?:\/\/[^\s#"')]*/g, " ").replace(/\b(?:request|trace|correlation|ray)[ _-]?id["':= ]{1,4}[\w:-]+|\b(?:req|toolu|call|msg|org)[_-]\w{6,}/gi, " ").replace(/\b(function|tool|property|field|variant|named?|path|file):? (["'`])[^"'`\n]{1,120}\2/gi, "$1 x").replace(/\b((?:function|tool) name):? [a-z\d]{1,40}_\w{1,80}/gi, "$1 x").replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z]{2})/g, "$1$2 ").toLowerCase().replace(/\bcan(?:['’]t| not)\b/g, "cannot").replace(/n['’]t\b/g, " not").replace(/["'`‘’“”]/g, "").replace(/(?<=[a-z])-(?=[a-z])|_/g, " ").replace(/[^\S\n]+/g, " ");
+}
+function quotedStatuses(fields, words) {
+  const inFields = fields.filter((field) => STATUS_KEY.test(field.key) && ERROR_STATUS.test(field.value));
+  const inProse = [...words.matchAll(NAMED_STATUS)].map((match) => match[1]);
+  return [...inFields.map((field) => field.value), ...inProse].map(Number);
+}
+function bareStatus(words) {
+  const found = BARE_STATUS.exec(words);
+  return found ? Number(found[1]) : undefined;
+}
+
+// src/failure/wait.ts
+var DAY_MS = 24 * 3600000;
+var MAX_WAIT_MS = 45 * DAY_MS;
+var UNIT = "(?:ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])";
+var DURATION = `(?:\\d{1,10}(?:\\.\\d{1,12})? ?${UNIT}(?:,? and |,? )?){1,4}`;
+var TIME = /(\d\d:\d\d(?::\d\d)?)(?:\.\d{1,9})?/.source;
+var ZONE = /(?:UTC|GMT)?(Z|[+-]\d\d?(?::?\d\d)?)?/.source;
+var INSTANT = `(\\d{4}-\\d\\d-\\d\\d)(?:(?:T| at |,? )${TIME})? ?${ZONE}`;
+var RETURN = "(?:again|retry|resets?|refresh(?:es|ed)?|renews?|resumes?|available|regain access)";
+var ONLY_DURATION = new RegExp(`^${DURATION}$`, "i");
+var ONLY_INSTANT = new RegExp(`^${INSTANT}$`, "i");
+var PROSE_DURATION = new RegExp(`\\b(?:${RETURN}(?: \\w{1,10}){0,2}[ -](?:in|after)|wait(?: for)?):? (?:about |at least |~)?(${DURATION})`, "i");
+var PROSE_INSTANT = new RegExp(`(?:\\b(?:${RETURN}(?: \\w{1,10}){0,2} (?:at|on|after)|until):? |将[在于] ?)${INSTANT}`, "i");
+var DAY = /(?:([a-z]{3,9} \d\d?|\d\d-\d\d)(?:,| at)? )?/.source;
+var CLOCK = /(\d\d?)(?::(\d\d)(?::(\d\d))?)? ?([ap]m)? \(?((?:UTC|GMT)(?![+-])|[a-z]{2,12}\/[\w/+-]{2,40})/.source;
+var PROSE_CLOCK = new RegExp(`\\b${RETURN}(?: daily)?(?: at| on| after)? ${DAY}${CLOCK}`, "i");
+var CHINESE_DURATION = /(\d{1,6}) ?(秒|分钟|小时)钟?之?后/;
+var CHINESE_UNITS = { 秒: 1000, 分钟: 60000, 小时: 3600000 };
+var WAIT_KEY = /^(?:retry(?:after|delay|in)|(?:quota)?resets?(?:at|in|after|delay|time|timestamp)?)(?:ms|seconds)?$/;
+var RESET_KEY = /ratelimit.*reset|^xcodex.*reset/;
+function statedWait(report, limited, now) {
+  const all = [...report.headers, ...report.fields];
+  const waits = (fields) => fields.map((field) => fieldWait(field, now));
+  const prose = report.messages.map((message) => proseWait(message, report, now));
+  return longest(waits(all.filter((field) => /^(?:xms)?retryafterms$/.test(field.key)))) ?? longest(waits(report.headers.filter((field) => field.key === "retryafter"))) ?? longest([...waits(report.fields.filter((field) => WAIT_KEY.test(field.key))), ...prose]) ?? (limited ? longest(waits(all.filter((field) => RESET_KEY.test(field.key) && isSpent(field.key, all)))) : undefined) ?? longest(waits(report.headers.filter((field) => limited && field.key.endsWith("retryafter"))));
+}
+function longest(waits) {
+  const believable = waits.filter((wait) => wait > 0 && wait <= MAX_WAIT_MS);
+  return believable.length > 0 ? Math.ceil(Math.max(...believable)) : undefined;
+}
+function isSpent(reset, all) {
+  const sibling = (name) => {
+    const key = reset.replace(/reset(?:at|afterseconds)?/, name);
+    return all.find((field) => field.key === key)?.value;
+  };
+  if (reset.includes("overage"))
+    return false;
+  const remaining = sibling("remaining");
+  if (reset === "xratelimitreset" && remaining === undefined)
+    return true;
+  return remaining === "0" || sibling("status") === "rejected" || Number(sibling("usedpercent")) >= 100;
+}
+function fieldWait(field, now) {
+  const value = field.value.trim();
+  if (/^\d+(?:\.\d+)?$/.test(value))
+    return numberWait(Number(value), field.key.endsWith("ms"), now);
+  if (ONLY_DURATION.test(value))
+    return parseDuration(value) ?? Number.NaN;
+  if (value.endsWith(" GMT"))
+    return Date.parse(value) - now;
+  return instant(ONLY_INSTANT.exec(value), "Z") - now;
+}
+function numberWait(value, inMs, now) {
+  if (value >= 1000000000000)
+    return value - now;
+  if (inMs)
+    return value;
+  return value >= 1e9 ? value * 1000 - now : value * 1000;
+}
+function proseWait(message, report, now) {
+  const duration = PROSE_DURATION.exec(message)?.[1];
+  if (duration)
+    return parseDuration(duration) ?? Number.NaN;
+  const [, count, unit = ""] = CHINESE_DURATION.exec(message) ?? [];
+  if (count)
+    return Number(count) * (CHINESE_UNITS[unit] ?? Number.NaN);
+  const found = PROSE_INSTANT.exec(message);
+  if (found)
+    return instant(found, inChina(message, report) ? "+08:00" : "Z") - now;
+  return nextOnClock(PROSE_CLOCK.exec(message), now) - now;
+}
+function nextOnClock(found, now) {
+  if (!found)
+    return Number.NaN;
+  const [, day, hour, minute = 0, second = 0, half, zone = "UTC"] = found;
+  const hours = half ? Number(hour) % 12 + (/p/i.test(half) ? 12 : 0) : Number(hour);
+  const time = ((hours * 60 + Number(minute)) * 60 + Number(second)) * 1000;
+  const offset = zoneOffset(zone, now);
+  const local = now + offset;
+  const midnight = (ahead) => day ? Date.parse(`${day.replace("-", "/")}/${new Date(local).getUTCFullYear() + ahead} UTC`) : (Math.floor(local / DAY_MS) + ahead) * DAY_MS;
+  const shown = midnight(midnight(0) + time > local ? 0 : 1) + time;
+  return shown - zoneOffset(zone, shown - offset);
+}
+function zoneOffset(timeZone, at) {
+  try {
+    return offsetOf(new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }).format(at));
+  } catch {
+    return Number.NaN;
+  }
+}
+function inChina(message, report) {
+  if (/\b(?:UTC|GMT)\b/.test(message))
+    return false;
+  if (/^(?:zai|z-ai|zhipu|bigmodel)/.test(report.providerID))
+    return true;
+  return /\p{Script=Han}/u.test(message) || /limit will reset at|^13\d\d$/m.test(report.words);
+}
+function instant(found, assumed) {
+  if (!found)
+    return Number.NaN;
+  const [, date, time = "00:00", zone = assumed] = found;
+  return Date.parse(`${date}T${time}Z`) - offsetOf(zone);
+}
+function offsetOf(zone) {
+  const [, sign, hours = "0", minutes = "0"] = /([+-])(\d\d?):?(\d\d)?$/.exec(zone) ?? [];
+  return (Number(hours) * 60 + Number(minutes)) * (sign === "-" ? -60000 : 60000);
+}
+
+// src/failure/classify.ts
+var REQUEST_FAULTS = ["context_overflow", "content_policy", "bad_request"];
+function classify(evidence, providerID, policy, now) {
+  try {
+    return decide(evidence, read(evidence, providerID), policy, now);
+  } catch {
+    return {
+      kind: "bad_request",
+      moves: false,
+      scope: "request",
+      heals: true,
+      sharedContext: false,
+      text: "Unreadable error"
+    };
+  }
+}
+function rehearse() {
+  const evidence = { status: 429, headers: { "retry-after": "9" }, body: '{"error":{"code":"x_y","message":"Hello"}}' };
+  classify(evidence, "", { stay_on: [], retry_on_errors: DEFAULT_STATUSES, retry_on_patterns: [] }, 0);
+}
+function decide(evidence, report, policy, now) {
+  const verdict = recognise(evidence, report, policy.retry_on_errors);
+  const stays = policy.stay_on.includes(verdict?.kind ?? "bad_request");
+  const own = verdict ? reach(verdict) : STAY;
+  const forced = !stays && own.scope === "request" && userMoves(evidence, report, policy);
+  const kind = verdict?.kind ?? (forced ? "overloaded" : "bad_request");
+  const waitMs = statedWait(report, kind === "rate_limit" || kind === "quota", now);
+  return {
+    kind,
+    ...stays ? STAY : forced ? MOVE : own,
+    ...waitMs === undefined ? {} : { waitMs },
+    heals: kind !== "auth" && kind !== "model_unavailable" && !(verdict?.empty && waitMs === undefined),
+    sharedContext: verdict?.sharedContext === true,
+    text: describe(report, kind)
+  };
+}
+var STAY = { moves: false, scope: "request" };
+var MOVE = { moves: true, scope: "model" };
+function reach(verdict) {
+  if (REQUEST_FAULTS.includes(verdict.kind))
+    return { moves: verdict.account === true, scope: "request" };
+  return verdict.account ? { moves: true, scope: "provider" } : MOVE;
+}
+function userMoves(evidence, report, policy) {
+  const added = policy.retry_on_errors.filter((status) => !DEFAULT_STATUSES.includes(status));
+  if (added.some((status) => status === report.status || status === evidence.status))
+    return true;
+  return matchesAny(policy.retry_on_patterns, [...report.messages, ...report.codes]);
+}
+function describe(report, kind) {
+  const readable = report.messages.filter((message) => !/\0|\ufffd{2}/.test(message));
+  const fresh = readable.filter((message, at) => !readable.slice(0, at).some((earlier) => message.includes(earlier)));
+  const parts = fresh.map((message, at) => at < fresh.length - 1 ? message.replace(/[ :.-]{1,4}$/, "") : message);
+  const status = report.status === undefined ? [] : [`HTTP ${report.status}`];
+  const codes = report.codes.filter((code) => !/^(?:error|\d{3})$/i.test(code));
+  return redact(parts.join(": ")) || redact([...status, ...codes].join(" ")) || kind.replace("_", " ");
+}
+
+// src/routing/clock.ts
+var systemClock = {
+  now: () => Date.now(),
+  uptime: () => performance.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref();
+    return () => clearTimeout(timer);
+  }
+};
+var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
+
+// src/store/store.ts
+class Store {
+  backend;
+  #caches = new Map;
+  #listeners = new Set;
+  #version;
+  #open = false;
+  #changed = false;
+  constructor(backend) {
+    this.backend = backend;
+  }
+  table(name, limit) {
+    const cache = this.#caches.get(name) ?? { rows: new Map, stale: true, revision: 0, unsaved: new Map };
+    this.#caches.set(name, cache);
+    const rows = () => this.#rows(name, cache);
+    const write = (key, value) => {
+      const existed = rows().delete(key);
+      if (value !== undefined)
+        rows().set(key, value);
+      else if (!existed)
+        return;
+      cache.unsaved.delete(key);
+      cache.unsaved.set(key, { table: name, key, value });
+      bound(cache.unsaved, 2 * limit);
+      cache.revision++;
+      this.#changed = true;
+    };
+    return {
+      get: (key) => rows().get(key),
+      values: () => [...rows().values()],
+      put: (key, value) => this.transaction(() => {
+        write(key, value);
+        for (const oldest of rows().keys()) {
+          if (rows().size <= limit)
+            break;
+          write(oldest, undefined);
+        }
+      }),
+      remove: (key) => this.transaction(() => write(key, undefined)),
+      get revision() {
+        return cache.revision;
+      }
+    };
+  }
+  transaction(work) {
+    if (this.#open)
+      return work();
+    const locked = this.backend.begin();
+    this.#open = true;
+    try {
+      this.refresh();
+      return work();
+    } finally {
+      const caches = [...this.#caches.values()];
+      if (locked && this.backend.commit(caches.flatMap((cache) => [...cache.unsaved.values()])))
+        for (const cache of caches)
+          cache.unsaved.clear();
+      this.#open = false;
+      this.#announce();
+    }
+  }
+  refresh() {
+    const version = this.backend.version();
+    if (version === undefined || version === this.#version)
+      return;
+    this.#version = version;
+    for (const cache of this.#caches.values()) {
+      cache.stale = true;
+      cache.revision++;
+    }
+    this.#changed = true;
+    if (!this.#open)
+      this.#announce();
+  }
+  onChange(listener) {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+  #announce() {
+    if (!this.#changed)
+      return;
+    this.#changed = false;
+    for (const listener of this.#listeners)
+      listener();
+  }
+  #rows(name, cache) {
+    if (!cache.stale)
+      return cache.rows;
+    cache.stale = false;
+    const loaded = this.backend.load(name);
+    if (!loaded)
+      return cache.rows;
+    cache.rows = new Map(loaded);
+    for (const { key, value } of cache.unsaved.values()) {
+      cache.rows.delete(key);
+      if (value !== undefined)
+        cache.rows.set(key, value);
+    }
+    return cache.rows;
+  }
+}
+
+// src/routing/discovery.ts
+import * as v from "valibot";
+var PATIENCE_MS = 450;
+var FRESH_MS = 1e4;
+var UNKNOWN = { limit: 2 };
+var OLLAMA = { limit: 1, perModel: true };
+
+class Discovery {
+  clock;
+  #answers = new Map;
+  constructor(clock) {
+    this.clock = clock;
+  }
+  capacity(model) {
+    return this.#answers.get(keyOf2(model))?.capacity ?? (isOllama(model) ? OLLAMA : UNKNOWN);
+  }
+  async learn(model) {
+    const known = this.#answers.get(keyOf2(model));
+    if (known && this.clock.uptime() - known.at < FRESH_MS)
+      return known.asked;
+    const answer = known ?? { asked: Promise.resolve(), at: 0 };
+    answer.at = this.clock.uptime();
+    const asking = ask(model).then((capacity) => {
+      Object.assign(answer, capacity && { capacity });
+    });
+    if (!known)
+      this.#answers.set(keyOf2(model), Object.assign(answer, { asked: asking }));
+    return answer.asked;
+  }
+}
+var keyOf2 = (model) => `${serverOf(model)}/${model.apiID}`;
+async function ask(model) {
+  const base = urlOf(model);
+  if (!base)
+    return;
+  const root = base.origin + base.pathname.replace(/(\/api)?(\/v\d+)?\/*$/, "");
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const headers = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {};
+  const get = async (path, schema) => {
+    const response = await fetch(root + path, { signal, headers, redirect: "error" }).catch(() => {
+      return;
+    });
+    const body = v.safeParse(schema, await response?.json().catch(() => {
+      return;
+    }));
+    return { data: body.success ? body.output : undefined, status: response?.status };
+  };
+  const slots = v.pipe(v.number(), v.integer(), v.minValue(1));
+  const instance = v.object({ id: v.optional(v.string()), config: v.object({ parallel: v.optional(slots) }) });
+  const studioModel = v.object({ key: v.optional(v.string()), loaded_instances: v.array(instance) });
+  const [swap, studio, ollama] = await Promise.all([
+    get("/running", v.object({ running: v.array(v.object({ model: v.string(), state: v.optional(v.string()) })) })),
+    get("/api/v1/models", v.object({ models: v.array(studioModel) })),
+    get("/api/ps", v.object({ models: v.array(v.unknown()) }))
+  ]);
+  const loaded = studio.data?.models.flatMap(({ key, loaded_instances }) => loaded_instances.filter(({ id }) => key === model.apiID || id === model.apiID));
+  const parallel = loaded?.[0]?.config.parallel;
+  if (parallel)
+    return { limit: Math.min(parallel, 32) };
+  const ready = swap.data?.running.some((entry) => entry.model === model.apiID && (entry.state ?? "ready") === "ready");
+  if (ready ?? swap.status === 404) {
+    const query = new URLSearchParams({ model: model.apiID, autoload: "false" });
+    const props = await get(`/props?${query}`, v.object({ total_slots: slots }));
+    if (props.data)
+      return { limit: Math.min(props.data.total_slots, 32) };
+  }
+  return ollama.data && !swap.data ? OLLAMA : undefined;
+}
+
+// src/routing/health.ts
+var PROBE_CEILING_MS = 30 * 60000;
+var REPEAT_FLOOR_MS = 1000;
+var PROBE_LEASE_MS = 15 * 60000;
+
+class Health {
+  store;
+  clock;
+  random;
+  #table;
+  constructor(store, clock, random) {
+    this.store = store;
+    this.clock = clock;
+    this.random = random;
+    this.#table = store.table("cooldowns", 500);
+  }
+  get revision() {
+    return this.#table.revision;
+  }
+  obstacle(model, sessionID) {
+    const [longest] = this.#cooldowns(model).filter((cooldown) => this.#bars(cooldown, sessionID)).toSorted((a, b) => (b.until ?? Number.MAX_VALUE) - (a.until ?? Number.MAX_VALUE));
+    return longest && { kind: longest.kind, text: longest.text, until: longest.until, probeAt: longest.probeAt };
+  }
+  healthy(model) {
+    return this.#cooldowns(model).length === 0;
+  }
+  depart(model, sessionID, force) {
+    if (this.healthy(model))
+      return { ids: [] };
+    return this.store.transaction(() => {
+      const cooldowns = this.#cooldowns(model);
+      const open = cooldowns.filter((cooldown) => !this.#bars(cooldown, sessionID));
+      if (open.length < cooldowns.length && !force)
+        return;
+      const probe = { owner: this.store.backend.owner(), sessionID, at: this.clock.now() };
+      for (const cooldown of open)
+        this.#table.put(cooldown.key, { ...cooldown, probe });
+      return { ids: cooldowns.map((cooldown) => cooldown.id) };
+    });
+  }
+  answered(model, known) {
+    this.#settle(model, known, (cooldown) => this.#table.remove(cooldown.key));
+  }
+  abandoned(model, known, sessionID) {
+    this.#settle(model, known, ({ probe, ...cooldown }) => {
+      if (probe?.sessionID === sessionID)
+        this.#table.put(cooldown.key, cooldown);
+    });
+  }
+  failed(model, known, failure, cooldownMs, repeated) {
+    if (failure.scope === "request")
+      return;
+    this.store.transaction(() => {
+      const [account, own] = keysOf(model);
+      const key = failure.scope === "provider" ? account : own;
+      const before = this.#table.get(key);
+      const now = this.clock.now();
+      const together = before !== undefined && !known.ids.includes(before.id);
+      if (together && now + (failure.waitMs ?? 0) <= Math.max(now, before.probeAt, before.until ?? 0))
+        return;
+      const failedProbes = before ? before.failedProbes + (together ? 0 : 1) : 0;
+      const ceiling = Math.max(PROBE_CEILING_MS, cooldownMs);
+      const floor = failedProbes > 0 || repeated ? REPEAT_FLOOR_MS : 0;
+      const ordinary = Math.min(Math.max(cooldownMs, floor / 2) * 2 ** Math.min(failedProbes, 30), ceiling);
+      const stated = failure.waitMs ?? ordinary;
+      const wait = Math.max(failure.kind === "quota" ? Math.max(stated, ordinary) : stated, floor);
+      this.#table.put(key, {
+        key,
+        id: `${now}:${this.random()}`,
+        kind: failure.kind,
+        text: failure.text,
+        since: now,
+        until: failure.heals ? now + wait : undefined,
+        probeAt: now + Math.min(wait, ceiling),
+        failedProbes
+      });
+    });
+  }
+  lift(model) {
+    for (const key of keysOf(model))
+      this.#table.remove(key);
+  }
+  #settle(model, known, change) {
+    if (known.ids.length === 0)
+      return;
+    this.store.transaction(() => {
+      for (const cooldown of this.#cooldowns(model))
+        if (known.ids.includes(cooldown.id))
+          change(cooldown);
+    });
+  }
+  #cooldowns(model) {
+    return keysOf(model).flatMap((key) => this.#table.get(key) ?? []);
+  }
+  #bars({ since, probeAt, probe }, sessionID) {
+    const now = this.clock.now();
+    if (now < probeAt && since <= now + 1000)
+      return true;
+    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_LEASE_MS)
+      return false;
+    return this.store.backend.alive(probe.owner);
+  }
+}
+var keysOf = (model) => [accountOf(model), `${accountOf(model)}/${model.id}`];
+
+// src/routing/ledger.ts
+class Ledger {
+  store;
+  clock;
+  #days;
+  #seen = new Set;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#days = store.table("spend", 31);
+  }
+  get today() {
+    return this.#days.get(this.#day()) ?? 0;
+  }
+  add(id, usd) {
+    if (!(usd > 0) || this.#seen.has(id))
+      return;
+    this.#seen.add(id);
+    bound(this.#seen, 1000);
+    this.store.transaction(() => this.#days.put(this.#day(), this.today + usd));
+  }
+  #day() {
+    return new Date(this.clock.now()).toDateString();
+  }
+}
+
+// src/routing/lending.ts
+var SAMPLES = 16;
+var FEW = 4;
+var WORTHWHILE = 2;
+var TRIAL_PAUSE_MS = 200;
+var TRIAL_SHARE = 1 / 3;
+var MARGIN = 1.25;
+var EVEN_ODDS = 0.5;
+var rebuildMs = (cache) => cache.msPerToken * Math.max(1, cache.prompt - cache.shared);
+
+class Lending {
+  servers;
+  #recent = new Map;
+  constructor(servers) {
+    this.servers = servers;
+  }
+  paused(cache, now) {
+    this.#note(cache.server, "pauses", now - cache.idleSince);
+  }
+  answered(server, before, timing, now) {
+    const { firstContentMs, usage } = timing;
+    const prompt = usage.prompt || before?.prompt || 1;
+    const msPerToken = firstContentMs / Math.max(1, prompt - (usage.cached ?? 0));
+    if (before?.server !== server)
+      return { server, msPerToken, shared: usage.cached ?? 0, prompt, idleSince: now };
+    if (timing.afterLoan) {
+      const kept = usage.cached && (usage.cached - before.shared) / Math.max(1, before.prompt - before.shared);
+      this.servers.cameBack(server, kept ? kept > 0.8 : firstContentMs < rebuildMs(before) / 2);
+    } else
+      this.#note(server, "requests", timing.totalMs);
+    const fresh = prompt - (usage.cached || before.prompt);
+    const rate = Math.min(before.msPerToken, fresh > 0 ? firstContentMs / fresh : Infinity);
+    return { ...before, msPerToken: rate, prompt, idleSince: now };
+  }
+  loan(cache) {
+    const { pauses = [], requests = [] } = this.#recent.get(cache.server) ?? {};
+    const kept = this.servers.keepsCaches(cache.server);
+    const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS));
+    const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost));
+    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= WORTHWHILE * cost;
+    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN);
+    if (kept !== undefined)
+      return { lendMs, trial: false };
+    const early = Math.min(rebuildMs(cache) * TRIAL_SHARE, median(requests));
+    return { lendMs: Math.max(TRIAL_PAUSE_MS, median(pauses) < TRIAL_PAUSE_MS ? lendMs : early), trial: true };
+  }
+  #note(server, list, ms) {
+    const recent = this.#recent.get(server) ?? { pauses: [], requests: [] };
+    this.#recent.set(server, { ...recent, [list]: [...recent[list], ms].slice(-SAMPLES) });
+  }
+}
+var median = (values) => values.toSorted((a, b) => a - b)[values.length - 1 >> 1] ?? Infinity;
+
+// src/routing/servers.ts
+var LIMIT_MS = 30 * 60000;
+var WARMTH_MS = 24 * 3600000;
+var TRIAL_MS = 5 * 60000;
+
+class Servers {
+  clock;
+  #limits;
+  #warmth;
+  constructor(store, clock) {
+    this.clock = clock;
+    this.#limits = store.table("server-limits", 100);
+    this.#warmth = store.table("server-warmth", 100);
+  }
+  limit(server) {
+    return this.#fresh(this.#limits.get(server), LIMIT_MS)?.limit ?? Number.POSITIVE_INFINITY;
+  }
+  lower(server, limit) {
+    if (limit < this.limit(server))
+      this.#limits.put(server, { limit, at: this.clock.now() });
+  }
+  keepsCaches(server) {
+    return this.#known(server).share;
+  }
+  cameBack(server, warm) {
+    const { share, trials } = this.#known(server);
+    const next = share === undefined ? Number(warm) : (share + Number(warm)) / 2;
+    if (next !== share)
+      this.#warmth.put(server, { share: Math.round(next * 100) / 100, trials, at: this.clock.now() });
+  }
+  mayTry(server) {
+    const { share, trials } = this.#known(server);
+    return share === undefined && trials === 0;
+  }
+  tried(server) {
+    const known = this.#known(server);
+    this.#warmth.put(server, { ...known, trials: known.trials + 1 });
+  }
+  #known(server) {
+    const warmth = this.#warmth.get(server);
+    return this.#fresh(warmth, warmth?.share === undefined ? TRIAL_MS : WARMTH_MS) ?? { trials: 0, at: this.clock.now() };
+  }
+  #fresh(value, ms) {
+    return value && Math.abs(this.clock.now() - value.at) < ms ? value : undefined;
+  }
+}
+
+// src/routing/slots.ts
+var PROMISE_MS = 30000;
+var ROLL_CALL_MS = 1000;
+
+class Slots {
+  store;
+  clock;
+  servers;
+  #table;
+  #lastRollCall = Number.NEGATIVE_INFINITY;
+  #indexed;
+  constructor(store, clock, servers) {
+    this.store = store;
+    this.clock = clock;
+    this.servers = servers;
+    this.#table = store.table("tickets", 1e5);
+  }
+  ticket(sessionID) {
+    return this.#table.get(sessionID);
+  }
+  tickets() {
+    return this.#table.values();
+  }
+  holders(where) {
+    return [...this.#queue.holders].filter((ticket) => where(ticket.pool)).length;
+  }
+  hasRoom(pool) {
+    const queue = this.#queue;
+    return queue.wanting(pool, "key") < pool.limit && queue.wanting(pool, "server") < this.servers.limit(pool.server);
+  }
+  admit(sessionID, pool, parent) {
+    return this.#change(() => {
+      this.#settle();
+      const own = this.ticket(sessionID);
+      if (own?.pool.key === pool.key && holdsSlot(own))
+        return true;
+      if (this.hasRoom(pool)) {
+        this.#put({ ...this.#base(sessionID, pool), state: "promised", since: this.clock.now() });
+        return true;
+      }
+      const lender = parent && this.ticket(parent.id);
+      if (lender?.pool.key !== pool.key || !holdsSlot(lender))
+        return false;
+      if (!parent?.waits && !isDue(lender, this.clock.now()))
+        return false;
+      if (this.#queue.hasHeir(lender))
+        return false;
+      this.#put({ ...lender, delegating: true });
+      this.#put({ ...this.#base(sessionID, pool), order: lender.order, started: true, state: "queued" });
+      return true;
+    });
+  }
+  take(sessionID, pool) {
+    return this.#change(() => {
+      const held = () => {
+        const ticket = this.ticket(sessionID);
+        return ticket?.pool.key === pool.key && ticket.pool.server === pool.server && holdsSlot(ticket);
+      };
+      if (!held() && !this.#waits(sessionID, pool))
+        this.#put({ ...this.#base(sessionID, pool), state: "queued" });
+      if (!held())
+        this.#settle();
+      if (held())
+        this.#put({ ...this.#base(sessionID, pool), started: true, state: "busy" });
+      return held();
+    });
+  }
+  rest(sessionID, { lendMs, trial }) {
+    const since = this.clock.now();
+    const times = { since, lendAt: since + lendMs, trial };
+    this.#update(sessionID, (ticket) => ticket.state === "busy" ? { ...ticket, state: "idle", ...times } : ticket);
+  }
+  delegate(sessionID) {
+    this.#update(sessionID, (ticket) => ({ ...ticket, delegating: true }));
+  }
+  yield(sessionID) {
+    this.#update(sessionID, (ticket) => ({ ...this.#base(sessionID, ticket.pool), state: "away" }));
+  }
+  free(sessionID) {
+    if (this.ticket(sessionID))
+      this.#change(() => this.#write(sessionID, undefined));
+  }
+  tick() {
+    this.#rollCall();
+    if (this.#queue.nextGrant(this.clock.now(), this.servers))
+      this.#change(() => {});
+  }
+  get #queue() {
+    const { revision } = this.#table;
+    if (this.#indexed?.revision !== revision)
+      this.#indexed = { revision, queue: new Queue(this.tickets()) };
+    return this.#indexed.queue;
+  }
+  #waits(sessionID, pool) {
+    const ticket = this.ticket(sessionID);
+    return ticket?.state === "queued" && ticket.owner === this.store.backend.owner() && needOf(ticket.pool) === needOf(pool);
+  }
+  #update(sessionID, change) {
+    if (!this.ticket(sessionID))
+      return;
+    this.#change(() => {
+      const ticket = this.ticket(sessionID);
+      if (ticket)
+        this.#put(change(ticket));
+    });
+  }
+  #change(work) {
+    return this.store.transaction(() => {
+      const result = work();
+      this.#settle();
+      return result;
+    });
+  }
+  #settle() {
+    this.#rollCall();
+    const now = this.clock.now();
+    for (;; ) {
+      const grant = this.#queue.nextGrant(now, this.servers);
+      if (!grant)
+        return;
+      for (const lender of grant.lenders) {
+        if (!isDue(lender, now))
+          this.servers.tried(lender.pool.server);
+        this.#put({ ...standing(lender), state: "away" });
+      }
+      this.#put({ ...standing(grant.to), state: "promised", since: now });
+    }
+  }
+  #rollCall() {
+    if (this.clock.uptime() - this.#lastRollCall < ROLL_CALL_MS)
+      return;
+    this.#lastRollCall = this.clock.uptime();
+    const owners = new Set(this.tickets().map((ticket) => ticket.owner));
+    const dead = new Set([...owners].filter((owner) => !this.store.backend.alive(owner)));
+    const expired = (ticket) => dead.has(ticket.owner) || ticket.state === "promised" && Math.abs(this.clock.now() - ticket.since) > PROMISE_MS;
+    if (!this.tickets().some(expired))
+      return;
+    this.store.transaction(() => {
+      for (const ticket of this.tickets().filter(expired))
+        this.#write(ticket.sessionID, undefined);
+    });
+  }
+  #base(sessionID, pool) {
+    const known = this.ticket(sessionID);
+    const order = known && known.state !== "away" ? known.order : this.#queue.lastOrder + 1;
+    const started = known?.started === true && known.pool.key === pool.key;
+    return { sessionID, owner: this.store.backend.owner(), pool, order, started };
+  }
+  #put(ticket) {
+    this.#write(ticket.sessionID, ticket);
+  }
+  #write(sessionID, ticket) {
+    const [queue, revision, before] = [this.#queue, this.#table.revision, this.ticket(sessionID)];
+    if (ticket)
+      this.#table.put(sessionID, ticket);
+    else
+      this.#table.remove(sessionID);
+    if (before)
+      queue.remove(before);
+    if (ticket)
+      queue.add(ticket);
+    if (this.#table.revision === revision + 1)
+      this.#indexed = { revision: revision + 1, queue };
+  }
+}
+var standing = ({ sessionID, owner, pool, order, started }) => ({
+  sessionID,
+  owner,
+  pool,
+  order,
+  started
+});
+
+// src/routing/waiters.ts
+var POLL_MS = 25;
+
+class Waiters {
+  clock;
+  poll;
+  #waiting = new Map;
+  #stopPolling;
+  #checking = false;
+  constructor(clock, poll) {
+    this.clock = clock;
+    this.poll = poll;
+  }
+  until(ready, ms) {
+    if (ready())
+      return Promise.resolve();
+    return new Promise((resolve) => {
+      const done = () => {
+        cancel?.();
+        this.#waiting.delete(done);
+        if (this.#waiting.size === 0)
+          this.#pause();
+        resolve();
+      };
+      const cancel = ms === undefined ? undefined : this.clock.after(ms, done);
+      this.#waiting.set(done, ready);
+      this.#resume();
+    });
+  }
+  notify() {
+    if (this.#checking || this.#waiting.size === 0)
+      return;
+    this.#checking = true;
+    queueMicrotask(() => {
+      this.#checking = false;
+      for (const [done, ready] of this.#waiting)
+        if (holds(ready))
+          done();
+    });
+  }
+  #resume() {
+    this.#stopPolling ??= this.clock.after(POLL_MS, () => {
+      this.#stopPolling = undefined;
+      this.#resume();
+      try {
+        this.poll();
+      } catch {
+        for (const done of this.#waiting.keys())
+          done();
+      }
+    });
+  }
+  #pause() {
+    this.#stopPolling?.();
+    this.#stopPolling = undefined;
+  }
+}
+function holds(ready) {
+  try {
+    return ready();
+  } catch {
+    return true;
+  }
+}
+
+// src/routing/machine.ts
+class Machine {
+  clock;
+  random;
+  store;
+  health;
+  servers;
+  slots;
+  lending;
+  discovery;
+  sessions;
+  ledger;
+  waiters;
+  log;
+  counts = { rerouted: 0, denied: 0 };
+  problems = [];
+  constructor(backend, clock, random) {
+    this.clock = clock;
+    this.random = random;
+    this.store = new Store(backend);
+    this.health = new Health(this.store, clock, random);
+    this.servers = new Servers(this.store, clock);
+    this.slots = new Slots(this.store, clock, this.servers);
+    this.lending = new Lending(this.servers);
+    this.discovery = new Discovery(clock);
+    this.sessions = new Sessions(this.store);
+    this.ledger = new Ledger(this.store, clock);
+    this.log = this.store.table("decisions", 200);
+    this.waiters = new Waiters(clock, () => {
+      this.store.refresh();
+      this.slots.tick();
+    });
+    this.store.onChange(() => this.waiters.notify());
+  }
+}
+
+// src/options/read.ts
+import { safeParse as safeParse2 } from "valibot";
+
+// src/options/nearest.ts
+function nearest(text, candidates) {
+  const { closest, distance } = spelling();
+  const typed = text.slice(0, 300).toLowerCase();
+  const lowered = candidates.map((candidate) => candidate.toLowerCase());
+  const match = lowered.length > 0 ? closest(typed, lowered) : undefined;
+  if (match === undefined || distance(typed, match) > Math.max(2, match.length * 0.4))
+    return;
+  return candidates[lowered.indexOf(match)];
+}
+var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
+
+// src/options/schema.ts
+import * as v2 from "valibot";
+var MAX_ITEMS = 1000;
+var DEFAULTS = {
+  enabled: true,
+  fallback_models: [],
+  unavailable_models: [],
+  retry_on_errors: DEFAULT_STATUSES,
+  retry_on_patterns: [],
+  stay_on: [],
+  attempts_window_ms: 600000,
+  cooldown_ms: 60000,
+  backoff_ms: 0,
+  backoff_max_ms: 30000,
+  recover_original_model: true,
+  patience_ms: 2000,
+  max_wait_ms: 900000,
+  cap: 2,
+  caps: {},
+  reroute_model: [],
+  reroute_after_ms: 0,
+  extra_cloud_providers: [],
+  local_providers: [],
+  local_only: false,
+  routes: [],
+  notify: true,
+  debug: false
+};
+var truth = (text) => /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text;
+var number3 = (text) => /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text;
+var lower = (text) => text.toLowerCase();
+var tight = (text) => text.replace(/ ?([/#]) ?/g, "$1");
+function compiles(source) {
+  try {
+    return Boolean(new RegExp(source, "i"));
+  } catch {
+    return false;
+  }
+}
+var MODEL = v2.pipe(v2.string(), v2.maxLength(300), v2.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/));
+var AMOUNT = v2.pipe(v2.number(), v2.minValue(0), v2.maxValue(Number.MAX_SAFE_INTEGER));
+var integer3 = (min, max) => v2.pipe(v2.number(), v2.integer(), v2.minValue(min), v2.maxValue(max));
+var SLOTS = integer3(1, 32);
+var flag = { schema: v2.boolean(), fromText: truth, expected: "true or false" };
+var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID" };
+var slots = { schema: SLOTS, fromText: number3, expected: "an integer 1–32" };
+var count = {
+  schema: integer3(0, Number.MAX_SAFE_INTEGER),
+  fromText: number3,
+  expected: "a whole number, 0 or more"
+};
+var glob = {
+  schema: v2.pipe(v2.string(), v2.minLength(1), v2.maxLength(300)),
+  fromText: tight,
+  expected: "a glob"
+};
+var ms = {
+  schema: AMOUNT,
+  fromText: (text) => /^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number3(text),
+  expected: "milliseconds, 0 or more"
+};
+var usd = {
+  schema: AMOUNT,
+  fromText: (text) => number3(text.replace(/^\$ ?/, "")),
+  expected: "US dollars, such as 2.5"
+};
+var status2 = {
+  schema: integer3(100, 599),
+  fromText: number3,
+  expected: "an HTTP status, such as 429"
+};
+var pattern = {
+  schema: v2.pipe(v2.string(), v2.minLength(1), v2.maxLength(1000), v2.check(compiles)),
+  fromText: (text, untidied) => text && untidied,
+  expected: "a valid regular expression of at most 1000 characters"
+};
+var kind = {
+  schema: v2.picklist(KINDS),
+  fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
+  expected: `one of ${KINDS.join(", ")}`
+};
+var provider = {
+  schema: v2.pipe(v2.string(), v2.maxLength(300), v2.regex(/^[^/]+$/)),
+  fromText: lower,
+  expected: "a non-empty provider id"
+};
+var cap = {
+  schema: v2.union([SLOTS, v2.picklist(["auto", "off"])]),
+  fromText: (text) => number3(lower(text)),
+  expected: 'an integer 1–32, "auto" or "off"'
+};
+var target = {
+  schema: v2.union([MODEL, v2.literal("auto")]),
+  fromText: (text) => lower(text) === "auto" ? "auto" : tight(text),
+  expected: 'providerID/modelID or "auto"'
+};
+var one = (value, about) => ({ shape: "one", value, about });
+var list = (value, about) => ({ shape: "list", value, about });
+var FIELDS = {
+  enabled: one(flag, "Whether new sessions fail over. It does not affect the gate."),
+  fallback_models: list(model, "The chain: the models that stand in for a failing one, in order."),
+  unavailable_models: list(model, "Models that get no request while failover is enabled."),
+  retry_on_errors: list(status2, "Statuses that fail over when the error says nothing more."),
+  retry_on_patterns: { shape: "lines", value: pattern, about: "Extra case-insensitive patterns that fail over." },
+  stay_on: list(kind, "Kinds of failure that never move."),
+  max_attempts: one(count, "Moves per session within the window. By default 3, or the chain's length if longer."),
+  attempts_window_ms: one(ms, "The window of max_attempts. 0 is the session's life."),
+  cooldown_ms: one(ms, "The first cooldown when the provider states no wait."),
+  backoff_ms: one(ms, "Base of an exponential delay before each move."),
+  backoff_max_ms: one(ms, "The longest such delay."),
+  recover_original_model: one(flag, "Return to the chosen model once it is healthy."),
+  patience_ms: one(ms, "A stated wait this short is sat out, once per step."),
+  max_wait_ms: one(ms, "How long one turn may wait in total while every model is cooling."),
+  stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
+  cap: one(cap, "Concurrent subagents on local models."),
+  caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
+  reroute_model: list(target, "Where overflow goes. With none, it queues."),
+  reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),
+  deny_after_ms: one(ms, "With nowhere to reroute, how long overflow queues before it is denied."),
+  extra_cloud_providers: list(provider, "Providers that count as cloud."),
+  local_providers: list(provider, "Providers that count as local and private."),
+  local_only: one(flag, "Move work only to local models at a private address."),
+  routes: { shape: "routes", about: "Overrides by agent and chosen model. The first that matches applies." },
+  daily_budget_usd: one(usd, "What moved work may cost per day."),
+  notify: one(flag, "Show toasts."),
+  debug: one(flag, "Write one line per decision to stderr.")
+};
+var ROUTE_FIELDS = {
+  agent: { shape: "globs", value: glob, about: "A glob for the session's agent." },
+  model: { shape: "globs", value: glob, about: "A glob for the chosen provider/model." },
+  fallback_models: FIELDS.fallback_models,
+  reroute_model: FIELDS.reroute_model,
+  local_only: FIELDS.local_only
+};
+
+// src/options/read.ts
+var CLOSED = "so local_only is on";
+function readOptions(input) {
+  const problems = [];
+  const report = (problem) => void problems.push(problem);
+  const { values, lost } = readObject2(input ?? {}, FIELDS, "", report);
+  const closed = ["*", "local_only", "routes"].some((key) => lost.has(key));
+  if (closed)
+    report(`A privacy option could not be read, ${CLOSED}.`);
+  const options = { ...DEFAULTS, ...values, ...closed ? { local_only: true } : {} };
+  return { options, problems: [...new Set(problems)].slice(0, 50) };
+}
+function readSetting(key, input) {
+  const problems = [];
+  const value = readField(input, FIELDS[key], key, (problem) => problems.push(problem), new Set);
+  return problems[0] ? { problem: problems[0] } : { value };
+}
+var isObject = (input) => typeof input === "object" && input !== null && !Array.isArray(input);
+var show = (input) => redact(JSON.stringify(input) ?? String(input));
+var bare = (key) => key.toLowerCase().replace(/[^a-z0-9]/g, "");
+var tidy = (text) => text.normalize("NFKC").replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
+function readObject2(input, fields, path, report) {
+  const reading = { values: {}, lost: new Set };
+  if (!isObject(input)) {
+    report(`${path.slice(0, -1) || "options"}: expected an object, got ${show(input)}.`);
+    return { values: {}, lost: new Set(["*"]) };
+  }
+  const keys = Object.keys(fields);
+  for (const [typed, raw] of Object.entries(input).slice(0, MAX_ITEMS)) {
+    if (typed === "$schema" || raw === undefined)
+      continue;
+    const key = keys.find((known) => bare(known) === bare(typed));
+    const field = key && fields[key];
+    if (!key || !field) {
+      const meant = /only.?local|local.?only/i.test(typed) ? "local_only" : nearest(typed, keys);
+      report(`${path}${printable(typed, 60)}: unknown option, set to ${show(raw)}.${didYouMean(meant)}`);
+      reading.lost.add(meant ?? "?");
+      continue;
+    }
+    if (raw === null && key !== "local_only")
+      continue;
+    const value = readField(raw, field, path + key, report, reading.lost);
+    if (value === undefined)
+      reading.lost.add(key);
+    else if (!(key in reading.values))
+      reading.values[key] = value;
+    else if (show(value) !== show(reading.values[key])) {
+      report(`${path}${key}: set twice; ${show(raw)} under "${printable(typed, 60)}" is ignored.`);
+      reading.lost.add(key);
+    }
+  }
+  return reading;
+}
+function readField(raw, field, path, report, lost) {
+  if (field.shape === "one")
+    return readValue(raw, field.value, path, report);
+  const split = (item) => typeof item === "string" && field.shape === "list" ? item.split(/[,;\n]/).map(tidy).filter(Boolean) : [item];
+  const items = field.shape === "map" ? Object.keys(raw ?? {}) : [raw].flat().flatMap(split);
+  if (items.length > MAX_ITEMS)
+    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
+  if (field.shape === "map")
+    return readMap(raw, field.value, path, report);
+  if (field.shape === "routes")
+    return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost));
+  const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined);
+  const unusable = field.shape === "globs" ? values.length < Math.max(1, items.length) : items.length > 0 && values.length === 0;
+  return unusable ? undefined : [...new Set(values)];
+}
+function readValue(raw, value, path, report) {
+  const result = safeParse2(value.schema, typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw, {
+    abortPipeEarly: true
+  });
+  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(raw)}.`);
+}
+function readMap(raw, value, path, report) {
+  if (!isObject(raw))
+    return report(`${path}: expected an object such as {"ollama": 1}, got ${show(raw)}.`);
+  const entries = Object.entries(raw).map(([key, item]) => [
+    tidy(key).replace(/ ?\/ ?/, "/").toLowerCase(),
+    readValue(item, value, `${path}.${printable(key, 60)}`, report)
+  ]);
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+function readRoute(raw, path, report, outer) {
+  const { values, lost } = readObject2(raw, ROUTE_FIELDS, path, report);
+  if (lost.size === 0)
+    return [values];
+  if (["*", "agent", "model"].some((key) => lost.has(key)) || !(values.agent || values.model)) {
+    outer.add("routes");
+    return [];
+  }
+  report(`${path.slice(0, -1)} could not be read in full, ${CLOSED} where it matches.`);
+  return [{ ...values, local_only: true }];
+}
+
+// src/options/saved.ts
+var SETTINGS = ["cap", "reroute_model", "extra_cloud_providers", "debug", "fallback_models"];
+
+class Settings {
+  configured;
+  #table;
+  #merged;
+  constructor(store, configured) {
+    this.configured = configured;
+    this.#table = store.table("settings", 200);
+  }
+  get options() {
+    const revision = this.#table.revision;
+    if (this.#merged?.revision === revision)
+      return this.#merged.options;
+    const saved = Object.fromEntries(this.saved.map((key) => [key, this.#table.get(this.#key(key))]));
+    const options = { ...this.configured, ...saved };
+    const same = JSON.stringify(options) === JSON.stringify(this.#merged?.options);
+    this.#merged = { revision, options: same && this.#merged ? this.#merged.options : options };
+    return this.#merged.options;
+  }
+  get saved() {
+    return SETTINGS.filter((key) => this.#table.get(this.#key(key)) !== undefined);
+  }
+  save(key, input) {
+    if (input === null)
+      return void this.#table.remove(this.#key(key));
+    const result = readSetting(key, input);
+    if ("problem" in result)
+      return result.problem;
+    return void this.#table.put(this.#key(key), result.value);
+  }
+  #key(key) {
+    return key === "fallback_models" || key === "reroute_model" ? `${key}:${this.configured[key].join()}` : key;
+  }
+}
+
+// src/options/routes.ts
+var matcherOf = oncePer((patterns) => globs()(patterns, { bash: true, nocase: true, dot: true }));
+var matches2 = (patterns, text) => !patterns || text !== undefined && matcherOf(patterns)(text);
+function applyRoutes(options, agent, chosen) {
+  const route = options.routes.find((route) => matches2(route.agent, agent) && matches2(route.model, nameOf(chosen)));
+  if (!route)
+    return options;
+  return {
+    ...options,
+    fallback_models: route.fallback_models ?? options.fallback_models,
+    reroute_model: route.reroute_model ?? options.reroute_model,
+    local_only: options.local_only || route.local_only === true
+  };
+}
+
+// src/routing/fit.ts
+var CHARACTERS_PER_TOKEN = 4;
+var TOKENS_PER_FILE = 1500;
+var BOOKKEEPING = new Set([
+  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
+  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
+]);
+function measure(history) {
+  const needs = { tokens: 0, inputs: new Set };
+  const visit = (value, depth) => {
+    if (typeof value === "string")
+      needs.tokens += value.length / CHARACTERS_PER_TOKEN;
+    if (typeof value !== "object" || value === null || depth > 12 || ArrayBuffer.isView(value))
+      return;
+    const input = inputOf(value);
+    if (input) {
+      needs.inputs.add(input);
+      needs.tokens += TOKENS_PER_FILE;
+      return;
+    }
+    if (Array.isArray(value))
+      for (const item of value)
+        visit(item, depth + 1);
+    else
+      for (const key in value)
+        if (!BOOKKEEPING.has(key))
+          visit(value[key], depth + 1);
+  };
+  visit(history, 0);
+  return needs;
+}
+function inputOf(part) {
+  const type = part.mime ?? part.mediaType ?? (typeof part.uri === "string" && part.uri.slice(0, 40).split("data:")[1]);
+  if (typeof type !== "string")
+    return;
+  return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
+}
+function misfit(model, needs) {
+  if (!model.tools)
+    return "cannot call tools";
+  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input));
+  if (missing)
+    return `cannot read ${missing} input`;
+  const room = Math.min(model.output || 4096, 32000, model.context / 4);
+  return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined;
+}
+
+// src/routing/choice.ts
+var NO_LOGIN = "public";
+
+class Choice {
+  machine;
+  catalog;
+  session;
+  options;
+  constructor(machine, catalog, session, options) {
+    this.machine = machine;
+    this.catalog = catalog;
+    this.session = session;
+    const routed = applyRoutes(options, session.agent, session.chosen);
+    this.options = session.inheritsLocalOnly ? { ...routed, local_only: true } : routed;
+  }
+  get enabled() {
+    return this.session.override ?? this.options.enabled;
+  }
+  get protects() {
+    if (!this.enabled || this.session.turn?.released)
+      return false;
+    return this.options.fallback_models.length > 0 || this.session.standIn?.cause === "reroute";
+  }
+  get maxAttempts() {
+    return this.options.max_attempts ?? Math.max(3, this.options.fallback_models.length);
+  }
+  get windowAttempts() {
+    const window = this.options.attempts_window_ms;
+    return this.session.attempts.filter((at) => window === 0 || this.machine.clock.now() - at < window);
+  }
+  chain() {
+    return distinct2([this.session.chosen, ...this.options.fallback_models.map((name) => this.#resolve(name))]);
+  }
+  *targets(names = this.options.reroute_model) {
+    for (const name of names) {
+      if (name !== "auto")
+        yield this.#resolve(name);
+      else
+        for (const model of this.#cheapest())
+          yield this.#resolve(nameOf(model));
+    }
+  }
+  obstacle(ref, { fit = true } = {}) {
+    const { session, machine } = this;
+    const chosen = sameModel(ref, session.chosen);
+    if (this.isUnavailable(ref))
+      return { kind: "unavailable" };
+    const model = this.catalog.get(ref);
+    if (!model)
+      return { kind: "missing" };
+    const barred = chosen ? undefined : this.#barred(model, fit);
+    if (barred)
+      return barred;
+    if (this.ignoresHealth(ref))
+      return;
+    return machine.health.obstacle(model, session.id);
+  }
+  isUnavailable(ref) {
+    if (!this.enabled && sameModel(ref, this.session.chosen))
+      return false;
+    return this.options.unavailable_models.some((name) => sameModel(this.catalog.resolve(name), ref));
+  }
+  ignoresHealth(ref) {
+    const chosen = sameModel(ref, this.session.chosen);
+    if (chosen && this.session.turn?.pass)
+      return true;
+    return !this.protects && (chosen || sameModel(ref, currentOf(this.session)));
+  }
+  #barred(model, fit) {
+    const { local_only, daily_budget_usd } = this.options;
+    if (local_only && !isPrivate(model, this.options))
+      return { kind: "local_only" };
+    if (priceOf(model) && this.machine.ledger.today >= (daily_budget_usd ?? Infinity))
+      return { kind: "budget" };
+    const text = fit ? misfit(model, this.#needs()) : undefined;
+    return text ? { kind: "unfit", text } : undefined;
+  }
+  #needs() {
+    const { turn, reportedTokens } = this.session;
+    const needs = turn?.needs ?? measure(turn?.history);
+    if (turn)
+      turn.needs = needs;
+    const share = turn?.compacting ? 0.5 : 1;
+    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share };
+  }
+  #resolve(name) {
+    return this.catalog.resolve(name, this.session.chosen.variant);
+  }
+  #cheapest() {
+    const home = currentOf(this.machine.sessions.get(this.session.parentID) ?? this.session).providerID;
+    const rank = (model) => (priceOf(model) ?? 1e6) + (model.providerID === home ? 0 : 1e9);
+    const key = JSON.stringify([home, this.options.local_providers, this.options.extra_cloud_providers]);
+    return this.catalog.selection(key, (models) => models.filter((model) => model.tools && !model.deprecated && !isLocal(model, this.options)).filter((model) => model.apiKey !== NO_LOGIN || model.providerID === home).sort((a, b) => rank(a) - rank(b)));
+  }
+}
+var distinct2 = (refs) => {
+  const seen = new Set;
+  return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
+};
+
+// src/routing/journal.ts
+var TITLES = { failover: "Model Fallback", gate: "Gate", problem: "Spillover" };
+var NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on.";
+
+class Journal {
+  machine;
+  options;
+  outlet;
+  #announced = new Map;
+  #said = new Set;
+  #burst = new Set;
+  constructor(machine, options, outlet) {
+    this.machine = machine;
+    this.options = options;
+    this.outlet = outlet;
+  }
+  trace(session, text, topic = "failover") {
+    if (!this.options().debug)
+      return;
+    const prefix = topic === "gate" ? "[gate]" : "[model-fallback]";
+    this.outlet().log(`${prefix} session ${session.id}: ${printable(text.replaceAll(`
+`, "; "), 2000)}`);
+  }
+  record(session, decision) {
+    const { clock, log, counts } = this.machine;
+    const at = clock.now();
+    const text = explain(decision, at);
+    const rerouted = decision.type === "move" && decision.cause === "reroute";
+    const topic = rerouted || decision.type === "deny" ? "gate" : "failover";
+    this.trace(session, text, topic);
+    if (rerouted)
+      counts.rerouted++;
+    if (decision.type === "deny")
+      counts.denied++;
+    log.put(`${session.id}:${at}:${this.machine.random()}`, { ...decision, sessionID: session.id, at });
+    if (topic === "gate")
+      this.oncePerBurst(session, decision.type, text);
+    else if (decision.type === "move")
+      this.#moved(session, decision, text, at);
+    else if (decision.type === "wait")
+      this.#toast("failover", text, session);
+  }
+  healthy(session, chosen) {
+    if (!this.#announced.delete(nameOf(chosen)))
+      return;
+    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }), session);
+  }
+  oncePerBurst(session, what, text) {
+    if (this.#burst.has(what))
+      return;
+    this.#burst.add(what);
+    this.#toast("gate", text, session);
+  }
+  burstEnded() {
+    this.#burst.clear();
+  }
+  noChain(session, failure) {
+    if (this.#isNew(NO_CHAIN))
+      this.#toast("failover", `${failure}
+${NO_CHAIN}`, session);
+  }
+  problems(problems) {
+    this.logProblems(problems);
+    const fresh = problems.filter((problem) => this.#isNew(problem));
+    if (fresh.length === 0)
+      return;
+    this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join(`
+`), variant: "error" });
+  }
+  logProblems(problems) {
+    for (const line of problems.map((problem) => `[spillover] ${problem}`))
+      if (this.#isNew(line))
+        this.outlet().log(line);
+  }
+  fault(where, error) {
+    this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`]);
+  }
+  #moved(session, { from, to, cause }, text, at) {
+    session.switches = [...session.switches.slice(-19), { from: nameOf(from), to: nameOf(to), reason: cause, at }];
+    if (cause === "recovery")
+      return;
+    const told = this.#announced.get(nameOf(session.chosen)) ?? new Set;
+    this.#announced.set(nameOf(session.chosen), told);
+    if (told.has(nameOf(to)))
+      return;
+    told.delete(nameOf(from));
+    told.add(nameOf(to));
+    this.#toast("failover", text, session);
+  }
+  #toast(topic, message, session) {
+    if (!this.options().notify)
+      return;
+    const variant = topic === "gate" ? "info" : "warning";
+    this.outlet().notify({ topic, title: TITLES[topic], message, variant, sessionID: session.id });
+  }
+  #isNew(text) {
+    if (this.#said.has(text) || this.#said.size >= 500)
+      return false;
+    this.#said.add(text);
+    return true;
+  }
+}
+
+// src/routing/problems.ts
+var MAX_PROBLEMS = 20;
+var PREDECESSORS = ["opencode-gate", "opencode-model-fallback"];
+function modelProblems(options, catalog) {
+  const names = catalog.models.map(nameOf);
+  const providers = [...new Set(catalog.models.map((model) => model.providerID))];
+  const lists = (route, path) => ["fallback_models", "reroute_model"].flatMap((key) => (route[key] ?? []).filter((name) => name !== "auto").map((name) => [path + key, name]));
+  const named = [...lists(options, ""), ...options.routes.flatMap((route, index) => lists(route, `routes[${index}].`))];
+  const unknown = (key, name, what, known) => `${key}: expected a ${what} that OpenCode has, got "${printable(name)}".${didYouMean(nearest(name, known))}`;
+  function* problems() {
+    for (const [key, name] of named) {
+      const ref = catalog.resolve(name);
+      const model = catalog.get(ref);
+      if (!model)
+        yield unknown(key, name, "model", names);
+      else if (parseRef(name).variant && !ref.variant)
+        yield unknown(key, name, "variant", model.variants.map((variant) => `${nameOf(model)}#${variant}`));
+    }
+    for (const key of Object.keys(options.caps)) {
+      const [what, known] = key.includes("/") ? ["model", names] : ["provider", providers];
+      if (!known.some((name) => name.toLowerCase() === key))
+        yield unknown("caps", key, what, known);
+    }
+    for (const name of options.unavailable_models)
+      if (!catalog.get(catalog.resolve(name)) && nearest(name, names))
+        yield unknown("unavailable_models", name, "model", names);
+  }
+  return [...problems().take(MAX_PROBLEMS)];
+}
+var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
+var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
+
+// src/routing/project.ts
+class Project {
+  machine;
+  directory;
+  journal;
+  host;
+  settings;
+  catalog = new Catalog([]);
+  handover;
+  watched = false;
+  #loading;
+  #loadingSince = 0;
+  #loads = 0;
+  #loaded = 0;
+  #optionProblems = [];
+  #checked;
+  #rivals = [];
+  constructor(machine, directory) {
+    this.machine = machine;
+    this.directory = directory;
+    this.journal = new Journal(machine, () => this.options, () => this.host);
+  }
+  configure(host, input) {
+    const { options, problems } = readOptions(input);
+    this.host = host;
+    this.settings = new Settings(this.machine.store, options);
+    this.#optionProblems = problems;
+    this.modelsChanged();
+    this.machine.waiters.notify();
+  }
+  get options() {
+    return this.settings.options;
+  }
+  choice(session) {
+    return new Choice(this.machine, this.catalog, session, this.options);
+  }
+  modelsChanged(at = Number.POSITIVE_INFINITY) {
+    if (!follows(this.machine.clock, this.#loadingSince, at))
+      this.#loading = undefined;
+  }
+  async ready(expected) {
+    if (expected && !this.catalog.get(expected) && this.catalog.models.length > 0)
+      this.modelsChanged();
+    this.#loading ??= this.#load();
+    await this.#loading.catch((error) => {
+      this.modelsChanged();
+      throw error;
+    });
+    this.machine.store.refresh();
+    this.journal.problems(this.problems);
+  }
+  get problems() {
+    const { catalog, options } = this;
+    if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
+      this.#checked = { catalog, options, problems: catalog.models.length > 0 ? modelProblems(options, catalog) : [] };
+    return [
+      ...this.#optionProblems,
+      ...this.#checked.problems,
+      ...this.#rivals,
+      ...patternProblems(options),
+      ...this.machine.problems
+    ];
+  }
+  async #load() {
+    const load = ++this.#loads;
+    this.#loadingSince = this.machine.clock.now();
+    const [models, plugins] = await Promise.all([this.host.models(), this.host.plugins()]);
+    if (load < this.#loaded)
+      return;
+    this.#loaded = load;
+    this.catalog = new Catalog(models);
+    this.#rivals = predecessorProblems(plugins);
+  }
+}
+
+// src/routing/gate.ts
+function admit(choice, turn, ref) {
+  const { session, machine } = choice;
+  const parent = machine.sessions.get(session.parentID);
+  const waits = parent?.turn?.launches.some((launch) => launch.waits) ?? false;
+  const pool = poolOf(choice, ref);
+  return machine.store.transaction(() => {
+    turn.admitted = !pool || machine.slots.admit(session.id, pool, parent && { id: parent.id, waits });
+    if (parent && waits)
+      machine.slots.delegate(parent.id);
+    const decision = pool && !turn.admitted ? overflow(choice, turn, pool, ref) : stay();
+    return decision.type === "queued" ? stay() : decision;
+  });
+}
+function enter(choice, turn, ref) {
+  const { session, machine } = choice;
+  const pool = poolOf(choice, ref);
+  if (!pool) {
+    machine.slots.free(session.id);
+    return stay();
+  }
+  return machine.store.transaction(() => {
+    if (machine.slots.take(session.id, pool))
+      return stay();
+    return turn.started || turn.admitted || turn.compacting ? { type: "queued" } : overflow(choice, turn, pool, ref);
+  });
+}
+function rerouteTarget(choice) {
+  for (const ref of choice.targets()) {
+    const own = sameModel(ref, choice.session.chosen) || sameModel(ref, currentOf(choice.session));
+    if (!own && !choice.obstacle(ref) && hasRoom(choice, ref))
+      return ref;
+  }
+  return;
+}
+function overflow(choice, turn, pool, from) {
+  const { session, machine, options } = choice;
+  turn.queuedAt ??= machine.clock.uptime();
+  const queuedMs = machine.clock.uptime() - turn.queuedAt;
+  const to = rerouteTarget(choice);
+  const left = (to ? options.reroute_after_ms : options.deny_after_ms ?? Infinity) - queuedMs;
+  if (left > 0)
+    return { type: "queued", ms: Math.min(left, options.reroute_model.length > 0 ? 1000 : Infinity) };
+  machine.slots.free(session.id);
+  if (!to)
+    return {
+      type: "deny",
+      message: denial(machine.slots.holders(({ key }) => key === pool.key), pool.limit)
+    };
+  const target = poolOf(choice, to);
+  turn.admitted = !target || machine.slots.admit(session.id, target);
+  return { type: "move", cause: "reroute", from, to, reason: { kind: "full" } };
+}
+function backOff(choice, pool, limitAtDeparture) {
+  const { store, slots, servers } = choice.machine;
+  if (!pool)
+    return false;
+  return store.transaction(() => {
+    const running = slots.holders(({ server }) => server === pool.server);
+    const lowered = servers.limit(pool.server) < limitAtDeparture;
+    if (!lowered && running < 2)
+      return false;
+    if (!lowered)
+      servers.lower(pool.server, running - 1);
+    slots.yield(choice.session.id);
+    return true;
+  });
+}
+
+// src/routing/failover.ts
+function atPrompt(choice, turn) {
+  const { standIn } = choice.session;
+  const keeps = !choice.options.recover_original_model && choice.protects && standIn?.cause !== "reroute";
+  if (standIn && keeps && !choice.obstacle(standIn.model))
+    return stay();
+  return choose(choice, turn, choice.protects ? choice.chain() : [choice.session.chosen]);
+}
+function atRequest(choice, turn) {
+  const current = currentOf(choice.session);
+  const obstacle = choice.obstacle(current, { fit: turn.pending !== undefined });
+  const failed = choice.protects && turn.failed.has(nameOf(current));
+  return obstacle || failed ? choose(choice, turn, candidates(choice)) : stay();
+}
+function atFailure(choice, turn, flight, failure) {
+  const { session, options, machine } = choice;
+  const { clock } = machine;
+  const name = nameOf(flight.model);
+  const reason = { kind: failure.kind, text: failure.text };
+  const again = (ms, to) => {
+    const wait = { type: "wait", to, until: clock.now() + ms, reason: { ...reason, until: clock.now() + ms } };
+    turn.pause = { wait, due: clock.uptime() + ms };
+    return wait;
+  };
+  session.failureCounts[name] = (session.failureCounts[name] ?? 0) + 1;
+  const brief = failure.waitMs !== undefined && options.patience_ms > 0 && failure.waitMs <= options.patience_ms;
+  if (choice.protects && brief && failure.heals && !flight.isProbe && !turn.patienceSpent) {
+    turn.patienceSpent = true;
+    return again(failure.waitMs ?? 0, currentOf(session));
+  }
+  machine.health.failed(flight.model, flight.known, failure, options.cooldown_ms, turn.failed.has(name));
+  if (!choice.protects)
+    return stay(unprotected(choice, turn));
+  turn.failed.set(name, { ...reason, until: failure.heals && failure.scope !== "request" ? clock.now() : undefined });
+  if (!sameModel(flight.model, currentOf(session)))
+    return again(0, currentOf(session));
+  const decision = choose(choice, turn, candidates(choice));
+  if (decision.type === "stay")
+    return again(0, currentOf(session));
+  if (decision.type === "give-up" && failure.scope === "request")
+    return stay("no other model can take this request");
+  if (decision.type !== "move" || flight.isProbe)
+    return decision;
+  const attempts = choice.windowAttempts;
+  if (attempts.length >= choice.maxAttempts) {
+    turn.released = true;
+    return stay(unprotected(choice, turn));
+  }
+  session.attempts = [...attempts, clock.now()];
+  session.totalAttempts++;
+  const backoff = Math.min(options.backoff_max_ms, options.backoff_ms * 2 ** Math.min(attempts.length, 50));
+  if (backoff > 0)
+    again(backoff * (1 + machine.random()) / 2, decision.to);
+  return decision;
+}
+function mayEndForStall(choice) {
+  if (choice.options.stay_on.includes("stall"))
+    return false;
+  if (!choice.protects || choice.windowAttempts.length >= choice.maxAttempts)
+    return false;
+  return candidates(choice).some((ref) => !sameModel(ref, currentOf(choice.session)) && !choice.obstacle(ref));
+}
+var unprotected = (choice, turn) => {
+  if (!choice.enabled)
+    return "disabled";
+  return turn.released ? "max_attempts reached" : "no fallback_models";
+};
+function candidates(choice) {
+  const { chosen, standIn } = choice.session;
+  if (!choice.protects)
+    return [chosen];
+  if (standIn?.cause !== "reroute")
+    return choice.chain();
+  const first = hasRoom(choice, chosen) ? [chosen] : [];
+  return distinct2([
+    ...first,
+    ...[rerouteTarget(choice) ?? []].flat(),
+    ...choice.chain().slice(1),
+    chosen,
+    standIn.model
+  ]);
+}
+function choose(choice, turn, refs) {
+  const { session, machine, options } = choice;
+  const rows = refs.map((ref) => {
+    const failed = turn.failed.get(nameOf(ref));
+    const reason = choice.obstacle(ref) ?? (failed?.until === undefined ? failed : undefined);
+    return { ref, reason, retried: failed !== undefined };
+  });
+  const untried = rows.find((row) => !row.reason && !row.retried);
+  if (untried)
+    return goTo(choice, turn, untried.ref);
+  if (!choice.protects && rows[0]?.reason?.kind === "missing")
+    return goTo(choice, turn, session.chosen);
+  const now = machine.clock.now();
+  const stranded = turn.strandedAt === undefined ? 0 : machine.clock.uptime() - turn.strandedAt;
+  const left = options.max_wait_ms - turn.waitedMs - stranded;
+  if (turn.underway)
+    turn.strandedAt ??= machine.clock.uptime();
+  const again = rows.find((row) => !row.reason);
+  if (again && left > 0)
+    return goTo(choice, turn, again.ref);
+  const [soonest] = rows.flatMap(({ ref, reason }) => reason?.until === undefined ? [] : [{ ref, reason, until: reason.until }]).sort((a, b) => a.until - b.until);
+  if (soonest && left > 0 && soonest.until - now <= left)
+    return { type: "wait", to: soonest.ref, until: soonest.until, reason: soonest.reason };
+  const lines = rows.flatMap(({ ref, reason = turn.failed.get(nameOf(ref)) }) => reason ? explainModel(ref, reason, now) : []);
+  return { type: "give-up", message: ["No model can take this turn.", ...lines].join(`
+`) };
+}
+function goTo(choice, turn, to) {
+  const { session } = choice;
+  const from = currentOf(session);
+  if (sameModel(from, to))
+    return stay();
+  const reason = choice.obstacle(from) ?? turn.failed.get(nameOf(from)) ?? choice.obstacle(session.chosen);
+  const move = { type: "move", from, to, cause: "fallback", reason };
+  if (sameModel(to, session.chosen))
+    return { ...move, cause: "recovery" };
+  return reason?.kind === "unavailable" || reason?.kind === "missing" ? { ...move, cause: "unavailable" } : move;
+}
+
+// src/routing/flight.ts
+var CLOUD_STALL_MS = 300000;
+
+class Flight {
+  choice;
+  journal;
+  turn;
+  type = "flight";
+  model;
+  known;
+  compaction;
+  watched = false;
+  decision;
+  #afterLoan;
+  #pool;
+  #serverLimit;
+  #leftAt;
+  #firstContentMs;
+  #usage = {};
+  #open = true;
+  constructor(choice, journal, turn, departure) {
+    this.choice = choice;
+    this.journal = journal;
+    this.turn = turn;
+    const { machine } = choice();
+    this.model = departure.model;
+    this.known = departure.known;
+    this.compaction = departure.compaction;
+    this.#afterLoan = departure.afterLoan;
+    this.#pool = poolOf(choice(), this.model);
+    this.#serverLimit = this.#pool ? machine.servers.limit(this.#pool.server) : Infinity;
+    this.#leftAt = machine.clock.uptime();
+  }
+  get open() {
+    return this.#open;
+  }
+  get isProbe() {
+    return this.known.ids.length > 0 && this.#firstContentMs === undefined;
+  }
+  get stallMs() {
+    const { options } = this.choice();
+    return options.stall_ms ?? (isLocal(this.model, options) ? 0 : CLOUD_STALL_MS);
+  }
+  mayEndForStall() {
+    const choice = this.choice();
+    choice.machine.store.refresh();
+    return mayEndForStall(choice);
+  }
+  get needsContent() {
+    return !this.turn.produced || this.compaction;
+  }
+  content() {
+    if (this.#firstContentMs !== undefined)
+      return;
+    const { machine, session } = this.choice();
+    const { turn } = this;
+    const now = machine.clock.uptime();
+    this.#firstContentMs = now - this.#leftAt;
+    turn.produced ||= !this.compaction;
+    turn.waitedMs += now - (turn.strandedAt ?? now);
+    turn.strandedAt = undefined;
+    machine.health.answered(this.model, this.known);
+    machine.waiters.notify();
+    if (!sameModel(this.model, session.chosen))
+      return;
+    if (turn.pending?.cause === "recovery")
+      this.journal.record(session, turn.pending);
+    turn.pending = undefined;
+    if (machine.health.healthy(this.model))
+      this.journal.healthy(session, session.chosen);
+  }
+  usage({ prompt, cached, output }) {
+    const before = this.#usage;
+    this.#usage = { prompt: prompt ?? before.prompt, cached: cached ?? before.cached, output: output ?? before.output };
+  }
+  end(whole) {
+    if (!this.#open)
+      return;
+    if (whole)
+      this.#completed();
+    this.#open = false;
+    const { machine, session } = this.choice();
+    if (session.turn !== this.turn || !this.#pool)
+      return;
+    const loan = session.cache ? machine.lending.loan(session.cache) : { lendMs: 0, trial: false };
+    machine.slots.rest(session.id, loan);
+  }
+  fail(evidence) {
+    this.decision ??= this.#decide(evidence);
+    this.end(false);
+    return this.decision;
+  }
+  close() {
+    this.end(!this.watched);
+    this.#passProbe();
+  }
+  #passProbe() {
+    const { machine, session } = this.choice();
+    machine.health.abandoned(this.model, this.known, session.id);
+  }
+  #completed() {
+    this.content();
+    const { machine, session } = this.choice();
+    const now = machine.clock.uptime();
+    const { prompt = 0, output = 0 } = this.#usage;
+    session.reportedTokens = this.compaction ? 0 : prompt + output || session.reportedTokens;
+    if (!this.#pool)
+      return;
+    const firstContentMs = this.#firstContentMs ?? 0;
+    const timing = { firstContentMs, totalMs: now - this.#leftAt, usage: this.#usage, afterLoan: this.#afterLoan };
+    session.cache = machine.lending.answered(this.#pool.server, session.cache, timing, now);
+  }
+  #decide(evidence) {
+    const choice = this.choice();
+    const { machine, session, options } = choice;
+    if (session.turn !== this.turn)
+      return stay("the turn has ended");
+    machine.store.refresh();
+    const now = machine.clock.now();
+    const read = classify(evidence, this.model.providerID, options, now);
+    const failure = { ...read, text: withoutKey(read.text, this.model) };
+    const reason = { kind: failure.kind, text: failure.text };
+    const what = explainModel(this.model, reason, now);
+    if (failure.sharedContext && backOff(choice, this.#pool, this.#serverLimit)) {
+      this.journal.trace(session, `${nameOf(this.model)} ran out of shared context; its limit is lowered`, "gate");
+      return { type: "wait", to: currentOf(session), until: now, reason: { kind: "full" } };
+    }
+    const decision = failure.moves ? atFailure(choice, this.turn, this, failure) : stay("not retryable");
+    this.#passProbe();
+    this.journal.trace(session, decision.type === "stay" ? `${what}; staying: ${decision.why}` : what);
+    const unnamed = failure.moves && choice.enabled && options.fallback_models.length === 0;
+    if (unnamed && decision.type === "stay")
+      this.journal.noChain(session, explainModel(this.model, { kind: reason.kind }, now));
+    return decision;
+  }
+}
+
+// src/routing/departure.ts
+var LOOK_AGAIN_MS = 1000;
+async function depart(project, session, turn, request) {
+  const { machine, journal } = project;
+  const { slots, health, clock } = machine;
+  const choose = () => project.choice(session);
+  if (session.cache)
+    machine.lending.paused(session.cache, clock.uptime());
+  const afterLoan = slots.ticket(session.id)?.state === "away";
+  let queued = false;
+  const sleep = (changed, ms) => {
+    const [nudges, options, revision] = [turn.nudges, project.options, health.revision];
+    const stirred = () => turn.nudges !== nudges || project.options !== options || health.revision !== revision;
+    return machine.waiters.until(() => stirred() || changed(), ms === Infinity ? undefined : ms);
+  };
+  const show = (wait) => {
+    if (turn.waiting?.until === wait?.until)
+      return;
+    turn.waiting = wait;
+    project.host.changed();
+  };
+  for (;; ) {
+    if (session.turn !== turn)
+      return stay("the turn has ended");
+    const paused = (turn.pause?.due ?? 0) - clock.uptime();
+    if (turn.pause && paused > 0) {
+      show(turn.pause.wait);
+      await sleep(() => false, paused);
+      continue;
+    }
+    const own = request.compaction && hasOwnModel(choose(), turn, request.model);
+    const decision = own ? stay() : atRequest(choose(), turn);
+    if (decision.type === "wait") {
+      slots.free(session.id);
+      if (!turn.waiting && decision.until - clock.now() > LOOK_AGAIN_MS)
+        journal.record(session, decision);
+      show(decision);
+      const left = decision.until - clock.now();
+      await sleep(() => false, left > 0 ? Math.min(left, LOOK_AGAIN_MS) : LOOK_AGAIN_MS);
+      continue;
+    }
+    show(undefined);
+    if (decision.type !== "stay")
+      return decision;
+    const ref = own ? request.model : currentOf(session);
+    if (!sameModel(ref, request.model))
+      return { type: "move", cause: "fallback", from: request.model, to: ref };
+    const model = project.catalog.get(ref);
+    if (!model)
+      return stay("the model is not in the host's catalog");
+    const nudges = turn.nudges;
+    await discover(choose(), ref);
+    if (turn.nudges !== nudges)
+      continue;
+    const entry = enter(choose(), turn, ref);
+    if (entry.type === "queued") {
+      if (!queued)
+        announceQueue(project, session, ref);
+      queued = true;
+      await sleep(() => slots.ticket(session.id)?.state !== "queued", entry.ms);
+      continue;
+    }
+    if (entry.type !== "stay")
+      return entry;
+    const known = health.depart(model, session.id, own || choose().ignoresHealth(ref));
+    if (!known)
+      continue;
+    if (!own && turn.pending && turn.pending.cause !== "recovery") {
+      journal.record(session, turn.pending);
+      turn.pending = undefined;
+    }
+    Object.assign(turn, { started: true, pass: own && turn.pass, pause: undefined });
+    session.billed = session.standIn !== undefined;
+    return new Flight(choose, journal, turn, { model, known, compaction: request.compaction, afterLoan });
+  }
+}
+function hasOwnModel(choice, turn, ref) {
+  const { session, catalog, machine } = choice;
+  const model = catalog.get(ref);
+  if (!model || sameModel(ref, session.placed) || choice.isUnavailable(ref))
+    return false;
+  if (choice.chain().some((candidate) => sameModel(candidate, ref)) && turn.pending)
+    return false;
+  return !choice.protects || !turn.failed.has(nameOf(ref)) && !machine.health.obstacle(model, session.id);
+}
+function announceQueue({ journal }, session, ref) {
+  journal.trace(session, `queued for a slot on ${nameOf(ref)}`, "gate");
+  journal.oncePerBurst(session, "queue", `Subagents are queued for a slot on ${nameOf(ref)}`);
+}
+
+// src/routing/router.ts
+class Router {
+  project;
+  machine;
+  constructor(project) {
+    this.project = project;
+    this.machine = project.machine;
+  }
+  async prompt({ sessionID, description, content, clientFollows, at }, place) {
+    const { project } = this;
+    if (!description.model)
+      return stay();
+    await project.ready(description.model);
+    const session = await lookUp(project, sessionID, description.model, description);
+    session.agent = description.agent ?? session.agent;
+    const turn = session.turn?.underway ? session.turn : newTurn(at);
+    turn.touchedAt = at;
+    session.turn = turn;
+    observe(project, session, description.model, clientFollows);
+    if (session.retryAsked || turn.strandedAt !== undefined)
+      this.#lastResort(session);
+    session.retryAsked = false;
+    const decision = turn.underway ? stay() : await this.#begin(session, turn, content);
+    if (decision.type !== "deny")
+      return this.follow(sessionID, decision, place);
+    project.journal.record(session, decision);
+    this.#close(session);
+    return decision;
+  }
+  async request(request) {
+    const { project } = this;
+    const at = this.machine.clock.now();
+    await project.ready(request.model);
+    const session = await lookUp(project, request.sessionID, request.model);
+    if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at))
+      return stay("the turn has ended");
+    if (!request.compaction)
+      session.agent = request.agent ?? session.agent;
+    const unprompted = !session.turn;
+    const turn = session.turn ?? newTurn(at);
+    session.turn = turn;
+    if (turn.verdict && isStop(turn.verdict))
+      return turn.verdict;
+    nextRequest(turn, request, at);
+    if (!turn.steered && !request.compaction)
+      observe(project, session, request.model, false);
+    const start = unprompted ? atPrompt(project.choice(session), turn) : stay();
+    if (start.type === "move")
+      take(project, session, turn, start);
+    const outcome = await depart(project, session, turn, request);
+    if (outcome.type === "flight")
+      turn.flight = outcome;
+    else if (isStop(outcome))
+      this.#stop(session, turn, outcome);
+    else
+      turn.verdict = outcome;
+    return outcome;
+  }
+  flight(sessionID) {
+    return this.machine.sessions.get(sessionID)?.turn?.flight;
+  }
+  failed(sessionID, evidence) {
+    const turn = this.machine.sessions.get(sessionID)?.turn;
+    const decision = turn?.verdict ?? turn?.flight?.fail(evidence) ?? stay();
+    if (turn && !isStop(decision))
+      Object.assign(turn, { verdict: undefined, flight: undefined });
+    return decision;
+  }
+  async follow(sessionID, decision, place) {
+    const session = this.machine.sessions.get(sessionID);
+    const turn = session?.turn;
+    if (!session || !turn)
+      return stay();
+    if (isStop(decision))
+      return this.#stop(session, turn, decision);
+    if (decision.type === "move")
+      take(this.project, session, turn, decision);
+    const moved = await point(this.project, session, currentOf(session), place, decision.type !== "stay");
+    if (session.turn !== turn)
+      return stay();
+    if (moved)
+      return decision;
+    Object.assign(turn, { released: true, pending: undefined, verdict: undefined, pause: undefined });
+    const { placed, chosen } = session;
+    session.standIn = sameModel(placed, chosen) ? undefined : { cause: "fallback", model: placed };
+    return stay("the host could not switch models");
+  }
+  selected(sessionID, model) {
+    const session = this.machine.sessions.get(sessionID);
+    if (session?.turn?.underway && !session.placing)
+      observe(this.project, session, model, true);
+  }
+  launching(sessionID, launch) {
+    const turn = this.machine.sessions.get(sessionID)?.turn;
+    turn?.launches.push(launch);
+    if (turn?.flight && !turn.flight.watched)
+      turn.flight.end(true);
+  }
+  spent(sessionID, stepID, usd) {
+    if (this.machine.sessions.get(sessionID)?.billed)
+      this.machine.ledger.add(stepID, usd);
+  }
+  async ended(sessionID, at, restore) {
+    this.machine.sessions.noteEnding(sessionID, at);
+    const session = this.machine.sessions.get(sessionID);
+    if (!session?.turn || follows(this.machine.clock, session.turn.touchedAt, at))
+      return;
+    this.#close(session);
+    if (!restore || session.parentID)
+      return;
+    if (session.placing)
+      await session.placing;
+    if (session.turn || sameModel(session.placed, session.chosen))
+      return;
+    if (this.project.catalog.get(session.chosen))
+      await point(this.project, session, session.chosen, restore, false);
+  }
+  deleted(sessionID) {
+    const session = this.machine.sessions.get(sessionID);
+    this.machine.sessions.noteEnding(sessionID, this.machine.clock.now());
+    if (session)
+      this.#close(session);
+    this.machine.sessions.forget(sessionID);
+  }
+  release() {
+    for (const session of this.machine.sessions.in(this.project.directory))
+      this.#close(session);
+  }
+  async #begin(session, turn, prompt) {
+    const { project } = this;
+    const choice = project.choice(session);
+    const mayReroute = session.parentID && choice.options.reroute_model.length > 0;
+    if (mayReroute || session.standIn || choice.obstacle(session.chosen)) {
+      const { content, tokens } = await project.host.history(session.id);
+      Object.assign(turn, { history: [content, prompt], needs: undefined });
+      session.reportedTokens = tokens;
+    }
+    const first = atPrompt(choice, turn);
+    if (first.type === "move")
+      take(project, session, turn, first);
+    if (first.type === "move" || first.type === "stay") {
+      await discover(choice, currentOf(session));
+      return session.parentID && session.turn === turn ? admit(choice, turn, currentOf(session)) : stay();
+    }
+    if (project.catalog.get(session.chosen))
+      this.#lastResort(session);
+    else if (first.type !== "wait")
+      project.journal.problems([first.message]);
+    else
+      return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } };
+    return stay();
+  }
+  #lastResort(session) {
+    if (!session.parentID && this.project.catalog.get(session.chosen))
+      retryChosen(this.project, session);
+  }
+  #stop(session, turn, stop) {
+    if (turn.verdict !== stop)
+      this.project.journal.record(session, stop);
+    turn.verdict = stop;
+    return stop;
+  }
+  #close(session) {
+    const { turn } = session;
+    if (!turn)
+      return;
+    Object.assign(session, { turn: undefined, cache: undefined });
+    turn.flight?.close();
+    this.machine.slots.free(session.id);
+    if (session.parentID && this.machine.slots.holders(() => true) === 0)
+      this.project.journal.burstEnded();
+    nudge(this.project, turn);
+    this.project.host.changed();
+  }
+}
+function nextRequest(turn, { compaction, history }, at) {
+  const { flight } = turn;
+  flight?.close();
+  const stepped = flight && !flight.decision;
+  if (stepped)
+    Object.assign(turn, { failed: new Map, patienceSpent: false });
+  if (history && (stepped || !turn.underway))
+    Object.assign(turn, { history, needs: undefined });
+  Object.assign(turn, { touchedAt: at, underway: true, compacting: compaction, launches: [] });
+  Object.assign(turn, { flight: undefined, verdict: undefined });
+}
+
+// src/store/state-file.ts
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  existsSync as existsSync2,
+  mkdirSync as mkdirSync2,
+  renameSync,
+  rmSync as rmSync2,
+  statSync as statSync2,
+  watch as watch2,
+  writeFileSync
+} from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join as join2 } from "node:path";
+import { connect as connect2 } from "#sqlite";
+
+// src/store/connection.ts
+var isBusy = (error) => error instanceof Error && /is locked/.test(error.message);
+
+// src/store/owners.ts
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { connect } from "#sqlite";
+class Owners {
+  directory;
+  self = crypto.randomUUID();
+  #lock;
+  constructor(directory) {
+    this.directory = directory;
+  }
+  enter() {
+    if (this.#lock)
+      return;
+    mkdirSync(this.directory, { recursive: true, mode: 448 });
+    for (const owner of readdirSync(this.directory)) {
+      const made = statSync(join(this.directory, owner), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+      if (Date.now() - made > 60000)
+        this.alive(owner);
+    }
+    const lock = connect(join(this.directory, this.self));
+    lock.exec("PRAGMA busy_timeout = 500; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    this.#lock = lock;
+  }
+  alive(owner) {
+    if (owner === this.self)
+      return true;
+    const path = join(this.directory, owner);
+    if (!/^[\w-]+$/.test(owner) || !existsSync(path))
+      return false;
+    let db;
+    try {
+      db = connect(path);
+      db.exec("PRAGMA user_version");
+      db.close();
+      db = undefined;
+      rmSync(path, { force: true });
+      return false;
+    } catch (error) {
+      db?.close();
+      return isBusy(error);
+    }
+  }
+  leave() {
+    if (!this.#lock)
+      return;
+    this.#lock.close();
+    this.#lock = undefined;
+    rmSync(join(this.directory, this.self), { force: true });
+  }
+}
+
+// src/store/state-file.ts
+var FORMAT = 1;
+var BUSY_MS = 500;
+function stateDirectory() {
+  const home = process.env.XDG_STATE_HOME;
+  return join2(home && isAbsolute(home) ? home : join2(homedir(), ".local", "state"), "opencode-spillover");
+}
+
+class StateFile {
+  directory;
+  report;
+  #path;
+  #owners;
+  #open;
+  #inode;
+  #opens = 0;
+  #repairs = 0;
+  #locked = false;
+  #abandoned = false;
+  constructor(directory, report) {
+    this.directory = directory;
+    this.report = report;
+    this.#path = join2(directory, "state.db");
+    this.#owners = new Owners(join2(directory, "owners"));
+  }
+  version() {
+    return this.#use((open) => `${this.#opens}:${open.version.all()[0]?.data_version}`);
+  }
+  load(table) {
+    return this.#use((open) => open.load.all(table).map((row) => [row.key, JSON.parse(row.value)]));
+  }
+  begin() {
+    const begun = this.#use(({ db }) => {
+      db.exec("BEGIN IMMEDIATE");
+      if (this.#locked)
+        db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
+      this.#locked = false;
+      return true;
+    });
+    return begun ?? false;
+  }
+  commit(writes) {
+    if (!this.#open)
+      return false;
+    const committed = this.#use(({ db, put, remove }) => {
+      for (const { table, key, value } of writes) {
+        if (value === undefined)
+          remove.run(table, key);
+        else
+          put.run(table, key, JSON.stringify(value));
+      }
+      db.exec("COMMIT");
+      return true;
+    });
+    return committed ?? false;
+  }
+  owner() {
+    this.#use(() => this.#owners.enter());
+    return this.#owners.self;
+  }
+  alive(owner) {
+    return this.#owners.alive(owner);
+  }
+  watch(listener) {
+    const watcher = this.#use(() => {
+      try {
+        return watch2(`${this.#path}-wal`, { persistent: false }, listener).on("error", () => {});
+      } catch {
+        return;
+      }
+    });
+    return () => watcher?.close();
+  }
+  close() {
+    this.#abandoned = true;
+    this.#drop();
+    this.#owners.leave();
+  }
+  #use(work) {
+    if (this.#abandoned)
+      return;
+    try {
+      this.#open ??= this.#connect();
+      return work(this.#open);
+    } catch (error) {
+      return void this.#recover(error);
+    }
+  }
+  #connect() {
+    mkdirSync2(this.directory, { recursive: true, mode: 448 });
+    if (!existsSync2(this.#path))
+      writeFileSync(this.#path, "", { flag: "a", mode: 384 });
+    accessSync(this.#path, constants.R_OK | constants.W_OK);
+    const { ino, mode } = statSync2(this.#path);
+    if (!(mode & 128))
+      throw new Error("it is read-only");
+    this.#inode = ino;
+    const db = connect2(this.#path);
+    try {
+      db.exec(`PRAGMA busy_timeout = ${this.#locked ? 0 : BUSY_MS}`);
+      const format = db.prepare("PRAGMA user_version").all()[0]?.user_version ?? 0;
+      if (format > FORMAT)
+        throw new Error("a newer release wrote it");
+      if (mode & 63)
+        chmodSync(this.#path, 384);
+      db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1048576");
+      if (format < FORMAT) {
+        db.exec("CREATE TABLE IF NOT EXISTS records (kind TEXT, key TEXT, value TEXT NOT NULL, UNIQUE (kind, key))");
+        db.exec(`PRAGMA user_version = ${FORMAT}`);
+      }
+      this.#opens++;
+      return {
+        db,
+        version: db.prepare("PRAGMA data_version"),
+        load: db.prepare("SELECT key, value FROM records WHERE kind = ? ORDER BY rowid"),
+        put: db.prepare("INSERT OR REPLACE INTO records VALUES (?, ?, ?)"),
+        remove: db.prepare("DELETE FROM records WHERE kind = ? AND key = ?")
+      };
+    } catch (error) {
+      db.close();
+      throw error;
+    }
+  }
+  #recover(error) {
+    if (isBusy(error)) {
+      this.#locked = true;
+      return void this.#open?.db.exec("PRAGMA busy_timeout = 0");
+    }
+    this.#drop();
+    const damaged = error instanceof SyntaxError || /malformed|not a database|no such (table|column)/i.test(error.message);
+    this.#abandoned = !(damaged && this.#repairs++ < 3 && this.#setAside());
+    this.report(this.#abandoned ? `Cannot use ${this.#path}: ${error.message}. Cooldowns, slots and settings stay in this process's memory.` : `The state file was damaged. It was set aside as ${this.#path}.damaged and replaced.`);
+  }
+  #setAside() {
+    try {
+      if (statSync2(this.#path, { throwIfNoEntry: false })?.ino !== this.#inode)
+        return true;
+      for (const suffix of ["-wal", "-shm"])
+        rmSync2(this.#path + suffix, { force: true });
+      renameSync(this.#path, `${this.#path}.damaged`);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+  #drop() {
+    this.#open?.db.close();
+    this.#open = undefined;
+  }
+}
+
+// src/hosts/runtime.ts
+var GRACE_MS = 2000;
+var SENT_MS = 40;
+function shared(name) {
+  const slots = globalThis;
+  const key = Symbol.for(`opencode-spillover/1/${name}`);
+  slots[key] ??= {};
+  return slots[key];
+}
+function attach(directory, host, options) {
+  const slot = shared("runtime");
+  slot.value ??= start();
+  const { machine, projects } = slot.value;
+  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: 0 };
+  projects.set(directory, entry);
+  entry.instances++;
+  const { router } = entry;
+  router.project.configure(host, options);
+  router.project.journal.logProblems(router.project.problems);
+  const remove = guard(router, "cleanup", () => {
+    if (entry.instances > 0 || projects.get(directory) !== entry)
+      return;
+    projects.delete(directory);
+    router.release();
+    if (projects.size > 0)
+      return;
+    slot.value = undefined;
+    machine.store.backend.close();
+  });
+  const detach = () => {
+    entry.instances--;
+    systemClock.after(GRACE_MS, remove);
+  };
+  return { router, detach };
+}
+function start() {
+  const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem));
+  const machine = new Machine(file, systemClock, Math.random);
+  return { machine, projects: new Map };
+}
+var preparing = (router, more = () => {
+  return;
+}) => once(() => systemClock.after(SENT_MS, guard(router, "preparing", () => Promise.all([rehearse(), more()]))));
+
+class Refusal extends Error {
+}
+function guard(router, where, hook) {
+  return async (...args) => {
+    try {
+      return await hook(...args);
+    } catch (error) {
+      if (error instanceof Refusal)
+        throw new Error(error.message);
+      router.project.journal.fault(where, error);
+      return;
+    }
+  };
+}
+
+// src/hosts/translate.ts
+var toRef = ({ providerID, id, variant }) => ({
+  providerID,
+  id,
+  ...variant && variant !== "default" ? { variant } : {}
+});
+var tokensUsed = (tokens) => tokens ? tokens.input + tokens.output + tokens.cache.read + tokens.cache.write : 0;
+var windowOf = (limit) => Math.min(limit.input || Infinity, limit.context);
+
+// src/routing/aside.ts
+function mustMoveAside(project, sessionID, model, failure) {
+  const choice = choiceAside(project, sessionID);
+  if (!choice)
+    return false;
+  const now = project.machine.clock.now();
+  const failing = failure ? classify(failure, model.providerID, choice.options, now).moves : !isHealthy(project, model);
+  return choice.isUnavailable(model) || choice.protects && failing;
+}
+async function standInAside(project, sessionID, model) {
+  const session = project.machine.sessions.get(sessionID);
+  await project.machine.waiters.until(() => !session?.turn || session.turn.produced);
+  const choice = choiceAside(project, sessionID);
+  const usable = (ref) => isHealthy(project, ref) && !choice?.obstacle(ref);
+  return choice?.chain().find((ref) => !sameModel(ref, model) && usable(ref));
+}
+function refusalOfAside(project, sessionID, model) {
+  const { sessions, store, clock } = project.machine;
+  const session = sessions.get(sessionID);
+  if (!session || !sameModel(model, session.chosen))
+    return;
+  store.refresh();
+  const reason = project.choice(session).obstacle(model);
+  return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined;
+}
+function choiceAside(project, sessionID) {
+  const session = project.machine.sessions.get(sessionID);
+  return session && project.choice({ ...session, turn: undefined, reportedTokens: 0 });
+}
+function isHealthy({ catalog, machine }, ref) {
+  const model = catalog.get(ref);
+  return !model || machine.health.healthy(model);
+}
+
+// src/hosts/canned.ts
+var chat = (text) => [
+  { choices: [{ index: 0, delta: { role: "assistant", content: text }, finish_reason: null }] },
+  { choices: [{ index: 0, delta: {}, finish_reason: "stop" }] }
+];
+var anthropic = (text) => [
+  { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
+  ...text ? [
+    { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+    { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
+    { type: "content_block_stop", index: 0 }
+  ] : [],
+  { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 0 } },
+  { type: "message_stop" }
+];
+var responses = (text) => {
+  const item = { type: "message", id: "msg_0", role: "assistant" };
+  const content = [{ type: "output_text", text, annotations: [] }];
+  return [
+    ...text ? [
+      { type: "response.output_item.added", output_index: 0, item: { ...item, content: [] } },
+      { type: "response.output_text.delta", item_id: item.id, output_index: 0, content_index: 0, delta: text },
+      { type: "response.output_item.done", output_index: 0, item: { ...item, content } }
+    ] : [],
+    { type: "response.completed", response: { usage: { input_tokens: 0, output_tokens: 0 } } }
+  ];
+};
+var gemini = (text) => [
+  { candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] }
+];
+var WIRES = [
+  [/\/chat\/completions$/, chat],
+  [/\/messages$|:streamRawPredict$/, anthropic],
+  [/\/responses$/, responses],
+  [/:streamGenerateContent$/, gemini]
+];
+var wireOf = (url) => WIRES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1];
+var canAnswer = (url) => wireOf(url) !== undefined;
+var eventStream = (body) => new Response(body, { headers: { "content-type": "text/event-stream" } });
+function cannedReply(url, text) {
+  const frame = (event) => `${"type" in event ? `event: ${event.type}
+` : ""}data: ${JSON.stringify(event)}
+
+`;
+  const events = wireOf(url)?.(text);
+  return events && eventStream(events.map(frame).join(""));
+}
+var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
+function textOf(value) {
+  if (typeof value === "string")
+    return value;
+  if (Array.isArray(value))
+    return value.map(textOf).filter(Boolean).join(`
+
+`);
+  const { text, content, parts } = value ?? {};
+  const inner = text ?? content ?? parts;
+  return inner ? textOf(inner) : "";
+}
+function lastMessageText(body) {
+  const { messages, input, contents } = JSON.parse(body);
+  return textOf((messages ?? input ?? contents)?.at(-1));
+}
+
+// src/failure/reply.ts
+import { createParser } from "eventsource-parser";
+
+// src/failure/wire.ts
+var fields = (value) => typeof value === "object" && value !== null ? value : {};
+var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
+var count2 = (value) => typeof value === "number" ? value : undefined;
+var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
+var ending = (reason) => reason ? /^(stop|end_turn)$/i.test(String(reason)) ? "stop" : "other" : undefined;
+var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
+var MORE_THAN_TEXT = /"(?:error|response)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
+var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
+function readEvent(data) {
+  if (data === "[DONE]")
+    return { is: "alive", finish: "stop" };
+  if (data.trim() === "")
+    return { is: "silence" };
+  const event = parse(data);
+  const type = String(event.type);
+  if (filled(event.error) || type === "error" || type === "response.failed" || event.object === "error")
+    return { is: "error" };
+  if (/^(ping|keep.?alive|heartbeat)$/.test(type))
+    return { is: "silence" };
+  if (event.choices)
+    return chat2(event);
+  if (event.candidates)
+    return gemini2(event);
+  if (type.startsWith("response."))
+    return responses2(type, event);
+  if (/^(message|content_block)_/.test(type))
+    return anthropic2(type, event);
+  return { is: "content" };
+}
+function parse(data) {
+  try {
+    return fields(JSON.parse(data));
+  } catch {
+    return {};
+  }
+}
+function chat2(event) {
+  const choice = first(event.choices);
+  if (filled(choice.error) || choice.finish_reason === "error")
+    return { is: "error" };
+  const { role, ...delta } = fields(choice.delta ?? choice.message);
+  const finish = ending(choice.finish_reason);
+  const usage = fields(event.usage);
+  return {
+    is: Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence",
+    finish,
+    finishes: true,
+    usage: event.usage ? {
+      prompt: count2(usage.prompt_tokens),
+      cached: count2(fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n),
+      output: count2(usage.completion_tokens)
+    } : undefined
+  };
+}
+function anthropic2(type, event) {
+  if (type === "content_block_delta")
+    return { is: "content", finishes: true };
+  if (type === "content_block_start") {
+    const block = fields(event.content_block);
+    return { is: block.type === "text" && !block.text ? "alive" : "content", finishes: true };
+  }
+  const usage = fields(event.usage ?? fields(event.message).usage);
+  const [input, cached] = [count2(usage.input_tokens), count2(usage.cache_read_input_tokens)];
+  const prompt = input && input + (cached ?? 0) + (count2(usage.cache_creation_input_tokens) ?? 0);
+  return {
+    is: "alive",
+    finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
+    finishes: true,
+    usage: { prompt, cached, output: count2(usage.output_tokens) }
+  };
+}
+function responses2(type, event) {
+  const response = fields(event.response);
+  if (!/^response\.(completed|incomplete|done)$/.test(type)) {
+    const item = fields(event.item);
+    const content = event.delta || event.text || filled(item.content) || item.type && item.type !== "message";
+    return { is: content ? "content" : "alive", finishes: true };
+  }
+  const usage = fields(response.usage);
+  const output = Array.isArray(response.output) ? response.output.map(fields) : [];
+  return {
+    is: output.some((item) => item.type !== "message" || first(item.content).text) ? "content" : "alive",
+    finish: type === "response.incomplete" ? "other" : "stop",
+    finishes: true,
+    usage: {
+      prompt: count2(usage.input_tokens),
+      cached: count2(fields(usage.input_tokens_details).cached_tokens),
+      output: count2(usage.output_tokens)
+    }
+  };
+}
+function gemini2(event) {
+  const candidate = first(event.candidates);
+  const parts = fields(candidate.content).parts;
+  const usage = fields(event.usageMetadata);
+  return {
+    is: Array.isArray(parts) && parts.some((part) => fields(part).text !== "") ? "content" : "alive",
+    finish: ending(candidate.finishReason),
+    finishes: true,
+    usage: {
+      prompt: count2(usage.promptTokenCount),
+      cached: count2(usage.cachedContentTokenCount),
+      output: count2(usage.candidatesTokenCount)
+    }
+  };
+}
+
+// src/failure/reply.ts
+class Reply {
+  listener;
+  heard;
+  #format;
+  #head = "";
+  #content = false;
+  #finish;
+  #finishes = false;
+  #failure;
+  #decoder = new TextDecoder;
+  #parser = createParser({
+    onEvent: ({ event, data }) => void this.event(data, event),
+    onError: ({ field, value }) => void (field === "error" && this.event(value ?? "", field))
+  });
+  constructor(listener, heard) {
+    this.listener = listener;
+    this.heard = heard;
+  }
+  get whole() {
+    return this.#finish !== undefined && !this.#failure;
+  }
+  read(bytes) {
+    const text = this.#decoder.decode(bytes, { stream: true });
+    if (this.#format === "events")
+      this.#parser.feed(text);
+    else if (this.#format === "other")
+      this.#hasContent();
+    else
+      this.#sniff(text);
+    return this.#failure;
+  }
+  event(data, name) {
+    if (this.#content && this.#finishes && name !== "error" && isPlainText(data))
+      return void this.heard();
+    const sign = name === "ping" ? undefined : readEvent(data);
+    if (name === "error" || sign?.is === "error")
+      this.#failure ??= { status: 200, body: data.slice(0, MAX_BODY) };
+    if (!sign || this.#failure)
+      return this.#failure;
+    if (sign.is === "content")
+      this.#hasContent();
+    if (sign.is === "alive")
+      this.heard();
+    if (sign.usage)
+      this.listener.usage(sign.usage);
+    this.#finishes ||= sign.finishes === true;
+    this.#finish ??= sign.finish;
+    if (this.#finish === "stop" && !this.#content && this.listener.needsContent)
+      this.#failure = EMPTY;
+    return this.#failure;
+  }
+  close() {
+    if (this.#format === "json" && readEvent(this.#head).is === "error")
+      return { status: 200, body: this.#head };
+    if (this.#format === "events")
+      this.#parser.feed(`
+
+`);
+    if (this.#failure || this.#finish || this.#content && !this.#finishes)
+      return this.#failure;
+    return this.#content ? { observed: "unreachable", error: "The reply was cut short" } : EMPTY;
+  }
+  #sniff(text) {
+    this.#head += text;
+    const head = this.#head.trimStart();
+    if (/^(data|event|id|retry|error)?:/.test(head)) {
+      this.#format = "events";
+      this.#parser.feed(head);
+    } else if (head.startsWith("{") && head.length < MAX_BODY) {
+      this.#format = "json";
+      this.#content = true;
+      this.heard();
+    } else if (head.startsWith("<"))
+      this.#failure ??= { observed: "unreachable", error: "The reply was a web page" };
+    else if (head.length > "event:".length) {
+      this.#format = "other";
+      this.#hasContent();
+    }
+  }
+  #hasContent() {
+    this.#content = true;
+    this.heard();
+    this.listener.content();
+  }
+}
+var EMPTY = { observed: "unreachable", error: "The reply was empty" };
+
+// src/hosts/response.ts
+var ERROR_BODY_MS = 1000;
+async function readError(response, clock) {
+  const chunks = [];
+  const reader = response.body?.getReader();
+  const stop = () => void reader?.cancel().catch(() => {});
+  const cancel = clock.after(ERROR_BODY_MS, stop);
+  for (let size = 0;reader && size < MAX_BODY; ) {
+    const chunk = await reader.read().catch(() => {
+      return;
+    });
+    if (!chunk?.value)
+      break;
+    chunks.push(chunk.value);
+    size += chunk.value.length;
+  }
+  cancel();
+  stop();
+  const body = Buffer.concat(chunks).subarray(0, MAX_BODY).toString();
+  const headers = new Headers(response.headers);
+  for (const name of ["content-length", "content-encoding"])
+    headers.delete(name);
+  const { status, statusText } = response;
+  return {
+    evidence: { status, headers: Object.fromEntries(headers), body },
+    response: new Response(body || null, { status, statusText, headers })
+  };
+}
+function stallTimer({ flight, clock, fault }, stalled) {
+  const limit = flight.stallMs;
+  let last = clock.uptime();
+  const check = () => {
+    const left = last + limit - clock.uptime();
+    try {
+      if (left <= 0 && flight.mayEndForStall())
+        stalled({ observed: "stall", error: `Silent for ${duration(limit)}` });
+      else
+        cancel = clock.after(left > 0 ? left : Math.min(limit, 1000), check);
+    } catch (error) {
+      fault(error);
+    }
+  };
+  let cancel = limit > 0 ? clock.after(limit, check) : () => {};
+  return {
+    heard() {
+      last = clock.uptime();
+    },
+    stop: () => cancel()
+  };
+}
+function watch(response, watcher) {
+  const reader = response.body?.getReader();
+  if (!reader)
+    return response;
+  const { flight } = watcher;
+  let stall;
+  const timer = stallTimer(watcher, (evidence) => {
+    stall = evidence;
+    release();
+  });
+  const release = () => {
+    timer.stop();
+    reader.cancel().catch(() => {});
+  };
+  const reply = new Reply(flight, timer.heard);
+  const safely = (work) => {
+    try {
+      return work();
+    } catch (error) {
+      return void watcher.fault(error);
+    }
+  };
+  let reported = false;
+  let cancelled = false;
+  const pull = async (controller) => {
+    const chunk = await reader.read().catch((error) => ({ error, done: true, value: undefined }));
+    if (cancelled)
+      return;
+    const broken = "error" in chunk;
+    const seen = chunk.value ? safely(() => reply.read(chunk.value)) : broken || stall ? undefined : reply.close();
+    const evidence = reply.whole ? undefined : stall ?? (broken ? { error: chunk.error, hint: "unreachable" } : seen);
+    if (evidence && !reported) {
+      reported = true;
+      const ending = await watcher.failed(evidence, broken) ?? "pass";
+      if (cancelled)
+        return;
+      if (ending !== "pass") {
+        release();
+        return ending === "close" ? controller.close() : controller.error(ending);
+      }
+    }
+    if (chunk.value)
+      return controller.enqueue(chunk.value);
+    timer.stop();
+    safely(() => flight.end(!reported));
+    if (broken && !reply.whole)
+      return controller.error(chunk.error);
+    if (stall && !reply.whole)
+      return controller.error(new Error(`Timed out: ${stall.error}`));
+    controller.close();
+  };
+  const cancel = () => {
+    cancelled = true;
+    release();
+    safely(() => flight.end(reply.whole));
+  };
+  const { status, statusText, headers } = response;
+  return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), { status, statusText, headers });
+}
+
+// src/hosts/summary.ts
+async function summarize(router, sessionID, place, ask) {
+  for (;; ) {
+    const session = router.machine.sessions.get(sessionID);
+    if (!session?.turn)
+      return stay();
+    const before = [session.turn.flight, session.turn.verdict];
+    const outcome = await ask(currentOf(session)).catch((error) => ({ error }));
+    if (typeof outcome === "string")
+      return outcome.trim() ? outcome : stay();
+    if (session.turn?.flight === before[0] && session.turn?.verdict === before[1])
+      return stay();
+    const decision = router.failed(sessionID, outcome);
+    const next = decision.type === "stay" ? decision : await router.follow(sessionID, decision, place);
+    if (next.type !== "move" && next.type !== "wait")
+      return next;
+  }
+}
+
+export { nameOf, sameModel, sameRef, bound, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, canAnswer, eventStream, cannedReply, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

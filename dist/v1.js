@@ -1,0 +1,506 @@
+import {
+  sameModel,
+  stay,
+  isStop,
+  reroutedNote,
+  once,
+  oncePer,
+  CONTROL_TOOL,
+  control,
+  systemClock,
+  shared,
+  attach,
+  preparing,
+  Refusal,
+  guard,
+  toRef,
+  tokensUsed,
+  windowOf,
+  mustMoveAside,
+  standInAside,
+  canAnswer,
+  eventStream,
+  cannedReply,
+  plainError,
+  lastMessageText,
+  readError,
+  stallTimer,
+  watch,
+  summarize
+} from "./core.js";
+
+// src/hosts/v1/fetch.ts
+var TAG = "x-opencode-spillover";
+function intercept(handler) {
+  const slot = shared("v1-fetch");
+  slot.value ??= install();
+  const wrap = slot.value;
+  wrap.handlers.add(handler);
+  return () => {
+    wrap.handlers.delete(handler);
+    if (wrap.handlers.size > 0 || globalThis.fetch !== wrap.wrapper)
+      return;
+    globalThis.fetch = wrap.inner;
+    slot.value = undefined;
+  };
+}
+function install() {
+  const inner = globalThis.fetch;
+  const handlers = new Set;
+  const intercepting = (input, init) => {
+    const request = input instanceof Request ? input : undefined;
+    const headers = readable(init?.headers ?? request?.headers);
+    const tag = headers?.get(TAG);
+    if (!headers || !tag)
+      return inner(input, init);
+    headers.delete(TAG);
+    const own = init?.signal ?? request?.signal;
+    const call = {
+      url: request?.url ?? String(input),
+      body: () => init?.body ? new Response(init.body).text() : request?.clone().text() ?? Promise.resolve(""),
+      signal: own,
+      send: (signal) => inner(request?.clone() ?? input, {
+        ...init,
+        headers,
+        signal: own ? AbortSignal.any([own, signal]) : signal
+      })
+    };
+    for (const handler of handlers) {
+      const response = handler(tag, call);
+      if (response)
+        return response;
+    }
+    return inner(input, { ...init, headers });
+  };
+  const wrapper = Object.assign(intercepting, inner);
+  globalThis.fetch = wrapper;
+  return { handlers, inner, wrapper };
+}
+function readable(headers) {
+  try {
+    return headers && new Headers(headers);
+  } catch {
+    return;
+  }
+}
+
+// src/hosts/v1/host.ts
+var refOf = ({ providerID, modelID, variant }) => toRef({ providerID, id: modelID, variant });
+var fromRef = ({ providerID, id, variant }) => ({ providerID, modelID: id, variant });
+async function data(call) {
+  const result = await call;
+  if (result.error)
+    throw new Error(JSON.stringify(result.error));
+  return result.data;
+}
+function createHost(client, plugins) {
+  const session = (id) => data(client.session.get({ path: { id } }));
+  return {
+    log: (line) => console.error(line),
+    notify: ({ title, message, variant }) => void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
+    changed: () => {},
+    async models() {
+      const { providers } = await data(client.config.providers());
+      return providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)));
+    },
+    async describe(id) {
+      const { parentID, agent, model } = await session(id);
+      return { parentID, agent, model: model && toRef(model) };
+    },
+    async history(id) {
+      const all = await data(client.session.messages({ path: { id } }));
+      const content = all.slice(Math.max(0, all.findLastIndex(({ info }) => info.summary === true && info.finish)));
+      const used = content.findLast(({ info }) => info.summary !== true && info.tokens?.input)?.info.tokens;
+      return { content, tokens: tokensUsed(used) };
+    },
+    async retitle(id, change) {
+      await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }));
+    },
+    plugins: async () => plugins()
+  };
+}
+function toModel({ id: providerID, key, options }, info) {
+  const { input, output } = info.cost;
+  return {
+    providerID,
+    id: info.id,
+    apiID: info.api.id,
+    name: info.name,
+    baseURL: typeof options.baseURL === "string" && options.baseURL || info.api.url || undefined,
+    apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
+    tools: info.capabilities.toolcall,
+    inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
+    context: windowOf(info.limit),
+    output: info.limit.output,
+    price: input + output > 0 ? { input, output } : undefined,
+    variants: Object.keys(info.variants ?? {}),
+    deprecated: info.status === "deprecated"
+  };
+}
+
+// src/hosts/v1/turns.ts
+import { setTimeout as sleep } from "node:timers/promises";
+
+// src/hosts/v1/history.ts
+var droppedFrom = oncePer((_) => new Set);
+function dropCutReplies(session, history) {
+  const ids = droppedFrom(session);
+  const failure = session.turn?.verdict ?? session.turn?.flight?.decision;
+  const isCut = ({ info, parts }) => info.role === "assistant" && info.finish === "unknown" && !parts.some((part) => part.type === "tool");
+  const whole = history.findLastIndex((message) => message.parts.length > 0 && !isCut(message));
+  if (failure && failure.type !== "stay")
+    for (const { info } of history.slice(whole + 1).filter(isCut))
+      ids.add(info.id);
+  if (ids.size === 0)
+    return;
+  for (let index = history.length - 1;index >= 0; index--)
+    if (ids.has(history[index]?.info.id ?? ""))
+      history.splice(index, 1);
+}
+
+// src/hosts/v1/messages.ts
+class Messages {
+  client;
+  router;
+  #storing = new Map;
+  constructor(client, router) {
+    this.client = client;
+    this.router = router;
+  }
+  place(message) {
+    return async (ref) => this.#store(message, ref, await this.continuesInPlace() ? message.id : laterID(message.id));
+  }
+  restore({ sessionID: id, id: messageID }) {
+    return async (ref) => {
+      const { info } = await data(this.client.session.message({ path: { id, messageID } }));
+      if (!sameModel(refOf(info.model), ref))
+        await this.#store(info, ref, messageID);
+    };
+  }
+  complete(message) {
+    const ours = this.#storing.get(message.id);
+    if (ours)
+      Object.assign(message, ours);
+    return ours !== undefined;
+  }
+  async #store(message, ref, id) {
+    const { sessionID, agent } = message;
+    const time = id === message.id ? message.time : { created: Date.now() };
+    const stored = { ...message, id, time, model: fromRef(ref) };
+    const { variant, ...model } = fromRef(this.router.machine.sessions.get(sessionID)?.chosen ?? ref);
+    const body = { messageID: id, agent, model, variant, noReply: true, parts: [] };
+    this.#storing.set(id, stored);
+    try {
+      await data(this.client.session.prompt({ path: { id: sessionID }, body }));
+      Object.assign(message, stored);
+    } finally {
+      this.#storing.delete(id);
+    }
+  }
+  continuesInPlace = once(async () => {
+    const { _client } = this.client;
+    const health = await data(_client.get({ url: "/global/health" })).catch(() => {
+      return;
+    });
+    const [major, minor, patch = 0] = health?.version?.split(".").map(Number) ?? [];
+    return major === 1 && (minor === 19 || minor === 18 && patch >= 21);
+  });
+}
+function laterID(other) {
+  const time = BigInt(Date.now()) * 0x1000n + 0xfffn & 0xffffffffffffn;
+  return `msg_${time.toString(16).padStart(12, "0")}${other.slice(-14)}`;
+}
+
+// src/hosts/v1/steps.ts
+class Steps {
+  router;
+  messages;
+  writers;
+  constructor(router, messages, writers) {
+    this.router = router;
+    this.messages = messages;
+    this.writers = writers;
+  }
+  async respond(step, call) {
+    const { outcome } = step;
+    const carryOut = guard(this.router, "a failover", (decision) => this.#carryOut(step, call, decision));
+    const aborter = new AbortController;
+    if (outcome.type !== "flight")
+      return await carryOut(outcome) ?? call.send(aborter.signal);
+    outcome.watched = true;
+    const fail = guard(this.router, "a failure", (evidence) => {
+      const { aborted, reason } = call.signal ?? {};
+      if (aborted && reason?.name === "AbortError")
+        return stay();
+      return outcome.fail(aborted ? { observed: "stall", error: reason } : evidence);
+    });
+    const answer = async (evidence) => carryOut(await fail(evidence) ?? stay());
+    const watcher = {
+      flight: outcome,
+      clock: systemClock,
+      fault: (error) => this.router.project.journal.fault("a stream", error),
+      failed: guard(this.router, "a stream", async (evidence) => this.#endStream(step, await fail(evidence) ?? stay(), evidence))
+    };
+    let stall;
+    const timer = guard(this.router, "a stall", () => stallTimer(watcher, (evidence) => {
+      stall = evidence;
+      aborter.abort(new Error(`Request timed out: ${evidence.error}`));
+    }))();
+    const sent = await call.send(aborter.signal).catch((error) => ({ error }));
+    (await timer)?.stop();
+    if (!(sent instanceof Response)) {
+      const response = await answer(stall ?? { error: sent.error, hint: "unreachable" });
+      return response ?? Promise.reject(sent.error);
+    }
+    if (sent.ok)
+      return await guard(this.router, "a stream", watch)(sent, watcher) ?? sent;
+    const { evidence, response } = await readError(sent, systemClock);
+    return await answer(evidence) ?? response;
+  }
+  async #carryOut(step, call, first) {
+    if (first.type === "stay")
+      return;
+    if (step.kind === "summary")
+      return plainError("The summary is asked of another model");
+    if (step.kind === "compaction" && !canAnswer(call.url) && !isStop(first))
+      return;
+    const place = this.messages.place(step.message);
+    const decision = await this.router.follow(step.sessionID, first, place);
+    if (isStop(decision))
+      return refusal(decision.message);
+    if (decision.type === "stay")
+      return;
+    if (step.kind === "primary")
+      return eventStream("");
+    const prompt = lastMessageText(await call.body());
+    const ask = (model) => this.writers.write(step.sessionID, "compaction", model, prompt);
+    const summary = await summarize(this.router, step.sessionID, place, ask);
+    if (typeof summary === "string")
+      return cannedReply(call.url, summary);
+    return isStop(summary) ? refusal(summary.message) : undefined;
+  }
+  async #endStream(step, first, evidence) {
+    const cut = evidence.observed ? new Error(`Connection lost: ${evidence.error}`) : "pass";
+    if (step.kind === "summary")
+      return first.type === "stay" ? cut : new Error("The summary is asked of another model");
+    if (first.type === "stay")
+      return step.kind === "compaction" ? cut : "pass";
+    const decision = await this.router.follow(step.sessionID, first, this.messages.place(step.message));
+    if (decision.type === "stay")
+      return cut;
+    if (isStop(decision))
+      return new Error(decision.message);
+    return step.kind === "compaction" ? new Error("Connection lost during compaction") : "close";
+  }
+}
+var refusal = (message) => plainError(message, { "retry-after-ms": "0" });
+
+// src/hosts/v1/writers.ts
+class Writers {
+  client;
+  #owners = new Map;
+  constructor(client) {
+    this.client = client;
+  }
+  ownerOf(sessionID) {
+    return this.#owners.get(sessionID);
+  }
+  async write(owner, agent, ref, text) {
+    const { session } = this.client;
+    const { id } = await data(session.create({ body: { parentID: owner, title: agent } }));
+    this.#owners.set(id, owner);
+    try {
+      const { variant, ...model } = fromRef(ref);
+      const body = { agent, model, variant, parts: [{ type: "text", text }] };
+      const { info, parts } = await data(session.prompt({ path: { id }, body }));
+      if (info.finish !== "stop")
+        throw new Error("The reply was not finished");
+      return parts.map((part) => part.type === "text" ? part.text : "").join("");
+    } finally {
+      await session.delete({ path: { id } });
+      this.#owners.delete(id);
+    }
+  }
+}
+
+// src/hosts/v1/turns.ts
+var OPENING_MS = 250;
+
+class Turns {
+  router;
+  #running = new Map;
+  #responders = new Map;
+  #messages;
+  #writers;
+  #steps;
+  #prepare;
+  constructor(client, router) {
+    this.router = router;
+    this.#messages = new Messages(client, router);
+    this.#writers = new Writers(client);
+    this.#steps = new Steps(router, this.#messages, this.#writers);
+    this.#prepare = preparing(router, this.#messages.continuesInPlace);
+  }
+  async prompt(message, content, inherits) {
+    const at = Date.now();
+    const { sessionID, agent } = message;
+    if (this.#messages.complete(message) || this.#writers.ownerOf(sessionID))
+      return;
+    const { machine, project } = this.router;
+    const known = machine.sessions.get(sessionID);
+    const { parentID } = known ?? await project.host.describe(sessionID);
+    const model = refOf(message.model);
+    const opening = !known && !parentID;
+    const place = async (ref) => {
+      if (opening && project.catalog.get(model))
+        this.#of(sessionID).opensAt = at + OPENING_MS;
+      else
+        message.model = fromRef(ref);
+    };
+    const description = { parentID, agent, model, inherits };
+    const decision = await this.router.prompt({ sessionID, description, content, clientFollows: false, at }, place);
+    if (decision.type === "deny")
+      throw new Refusal(decision.message);
+    this.#of(sessionID).message = message;
+  }
+  history(history) {
+    const session = this.router.machine.sessions.get(history[0]?.info.sessionID);
+    if (!session?.turn)
+      return;
+    const last = history.at(-1)?.info;
+    if (last && session.turn.underway)
+      this.spent(last);
+    dropCutReplies(session, history);
+    this.#of(session.id).history = history;
+  }
+  async request(request) {
+    const owner = this.#writers.ownerOf(request.sessionID);
+    if (request.agent === "title")
+      return owner ? undefined : this.#title(request);
+    const { agent, model, message } = request;
+    const sessionID = owner ?? request.sessionID;
+    const kind = owner ? "summary" : agent === "compaction" ? "compaction" : "primary";
+    const { history, opensAt = 0 } = this.#running.get(sessionID) ?? {};
+    const outcome = await this.router.request({ sessionID, model, agent, compaction: kind !== "primary", history });
+    if (outcome.type === "move" && opensAt > Date.now())
+      await sleep(Math.min(OPENING_MS, opensAt - Date.now()));
+    if (!this.router.machine.sessions.get(sessionID)?.turn)
+      return;
+    const running = this.#of(request.sessionID);
+    this.#responders.delete(running.tag ?? "");
+    const tag = crypto.randomUUID();
+    this.#responders.set(tag, (call) => this.#steps.respond({ sessionID, message, outcome, kind }, call));
+    Object.assign(running, { tag, message });
+    this.#prepare();
+    return tag;
+  }
+  respond(tag, call) {
+    return this.#responders.get(tag)?.(call);
+  }
+  spent({ sessionID, id, cost = 0, finish }) {
+    if (finish)
+      this.router.spent(this.#writers.ownerOf(sessionID) ?? sessionID, id, cost);
+  }
+  async ended(sessionID) {
+    const { message } = this.#forget(sessionID);
+    await this.router.ended(sessionID, Date.now(), message && this.#messages.restore(message));
+  }
+  deleted(sessionID) {
+    this.#forget(sessionID);
+    this.router.deleted(sessionID);
+  }
+  #title({ sessionID, model }) {
+    const { project } = this.router;
+    if (!mustMoveAside(project, sessionID, model))
+      return;
+    const tag = crypto.randomUUID();
+    this.#responders.set(tag, async (call) => {
+      this.#responders.delete(tag);
+      const write = async (ref) => this.#writers.write(sessionID, "title", ref, lastMessageText(await call.body()));
+      const standIn = await standInAside(project, sessionID, model);
+      const title = standIn && await write(standIn).catch(() => {
+        return;
+      });
+      return title && cannedReply(call.url, title) || plainError("No model can write a title");
+    });
+    return tag;
+  }
+  #of(sessionID) {
+    const running = this.#running.get(sessionID) ?? {};
+    this.#running.set(sessionID, running);
+    return running;
+  }
+  #forget(sessionID) {
+    const running = this.#of(sessionID);
+    this.#running.delete(sessionID);
+    this.#responders.delete(running.tag ?? "");
+    return running;
+  }
+}
+
+// src/hosts/v1.ts
+var HOST_TIMEOUT_MS = 300000;
+async function server({ client, directory }, options) {
+  let config = {};
+  const plugins = () => (config.plugin ?? []).map((plugin) => Array.isArray(plugin) ? plugin[0] : plugin);
+  const { router, detach } = attach(directory, createHost(client, plugins), options);
+  const turns = new Turns(client, router);
+  const stopIntercepting = intercept((tag, call) => turns.respond(tag, call));
+  const on = (name, hook) => ({
+    [name]: guard(router, name, hook)
+  });
+  return {
+    ...on("dispose", () => {
+      stopIntercepting();
+      detach();
+      router.release();
+    }),
+    ...on("config", (loaded) => {
+      config = loaded;
+      const limit = router.project.options.stall_ms ?? 0;
+      if (limit <= HOST_TIMEOUT_MS)
+        return;
+      for (const provider of Object.values(config.provider ?? {}))
+        provider.options = { headerTimeout: limit, chunkTimeout: limit, ...provider.options };
+    }),
+    ...on("chat.message", (_, output) => {
+      const message = output.message;
+      return turns.prompt(message, output.parts, !config.agent?.[message.agent]?.model);
+    }),
+    ...on("experimental.chat.messages.transform", (_, { messages }) => turns.history(messages)),
+    ...on("chat.headers", async ({ sessionID, agent, model: { providerID, id }, ...input }, { headers }) => {
+      const message = input.message;
+      const model = toRef({ providerID, id, variant: message.model.variant });
+      const tag = await turns.request({ sessionID, agent, model, message });
+      if (tag)
+        headers[TAG] = tag;
+    }),
+    ...on("tool.execute.before", ({ tool, sessionID }, { args }) => {
+      if (tool === "task")
+        router.launching(sessionID, { waits: !args?.background });
+    }),
+    ...on("tool.execute.after", ({ tool }, output) => {
+      const note = tool === "task" && reroutedNote(router.machine.sessions.get(output.metadata?.sessionId));
+      if (note)
+        output.output += `
+${note}`;
+    }),
+    ...on("event", ({ event }) => {
+      if (event.type === "session.deleted")
+        turns.deleted(event.properties.info.id);
+      if (event.type === "message.updated")
+        turns.spent(event.properties.info);
+      return event.type === "session.idle" && turns.ended(event.properties.sessionID);
+    }),
+    tool: {
+      [CONTROL_TOOL.name]: {
+        description: CONTROL_TOOL.description,
+        args: CONTROL_TOOL.args,
+        execute: (args, { sessionID }) => control(router.project, sessionID, args.action)
+      }
+    }
+  };
+}
+export {
+  server
+};
