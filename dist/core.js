@@ -3240,7 +3240,8 @@ class Router {
     const { project } = this;
     const at = this.machine.clock.now();
     await project.ready(request.model);
-    const session = await lookUp(project, request.sessionID, request.model);
+    const held = await this.#heldModel(request);
+    const session = await lookUp(project, request.sessionID, held ?? request.model);
     if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at))
       return stay("the turn has ended");
     if (!request.compaction)
@@ -3251,8 +3252,8 @@ class Router {
     if (turn.verdict && isStop(turn.verdict))
       return turn.verdict;
     nextRequest(turn, request, at);
-    if (!turn.steered && !request.compaction)
-      observe(project, session, request.model, false);
+    if (!turn.steered && held)
+      observe(project, session, held, false);
     const start = unprompted ? atPrompt(project.choice(session), turn) : stay();
     if (start.type === "move")
       take(project, session, turn, start);
@@ -3358,6 +3359,13 @@ class Router {
     else
       return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } };
     return stay();
+  }
+  async #heldModel({ sessionID, model, compaction }) {
+    if (!compaction)
+      return model;
+    const session = this.machine.sessions.get(sessionID);
+    await session?.placing;
+    return session?.turn ? undefined : (await this.project.host.describe(sessionID)).model;
   }
   #lastResort(session) {
     if (!session.parentID && this.project.catalog.get(session.chosen))
@@ -3710,6 +3718,11 @@ function refusalOfAside(project, sessionID, model) {
   const reason = project.choice(session).obstacle(model);
   return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined;
 }
+function mayRunBeside(project, sessionID, model) {
+  const choice = choiceAside(project, sessionID);
+  const limit = (choice && poolOf(choice, model)?.limit) ?? UNLIMITED;
+  return limit === UNLIMITED && !mustMoveAside(project, sessionID, model);
+}
 function choiceAside(project, sessionID) {
   const session = project.machine.sessions.get(sessionID);
   return session && project.choice({ ...session, turn: undefined, reportedTokens: 0 });
@@ -3718,6 +3731,27 @@ function isHealthy({ catalog, machine }, ref) {
   const model = catalog.get(ref);
   return !model || machine.health.healthy(model);
 }
+
+// src/hosts/aws-events.ts
+import { crc32 } from "node:zlib";
+var STRING = 7;
+var number4 = (value, bytes) => {
+  const buffer = Buffer.alloc(bytes);
+  buffer.writeUIntBE(value, 0, bytes);
+  return buffer;
+};
+var sized = (text, bytes) => [number4(text.length, bytes), Buffer.from(text)];
+var checked = (...parts) => Buffer.concat([...parts, number4(crc32(Buffer.concat(parts)), 4)]);
+function frame([type, payload]) {
+  const fields = Object.entries({ ":message-type": "event", ":event-type": type });
+  const headers = Buffer.concat(fields.flatMap(([name, value]) => [...sized(name, 1), number4(STRING, 1), ...sized(value, 2)]));
+  const body = Buffer.from(JSON.stringify(payload));
+  const prelude = checked(number4(16 + headers.length + body.length, 4), number4(headers.length, 4));
+  return checked(prelude, headers, body);
+}
+var awsEventStream = (events) => new Response(Buffer.concat(Object.entries(events).map(frame)), {
+  headers: { "content-type": "application/vnd.amazon.eventstream" }
+});
 
 // src/hosts/canned.ts
 var chat = (text) => [
@@ -3749,23 +3783,29 @@ var responses = (text) => {
 var gemini = (text) => [
   { candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] }
 ];
-var WIRES = [
-  [/\/chat\/completions$/, chat],
-  [/\/messages$|:streamRawPredict$/, anthropic],
-  [/\/responses$/, responses],
-  [/:streamGenerateContent$/, gemini]
-];
-var wireOf = (url) => WIRES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1];
-var canAnswer = (url) => wireOf(url) !== undefined;
+var bedrock = (text) => awsEventStream({
+  messageStart: { role: "assistant" },
+  contentBlockDelta: { contentBlockIndex: 0, delta: { text } },
+  contentBlockStop: { contentBlockIndex: 0 },
+  messageStop: { stopReason: "end_turn" },
+  metadata: { usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } }
+});
 var eventStream = (body) => new Response(body, { headers: { "content-type": "text/event-stream" } });
-function cannedReply(url, text) {
-  const frame = (event) => `${"type" in event ? `event: ${event.type}
+var frame2 = (event) => `${"type" in event ? `event: ${event.type}
 ` : ""}data: ${JSON.stringify(event)}
 
 `;
-  const events = wireOf(url)?.(text);
-  return events && eventStream(events.map(frame).join(""));
-}
+var streamed = (wire) => (text) => eventStream(wire(text).map(frame2).join(""));
+var REPLIES = [
+  [/\/chat\/completions$/, streamed(chat)],
+  [/\/messages$|:streamRawPredict$/, streamed(anthropic)],
+  [/\/responses$/, streamed(responses)],
+  [/:streamGenerateContent$/, streamed(gemini)],
+  [/\/converse-stream$/, bedrock]
+];
+var replyTo = (url) => REPLIES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1];
+var canAnswer = (url) => replyTo(url) !== undefined;
+var cannedReply = (url, text) => replyTo(url)?.(text);
 var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
 function textOf(value) {
   if (typeof value === "string")
@@ -4111,4 +4151,4 @@ async function summarize(router, sessionID, place, ask) {
   }
 }
 
-export { nameOf, sameModel, sameRef, bound, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, canAnswer, eventStream, cannedReply, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { nameOf, sameModel, sameRef, bound, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, eventStream, canAnswer, cannedReply, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

@@ -18,8 +18,8 @@ import {
   windowOf,
   mustMoveAside,
   standInAside,
-  canAnswer,
   eventStream,
+  canAnswer,
   cannedReply,
   plainError,
   lastMessageText,
@@ -325,6 +325,7 @@ class Writers {
 
 // src/hosts/v1/turns.ts
 var OPENING_MS = 250;
+var TITLE_MS = 60000;
 
 class Turns {
   router;
@@ -414,8 +415,8 @@ class Turns {
     if (!mustMoveAside(project, sessionID, model))
       return;
     const tag = crypto.randomUUID();
+    systemClock.after(TITLE_MS, () => this.#responders.delete(tag));
     this.#responders.set(tag, async (call) => {
-      this.#responders.delete(tag);
       const write = async (ref) => this.#writers.write(sessionID, "title", ref, lastMessageText(await call.body()));
       const standIn = await standInAside(project, sessionID, model);
       const title = standIn && await write(standIn).catch(() => {

@@ -33,6 +33,7 @@ import {
   mustMoveAside,
   standInAside,
   refusalOfAside,
+  mayRunBeside,
   canAnswer,
   cannedReply,
   plainError,
@@ -47,6 +48,10 @@ import {
 // src/hosts/v2/host.ts
 var NOWHERE = "data:,";
 var placeOn = (ctx, sessionID) => (model) => ctx.session.switchModel({ sessionID, model });
+async function runningCompaction(ctx, sessionID) {
+  const history = await ctx.session.context({ sessionID });
+  return history.filter((message) => message.type === "compaction").find(({ status }) => status === "running");
+}
 function createHost(ctx, outlet) {
   return {
     ...outlet,
@@ -171,6 +176,43 @@ class Asides {
   }
 }
 
+// src/hosts/v2/background.ts
+var GIVEN_UP = "The summary is left until it is needed";
+
+class BackgroundSummaries {
+  ctx;
+  router;
+  #sessions = new Set;
+  constructor(ctx, router) {
+    this.ctx = ctx;
+    this.router = router;
+  }
+  async compaction({ sessionID }) {
+    this.#sessions.delete(sessionID);
+    if (!await runningCompaction(this.ctx, sessionID))
+      this.#sessions.add(sessionID);
+    bound(this.#sessions, 1000);
+  }
+  owns({ kind, sessionID }) {
+    return kind === "compaction" && this.#sessions.has(sessionID);
+  }
+  httpRequest({ sessionID, model }) {
+    if (!mayRunBeside(this.router.project, sessionID, model))
+      throw new Refusal(GIVEN_UP);
+  }
+  httpResponse({ sessionID, response }) {
+    const session = this.router.machine.sessions.get(sessionID);
+    if (response.ok || !session || !this.router.project.choice(session).protects)
+      return;
+    response.body?.cancel().catch(() => {});
+    throw new Refusal(GIVEN_UP);
+  }
+  ownsFailure({ sessionID, model }) {
+    const flight = this.router.flight(sessionID);
+    return this.#sessions.has(sessionID) && flight !== undefined && !sameModel(flight.model, model);
+  }
+}
+
 // src/hosts/v2/step.ts
 var slot = shared("v2-steps");
 function stepOf(router, sessionID) {
@@ -211,7 +253,7 @@ async function listen(ctx, router, signal) {
   const changed = ({ location, created }) => (location?.directory ?? project.directory) === project.directory && project.modelsChanged(created);
   const handlers = {
     "session.execution.succeeded": ended,
-    "session.execution.failed": ended,
+    "session.execution.failed": (event) => mine(event.data.sessionID) && !goesOn(router, event.data.sessionID) && ended(event),
     "session.execution.interrupted": ended,
     "session.deleted": ({ data }) => mine(data.sessionID) && router.deleted(data.sessionID),
     "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, router, data),
@@ -234,6 +276,12 @@ async function listen(ctx, router, signal) {
   const wanted = { signal, types: Object.keys(handlers) };
   for await (const event of ctx.event.subscribe(wanted))
     handle(event);
+}
+function goesOn(router, sessionID) {
+  const step = stepOf(router, sessionID);
+  const { resumed = false } = step;
+  step.resumed = false;
+  return resumed;
 }
 async function selected(ctx, router, told) {
   const { sessionID } = told;
@@ -423,10 +471,10 @@ async function retry2(ctx, router, timeouts, e) {
 }
 function answer(e, decision) {
   e.decision = { retry: true, delay: 0 };
-  const message = explain(decision).replaceAll(`
-`, " · ");
-  Object.assign(e.error, { type: "provider.error", message });
+  word(e, explain(decision));
 }
+var word = ({ error }, text) => void Object.assign(error, { type: "provider.error", message: text.replaceAll(`
+`, " · ") });
 async function renewStep(ctx, router, sessionID) {
   await ctx.session.synthetic({ sessionID, text: "Continue.", resume: false });
   stepOf(router, sessionID).canned = "";
@@ -445,11 +493,23 @@ async function retryCompaction(ctx, router, e, decision) {
   }
   if (summary && isStop(summary))
     return answer(e, summary);
-  answer(e, decision);
+  if (decision.type !== "move")
+    return answer(e, decision);
   e.decision = { retry: false };
+  word(e, `Compaction failed on ${nameOf(e.model)}
+${explain(decision)}`);
+  await runAgain(ctx, router, sessionID, nameOf(decision.to));
+}
+async function runAgain(ctx, router, sessionID, standIn) {
   const session = router.machine.sessions.get(sessionID);
-  if (session?.turn && !session.parentID && decision.type === "move")
-    await ctx.session.synthetic({ sessionID, text: "Continue." });
+  const step = stepOf(router, sessionID);
+  if (!session?.turn || session.parentID || step.ranOn?.includes(standIn))
+    return;
+  step.ranOn = [...step.ranOn ?? [], standIn];
+  if ((await runningCompaction(ctx, sessionID))?.reason === "manual")
+    return void await ctx.session.compact({ sessionID });
+  await ctx.session.synthetic({ sessionID, text: "Continue." });
+  step.resumed = true;
 }
 
 // src/routing/chain-view.ts
@@ -765,6 +825,7 @@ async function setup(ctx) {
   const prepare = preparing(router);
   const timeouts = new Timeouts(ctx, router);
   const asides = new Asides(ctx, router);
+  const background = new BackgroundSummaries(ctx, router);
   const requests = new Requests(ctx, router, asides);
   const on = (name, hook) => {
     const guarded = guard(router, name, hook);
@@ -782,12 +843,13 @@ async function setup(ctx) {
   await Promise.all([
     on("prompt", prompt),
     on("context", (e) => requests.context(e)),
-    on("model.request", (e) => requests.modelRequest(e).then(prepare)),
-    on("http.request", (e) => requests.httpRequest(e)),
-    on("http.response", (e) => requests.httpResponse(e)),
+    on("compaction", (e) => background.compaction(e)),
+    on("model.request", (e) => background.owns(e) || requests.modelRequest(e).then(prepare)),
+    on("http.request", (e) => (background.owns(e) ? background : requests).httpRequest(e)),
+    on("http.response", (e) => (background.owns(e) ? background : requests).httpResponse(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
-    on("retry", (e) => retry2(ctx, router, timeouts, e)),
+    on("retry", (e) => background.ownsFailure(e) || retry2(ctx, router, timeouts, e)),
     on("title", (e) => asides.title(e)),
     on("experimental.idle", (e) => endTurn(ctx, router, e.sessionID, Date.now())),
     ctx.tool.hook("execute.before", guard(router, "execute.before", ({ tool, sessionID, input }) => {

@@ -1,3 +1,5 @@
+import { awsEventStream } from "./aws-events"
+
 /** Builds the events of a whole reply that says `text`, in one provider's protocol. */
 type Wire = (text: string) => object[]
 
@@ -38,27 +40,38 @@ const gemini: Wire = (text) => [
   { candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] },
 ]
 
-const WIRES: [path: RegExp, wire: Wire][] = [
-  [/\/chat\/completions$/, chat],
-  [/\/messages$|:streamRawPredict$/, anthropic],
-  [/\/responses$/, responses],
-  [/:streamGenerateContent$/, gemini],
-]
-
-const wireOf = (url: string): Wire | undefined => WIRES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1]
-
-export const canAnswer = (url: string): boolean => wireOf(url) !== undefined
+const bedrock = (text: string): Response =>
+  awsEventStream({
+    messageStart: { role: "assistant" },
+    contentBlockDelta: { contentBlockIndex: 0, delta: { text } },
+    contentBlockStop: { contentBlockIndex: 0 },
+    messageStop: { stopReason: "end_turn" },
+    metadata: { usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } },
+  })
 
 export const eventStream = (body: string): Response =>
   new Response(body, { headers: { "content-type": "text/event-stream" } })
 
+const frame = (event: object): string =>
+  `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`
+
+const streamed = (wire: Wire) => (text: string) => eventStream(wire(text).map(frame).join(""))
+
+const REPLIES: [path: RegExp, reply: (text: string) => Response][] = [
+  [/\/chat\/completions$/, streamed(chat)],
+  [/\/messages$|:streamRawPredict$/, streamed(anthropic)],
+  [/\/responses$/, streamed(responses)],
+  [/:streamGenerateContent$/, streamed(gemini)],
+  [/\/converse-stream$/, bedrock],
+]
+
+const replyTo = (url: string): ((text: string) => Response) | undefined =>
+  REPLIES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1]
+
+export const canAnswer = (url: string): boolean => replyTo(url) !== undefined
+
 /** Answers a request to `url` in the provider's place. Neither host can re-aim a compaction or a title once it is built. */
-export function cannedReply(url: string, text: string): Response | undefined {
-  const frame = (event: object): string =>
-    `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`
-  const events = wireOf(url)?.(text)
-  return events && eventStream(events.map(frame).join(""))
-}
+export const cannedReply = (url: string, text: string): Response | undefined => replyTo(url)?.(text)
 
 /** An error that a host neither retries nor takes for a context overflow. */
 export const plainError = (message: string, headers: Record<string, string> = {}): Response =>

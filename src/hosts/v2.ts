@@ -5,6 +5,7 @@ import { CONTROL_TOOL, control } from "../routing/control"
 import { reroutedNote } from "../routing/explain"
 import { attach, guard, preparing, Refusal } from "./runtime"
 import { Asides } from "./v2/asides"
+import { BackgroundSummaries } from "./v2/background"
 import { endTurn, listen } from "./v2/events"
 import { type Context, createHost, placeOn } from "./v2/host"
 import { Requests } from "./v2/requests"
@@ -35,6 +36,7 @@ export async function setup(ctx: Context): Promise<() => void> {
   const prepare = preparing(router)
   const timeouts = new Timeouts(ctx, router)
   const asides = new Asides(ctx, router)
+  const background = new BackgroundSummaries(ctx, router)
   const requests = new Requests(ctx, router, asides)
   const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
     const guarded = guard(router, name, hook)
@@ -56,12 +58,13 @@ export async function setup(ctx: Context): Promise<() => void> {
   await Promise.all([
     on("prompt", prompt),
     on("context", (e) => requests.context(e)),
-    on("model.request", (e) => requests.modelRequest(e).then(prepare)),
-    on("http.request", (e) => requests.httpRequest(e)),
-    on("http.response", (e) => requests.httpResponse(e)),
+    on("compaction", (e) => background.compaction(e)),
+    on("model.request", (e) => background.owns(e) || requests.modelRequest(e).then(prepare)),
+    on("http.request", (e) => (background.owns(e) ? background : requests).httpRequest(e)),
+    on("http.response", (e) => (background.owns(e) ? background : requests).httpResponse(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
-    on("retry", (e) => retry(ctx, router, timeouts, e)),
+    on("retry", (e) => background.ownsFailure(e) || retry(ctx, router, timeouts, e)),
     on("title", (e) => asides.title(e)),
     // Undocumented. It runs before any client hears that the turn is over, so none finds the session on its stand-in.
     on("experimental.idle" as "prompt", (e) => endTurn(ctx, router, e.sessionID, Date.now())),

@@ -3,6 +3,7 @@ import type { Evidence } from "../failure/failure"
 import { type Ref, sameModel } from "../options/ref"
 import type { Choice } from "./choice"
 import { explainModel } from "./explain"
+import { poolOf, UNLIMITED } from "./pools"
 import type { Project } from "./project"
 
 /** Whether a small request beside the turn, such as a title, needs another model: `model` is out, or gave `failure`. */
@@ -31,6 +32,13 @@ export function refusalOfAside(project: Project, sessionID: string, model: Ref):
   store.refresh()
   const reason = project.choice(session).obstacle(model)
   return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined
+}
+
+/** Whether work that can wait may go to `model` while the session's own runs. Under a cap it would need a second slot. */
+export function mayRunBeside(project: Project, sessionID: string, model: Ref): boolean {
+  const choice = choiceAside(project, sessionID)
+  const limit = (choice && poolOf(choice, model)?.limit) ?? UNLIMITED
+  return limit === UNLIMITED && !mustMoveAside(project, sessionID, model)
 }
 
 /** Such a request carries none of the session's history. */

@@ -58,7 +58,8 @@ export class Router {
     const { project } = this
     const at = this.machine.clock.now()
     await project.ready(request.model)
-    const session = await lookUp(project, request.sessionID, request.model)
+    const held = await this.#heldModel(request)
+    const session = await lookUp(project, request.sessionID, held ?? request.model)
     if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at)) return stay("the turn has ended")
     if (!request.compaction) session.agent = request.agent ?? session.agent
     // A turn may start with no prompt, as when a background subagent reports back.
@@ -67,7 +68,7 @@ export class Router {
     session.turn = turn
     if (turn.verdict && isStop(turn.verdict)) return turn.verdict
     nextRequest(turn, request, at)
-    if (!turn.steered && !request.compaction) observe(project, session, request.model, false)
+    if (!turn.steered && held) observe(project, session, held, false)
     const start = unprompted ? atPrompt(project.choice(session), turn) : stay()
     if (start.type === "move") take(project, session, turn, start)
 
@@ -174,6 +175,14 @@ export class Router {
     else if (first.type !== "wait") project.journal.problems([first.message])
     else return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } }
     return stay()
+  }
+
+  /** The model that the host holds for the session, where that may be news. A compaction may name one of its own. */
+  async #heldModel({ sessionID, model, compaction }: Request): Promise<Ref | undefined> {
+    if (!compaction) return model
+    const session = this.machine.sessions.get(sessionID)
+    await session?.placing
+    return session?.turn ? undefined : (await this.project.host.describe(sessionID)).model
   }
 
   /** With nowhere else to go, the user's prompt tries the chosen model once: they may have fixed the cause. */

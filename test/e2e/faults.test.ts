@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite"
 import { expect } from "bun:test"
 import { mkdir, readdir } from "node:fs/promises"
 import { join } from "node:path"
-import { rateLimit, shell, until } from "../rig"
+import { rateLimit, shell, summary, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import { scenario } from "../rig/scenario"
 import { delegating, jobs, latch, logged, pair, providers, toasts, V2_ONLY, worker } from "./setup"
@@ -37,6 +37,7 @@ const HOOKS = {
     "prompt",
     "context",
     "title",
+    "compaction",
     "model.request",
     "http.request",
     "http.response",
@@ -79,10 +80,11 @@ scenario("a fault inside any one hook is logged, and the turn is answered", asyn
   await Bun.write(victim, "")
   let failures = 0
   await providers(t, {
-    main: (request) =>
-      failures-- > 0 && request.kind === "primary"
-        ? { ...rateLimit(), headers: { "retry-after-ms": "1" } }
-        : delegating(...jobs(2))(request),
+    main(request) {
+      if (request.kind === "compaction") return summary
+      const fails = failures-- > 0 && request.kind === "primary"
+      return fails ? { ...rateLimit(), headers: { "retry-after-ms": "1" } } : delegating(...jobs(2))(request)
+    },
     local: { wire: "websocket", script: ({ step }) => (step === 0 ? { tools: [shell("true")] } : "done") },
   })
   const options = { fallback_models: ["local/m"], cap: 2 }
@@ -97,6 +99,7 @@ scenario("a fault inside any one hook is logged, and the turn is answered", asyn
     failures = hook === "retry" ? 1 : 0
     const session = await host.session({ title: hook === "title" ? null : hook })
     expect([hook, (await session.prompt("go")).text.match(/done/g)]).toEqual([hook, ["done", "done"]])
+    if (hook === "compaction") expect((await session.compact()).error).toBeUndefined()
     await logged(host, `poisoned ${hook}`)
   }
 })

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Ref } from "../../options/ref"
 import { mustMoveAside, standInAside } from "../../routing/aside"
+import { systemClock } from "../../routing/clock"
 import type { Router } from "../../routing/router"
 import { cannedReply, lastMessageText, plainError } from "../canned"
 import { preparing, Refusal } from "../runtime"
@@ -13,6 +14,8 @@ import { Writers } from "./writers"
 
 /** How long V1's terminal UI may take to open a new session. It makes the first prompt's model the user's selection. */
 const OPENING_MS = 250
+/** Longer than any host takes to send a title's request, and to try it again. */
+const TITLE_MS = 60_000
 
 type Running = {
   /** The latest user message. */
@@ -119,8 +122,9 @@ export class Turns {
     const { project } = this.router
     if (!mustMoveAside(project, sessionID, model)) return undefined
     const tag = crypto.randomUUID()
+    // A provider that bypasses the global `fetch` never comes for it.
+    systemClock.after(TITLE_MS, () => this.#responders.delete(tag))
     this.#responders.set(tag, async (call) => {
-      this.#responders.delete(tag)
       const write = async (ref: Ref) => this.#writers.write(sessionID, "title", ref, lastMessageText(await call.body()))
       const standIn = await standInAside(project, sessionID, model)
       const title = standIn && (await write(standIn).catch(() => undefined))

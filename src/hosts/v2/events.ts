@@ -4,6 +4,7 @@ import { guard } from "../runtime"
 import { toRef } from "../translate"
 import { type Context, placeOn } from "./host"
 import { bookSpend } from "./spend"
+import { stepOf } from "./step"
 
 type Event = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Item> ? Item : never
 type Handlers = { [Type in Event["type"]]?: (event: Extract<Event, { type: Type }>) => unknown }
@@ -31,7 +32,8 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     (location?.directory ?? project.directory) === project.directory && project.modelsChanged(created)
   const handlers: Handlers = {
     "session.execution.succeeded": ended,
-    "session.execution.failed": ended,
+    "session.execution.failed": (event) =>
+      mine(event.data.sessionID) && !goesOn(router, event.data.sessionID) && ended(event),
     "session.execution.interrupted": ended,
     "session.deleted": ({ data }) => mine(data.sessionID) && router.deleted(data.sessionID),
     "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, router, data),
@@ -54,6 +56,14 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
   // Without `types` the host encodes every event for us, down to each piece of a reply.
   const wanted = { signal, types: Object.keys(handlers) }
   for await (const event of ctx.event.subscribe(wanted)) void handle(event)
+}
+
+/** Were the session handed back between the two runs, the second would compact on the model that failed. */
+function goesOn(router: Router, sessionID: string): boolean {
+  const step = stepOf(router, sessionID)
+  const { resumed = false } = step
+  step.resumed = false
+  return resumed
 }
 
 /** The event names no actor and may be stale, so unless it tells of our own switch, the session itself is asked. */

@@ -17,6 +17,12 @@ export const placeOn =
   (model) =>
     ctx.session.switchModel({ sessionID, model })
 
+/** The compaction that the session is waiting for. */
+export async function runningCompaction(ctx: Context, sessionID: string): Promise<{ reason: string } | undefined> {
+  const history = await ctx.session.context({ sessionID })
+  return history.filter((message) => message.type === "compaction").find(({ status }) => status === "running")
+}
+
 export function createHost(ctx: Context, outlet: Outlet): Host {
   return {
     ...outlet,

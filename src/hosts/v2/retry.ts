@@ -1,11 +1,12 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Evidence, Kind } from "../../failure/failure"
+import { nameOf } from "../../options/ref"
 import { type Action, isStop } from "../../routing/decision"
 import { explain } from "../../routing/explain"
 import type { Router } from "../../routing/router"
 import { guard } from "../runtime"
 import { summarize } from "../summary"
-import { type Context, placeOn } from "./host"
+import { type Context, placeOn, runningCompaction } from "./host"
 import { stepOf } from "./step"
 import type { Timeouts } from "./timeouts"
 
@@ -48,10 +49,13 @@ export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e:
 /** Even a turn that must fail is retried: only an error thrown at its next request can say why in our words. */
 function answer(e: Retry, decision: Action): void {
   e.decision = { retry: true, delay: 0 }
-  // Clients show this beside the retry for as long as it lasts, so it holds no countdown. Some types they word themselves.
-  const message = explain(decision).replaceAll("\n", " · ")
-  Object.assign(e.error, { type: "provider.error", message })
+  // Clients show this beside the retry for as long as it lasts, so it holds no countdown.
+  word(e, explain(decision))
 }
+
+/** Clients word some types of error themselves. */
+const word = ({ error }: Retry, text: string): void =>
+  void Object.assign(error, { type: "provider.error", message: text.replaceAll("\n", " · ") })
 
 /** Ends the step with an empty reply and a message that is waiting, so that the turn goes on with ten new attempts. */
 async function renewStep(ctx: Context, router: Router, sessionID: string): Promise<void> {
@@ -73,10 +77,22 @@ async function retryCompaction(ctx: Context, router: Router, e: Retry, decision:
     return answer(e, decision)
   }
   if (summary && isStop(summary)) return answer(e, summary)
-  // The last resort: this run fails with its history whole, and a new one compacts on the stand-in.
-  answer(e, decision)
+  // The request that is sent again sits the wait out, and comes back here if the session has to move after all.
+  if (decision.type !== "move") return answer(e, decision)
   e.decision = { retry: false }
+  word(e, `Compaction failed on ${nameOf(e.model)}\n${explain(decision)}`)
+  await runAgain(ctx, router, sessionID, nameOf(decision.to))
+}
+
+/** The last resort: this run fails with its history whole, and a new one compacts on the stand-in. */
+async function runAgain(ctx: Context, router: Router, sessionID: string, standIn: string): Promise<void> {
   const session = router.machine.sessions.get(sessionID)
-  if (session?.turn && !session.parentID && decision.type === "move")
-    await ctx.session.synthetic({ sessionID, text: "Continue." })
+  const step = stepOf(router, sessionID)
+  // Once on each model, since a compaction model of its own fails the same way in every run.
+  if (!session?.turn || session.parentID || step.ranOn?.includes(standIn)) return
+  step.ranOn = [...(step.ranOn ?? []), standIn]
+  if ((await runningCompaction(ctx, sessionID))?.reason === "manual")
+    return void (await ctx.session.compact({ sessionID }))
+  await ctx.session.synthetic({ sessionID, text: "Continue." })
+  step.resumed = true
 }

@@ -12,6 +12,10 @@ export type Step = {
   instruction?: string
   /** Our own `generate` request stands for that compaction. */
   summarizing?: boolean
+  /** The stand-ins on which a compaction that we could not answer was run again. */
+  ranOn?: string[]
+  /** The run that fails next is followed by another, in the same turn. */
+  resumed?: boolean
   /** The request at hand must not leave. */
   held?: boolean
   /** The address of a request that was kept from leaving. */
