@@ -84,7 +84,7 @@ var MAX_READ = 4096;
 var HIDDEN = "[redacted]";
 var ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*|\x1b[ -/]*[0-~]/g;
 var BREAKS = /[\t-\r\x85\p{Z}]+/gu;
-var INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}]/gu;
+var INVISIBLE = /(?!(?<=\p{ExtPict}|\p{EMod}|\ufe0f)\u200d\p{ExtPict})[\p{Cc}\p{Cf}\p{Cs}]/gu;
 var SECRETS = [
   [/(:\/\/)[^\s/]{1,512}@/g, `$1${HIDDEN}@`],
   [/\b(bearer|basic) (?![a-z]{1,15}\b(?![-.~+/=]\w))[\w.~+/=*-]{4,}/gi, `$1 ${HIDDEN}`],

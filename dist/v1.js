@@ -147,7 +147,7 @@ function dropCutReplies(session, history) {
   const ids = droppedFrom(session);
   const failure = session.turn?.verdict ?? session.turn?.flight?.decision;
   const isCut = ({ info, parts }) => info.role === "assistant" && info.finish === "unknown" && !parts.some((part) => part.type === "tool");
-  const whole = history.findLastIndex((message) => message.parts.length > 0 && !isCut(message));
+  const whole = history.findLastIndex((message) => message.parts.some((part) => !part.ignored) && !isCut(message));
   if (failure && failure.type !== "stay")
     for (const { info } of history.slice(whole + 1).filter(isCut))
       ids.add(info.id);
@@ -159,6 +159,8 @@ function dropCutReplies(session, history) {
 }
 
 // src/hosts/v1/messages.ts
+var UNSEEN = { type: "text", text: "", synthetic: true, ignored: true };
+
 class Messages {
   client;
   router;
@@ -188,7 +190,7 @@ class Messages {
     const time = id === message.id ? message.time : { created: Date.now() };
     const stored = { ...message, id, time, model: fromRef(ref) };
     const { variant, ...model } = fromRef(this.router.machine.sessions.get(sessionID)?.chosen ?? ref);
-    const body = { messageID: id, agent, model, variant, noReply: true, parts: [] };
+    const body = { messageID: id, agent, model, variant, noReply: true, parts: id === message.id ? [] : [UNSEEN] };
     this.#storing.set(id, stored);
     try {
       await data(this.client.session.prompt({ path: { id: sessionID }, body }));

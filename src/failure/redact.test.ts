@@ -7,6 +7,7 @@ test.each([
   ["\x1b[31mred\x1b[0m", "red"],
   ["\x1b]0;title\x07text", "text"],
   ["a\u202eb\0c\ud800", "abc"],
+  ["🧑🏽\u200d💻 a\u200db \u200d💻", "🧑🏽\u200d💻 ab 💻"],
 ])("printable(%j)", (text, shown) => {
   expect(printable(text)).toBe(shown)
 })

@@ -5,8 +5,8 @@ const HIDDEN = "[redacted]"
 // biome-ignore lint/suspicious/noControlCharactersInRegex: matching them is the point
 const ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*|\x1b[ -/]*[0-~]/g
 const BREAKS = /[\t-\r\x85\p{Z}]+/gu
-/** Controls, format characters (bidi marks among them) and lone surrogates. */
-const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}]/gu
+/** Controls, format characters (bidi marks among them) and lone surrogates, but not the joiner within an emoji. */
+const INVISIBLE = /(?!(?<=\p{ExtPict}|\p{EMod}|\ufe0f)\u200d\p{ExtPict})[\p{Cc}\p{Cf}\p{Cs}]/gu
 
 const SECRETS: readonly (readonly [RegExp, string])[] = [
   [/(:\/\/)[^\s/]{1,512}@/g, `$1${HIDDEN}@`],

@@ -138,7 +138,7 @@ async function unanswerable(t: Context, config = {}) {
   const small = { m: { limit: { context: 40_000, output: 4000 } } }
   const { a, b } = await providers(t, {
     b: summarizing("b"),
-    a: { models: small, routes: { "/v1/chat": throttled }, script: () => "unused" },
+    a: { models: small, wire: "responses", routes: { "/v1/chat": throttled }, script: () => rateLimit(600) },
     c: { models: small, script: () => "from c" },
   })
   const provider = { a: { npm: "@ai-sdk/cohere" } }
@@ -154,18 +154,21 @@ async function unanswerable(t: Context, config = {}) {
   }
 }
 
-scenario(
-  "a turn whose compaction cannot be answered is resumed once, on the stand-in, with its history whole",
-  async (t) => {
-    const { a, b, session, count, backOnA } = await unanswerable(t)
-    await session.send("go on", { model: "a/m" })
-    await until(() => count("execution.succeeded") === 3, "the second run has ended")
-    expect(b.requests.slice(2)).toMatchObject([{ prompt: "go on", text: expect.stringContaining("4711") }])
-    expect([a.hits.length, count("execution.failed")]).toEqual([1, 1])
-    await backOnA()
-  },
-  V2_ONLY,
-)
+const native = { provider: { a: { options: { compaction: { type: "native" } } } } }
+
+for (const [name, config] of Object.entries({ compaction: {}, "native compaction": native }))
+  scenario(
+    `a turn whose ${name} cannot be answered is resumed once, on the stand-in, with its history whole`,
+    async (t) => {
+      const { a, b, session, count, backOnA } = await unanswerable(t, config)
+      await session.send("go on", { model: "a/m" })
+      await until(() => count("execution.succeeded") === 3, "the second run has ended")
+      expect(b.requests.slice(2)).toMatchObject([{ prompt: "go on", text: expect.stringContaining("4711") }])
+      expect([a.hits.length + a.requests.length, count("execution.failed")]).toEqual([1, 1])
+      await backOnA()
+    },
+    V2_ONLY,
+  )
 
 scenario(
   "a compaction that the user asked for, and that cannot be answered, is run again and starts no turn",

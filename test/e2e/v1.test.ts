@@ -8,17 +8,23 @@ import { wrapped } from "./wrapped"
 const BOTH_V1 = { hosts: ["v1", "v1-old"] as const }
 
 scenario(
-  "/undo still undoes the whole turn",
+  "/undo still undoes the whole turn, or on an old version as far as the move",
   async (t) => {
-    const { a, session } = await pair(t, () => "from a")
+    const { a, b, session } = await pair(t, () => "from a")
     await session.prompt("one")
     a.script = ({ step }) => (step === 0 ? { tools: [shell("true")] } : rateLimit(30))
     await session.prompt("two")
-    await until(async () => (await session.messages())[2].model === "a/m", "the turn is closed")
+    const lastPrompt = async () => (await session.messages()).findLast(({ role }) => role !== "assistant")
+    await until(async () => (await lastPrompt())?.model === "a/m", "the turn is closed")
+    expect(b.requests[0].body.messages.slice(1)).toEqual(a.requests[2].body.messages.slice(1))
     await session.undo()
+    if (t.version === "v1-old") {
+      expect((await lastPrompt())?.text).toBe("two")
+      await session.undo()
+    }
     expect((await session.messages()).map(({ text }) => text)).toEqual(["one", "from a"])
   },
-  V1_ONLY,
+  BOTH_V1,
 )
 
 scenario(
@@ -50,7 +56,7 @@ scenario(
 scenario(
   "on a version that we do not know, the turn is still answered",
   async (t) => {
-    await providers(t, { a: () => rateLimit(30), b: () => "from b" })
+    const { b } = await providers(t, { a: () => rateLimit(30), b: () => "from b" })
     const plugin = await wrapped(`server: (input, options) => {
       const client = Object.create(input.client, { _client: { value: { get: async () => ({ data: { version: "1.77.0" } }) } } })
       return plugin.server({ ...input, client }, options)
@@ -58,6 +64,7 @@ scenario(
     const session = await (await t.host({ plugin, options: { fallback_models: ["b/m"] } })).session()
     expect(await session.prompt("go")).toEqual({ text: "from b" })
     expect((await session.messages()).map(({ role }) => role)).toContain("synthetic")
+    expect(b.requests[0].body.messages.map(({ role }) => role)).toEqual(["system", "user"])
   },
   V1_ONLY,
 )

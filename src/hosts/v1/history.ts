@@ -13,8 +13,8 @@ export function dropCutReplies(session: Session, history: Stored[]): void {
   const failure = session.turn?.verdict ?? session.turn?.flight?.decision
   const isCut = ({ info, parts }: Stored): boolean =>
     info.role === "assistant" && info.finish === "unknown" && !parts.some((part) => part.type === "tool")
-  // A message with no parts is one of ours, and the host sends nothing for it.
-  const whole = history.findLastIndex((message) => message.parts.length > 0 && !isCut(message))
+  // The host sends nothing for a message of ours.
+  const whole = history.findLastIndex((message) => message.parts.some((part) => !part.ignored) && !isCut(message))
   if (failure && failure.type !== "stay")
     for (const { info } of history.slice(whole + 1).filter(isCut)) ids.add(info.id)
   if (ids.size === 0) return

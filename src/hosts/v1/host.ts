@@ -20,7 +20,7 @@ export type Message = {
   cost?: number
   tokens?: Tokens
 }
-export type Stored = { info: Message; parts: { type: string; text?: string }[] }
+export type Stored = { info: Message; parts: { type: string; text?: string; ignored?: boolean }[] }
 type SessionInfo = { parentID?: string; title: string; agent?: string; model?: Ref }
 type Provider = { id: string; key?: string; options: Record<string, unknown>; models: Record<string, ModelInfo> }
 type ModelInfo = {

@@ -4,6 +4,9 @@ import type { Router } from "../../routing/router"
 import type { Place } from "../../routing/selection"
 import { type Client, data, fromRef, type Message, refOf, type Stored } from "./host"
 
+/** `/undo` cannot get past a message with no parts. Neither the model nor the user sees this one. */
+const UNSEEN = { type: "text", text: "", synthetic: true, ignored: true } as const
+
 /**
  * V1 reads the model from the latest user message before every step. So a session is moved by storing that message
  * again under its own id, with no parts and another model.
@@ -44,7 +47,7 @@ export class Messages {
     const stored = { ...message, id, time, model: fromRef(ref) }
     // The request names the chosen model, since the host makes whichever it names the session's own.
     const { variant, ...model } = fromRef(this.router.machine.sessions.get(sessionID)?.chosen ?? ref)
-    const body = { messageID: id, agent, model, variant, noReply: true, parts: [] }
+    const body = { messageID: id, agent, model, variant, noReply: true, parts: id === message.id ? [] : [UNSEEN] }
     this.#storing.set(id, stored)
     try {
       await data(this.client.session.prompt({ path: { id: sessionID }, body }))
