@@ -6,6 +6,21 @@ export type Section = { title: string; run(hosts: Version[]): Promise<Row[]> }
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
+export const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length
+
+/** The mean without the highest and lowest fifth, which a busy moment throws far out, and its standard error (Yuen's). */
+export function estimate(values: number[]) {
+  const sorted = values.toSorted((a, b) => a - b)
+  const cut = Math.floor(sorted.length / 5)
+  const kept = sorted.slice(cut, sorted.length - cut)
+  const clamped = sorted.map((value) => Math.min(Math.max(value, kept[0] ?? 0), kept.at(-1) ?? 0))
+  const squares = clamped.length * mean(clamped.map((value) => (value - mean(clamped)) ** 2))
+  return { value: mean(kept), error: Math.sqrt(squares / (kept.length * (kept.length - 1))) }
+}
+
+/** Whichever goes second meets what the first has left running, so the order changes every round. */
+export const inTurn = <Item>(round: number, items: Item[]) => (round % 2 ? items.toReversed() : items)
+
 export const count = (value: number) => Math.round(value).toLocaleString("en-US")
 export const ms = (value: number) => `${Math.abs(value) < 100 ? value.toFixed(value < 1 ? 2 : 1) : count(value)} ms`
 export const seconds = (value: number) => `${(value / 1000).toFixed(1)} s`

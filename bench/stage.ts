@@ -15,6 +15,17 @@ export const gated = (cap: number) => ({
   config: worker("local/m"),
 })
 
+const MODELS_PER_PROVIDER = 30
+
+export const named = <Value>(prefix: string, length: number, value: Value) =>
+  Object.fromEntries(Array.from({ length }, (_, index) => [`${prefix}${index}`, value]))
+
+/** A config that gives the host this many more models, all like the provider's first. */
+export function catalog({ config }: Provider, models: number) {
+  const entry = { ...config, models: named("m", MODELS_PER_PROVIDER, Object.values(config.models)[0]) }
+  return { provider: named("vendor", models / MODELS_PER_PROVIDER, entry) }
+}
+
 /** Runs `work`, then stops the providers and hosts that it started. */
 export async function staged<Result>(version: Version, work: (stage: Stage) => Promise<Result>) {
   const providers: Provider[] = []

@@ -1,4 +1,5 @@
 import type { Clock } from "../../src/routing/clock"
+import { mean } from "../report"
 import { LocalServer, type ServerSettings } from "./local-server"
 
 const SHARED_TOKENS = 500
@@ -65,8 +66,7 @@ export function burst(clock: Clock, load: Workload, policy: Policy) {
     /** Timed from the first request. */
     outcome(): Outcome {
       if (ends.length !== load.subagents) throw new Error(`${ends.length} of ${load.subagents} subagents finished`)
-      const meanMs = ends.reduce((sum, ms) => sum + ms) / ends.length
-      return { totalMs: Math.max(...ends), meanMs, tokens: server.processed }
+      return { totalMs: Math.max(...ends), meanMs: mean(ends), tokens: server.processed }
     },
   }
 }

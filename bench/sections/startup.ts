@@ -1,85 +1,65 @@
 import { join } from "node:path"
-import { type Host, installFromTarball, type Provider } from "../../test/rig"
-import { eachHost, median, ms, type Row, type Section, verdict } from "../report"
-import { type Stage, staged } from "../stage"
+import { installFromTarball, type Version } from "../../test/rig"
+import { tempDirectory } from "../../test/rig/janitor"
+import { count, eachHost, estimate, inTurn, median, ms, type Row, type Section, times, verdict } from "../report"
+import { catalog, type Stage, staged } from "../stage"
 
-const ROUNDS = 9
 const TARGET_MS = 30
-const LAPS = "laps.json"
 
-type Boot = { took: number; laps: Map<string, number> }
+/** At some sizes a full garbage collection falls just before the first request, so each round takes another. */
+const SPREAD = [1, 0.8, 1.2, 0.6, 1.4]
 
-const EMPTY = 'export default { id: "empty", server: async () => ({}), setup() {} }'
-
-/** A plugin that loads the installed package piece by piece, and notes in its home how long each piece took. */
-async function stopwatch(installed: string) {
-  const imports = new Bun.Transpiler().scanImports(await Bun.file(join(installed, "dist", "server.js")).text())
-  const names = new Set(imports.flatMap(({ kind, path }) => (kind === "import-statement" ? path : [])))
-  const dependencies = [...names].filter((name) => !/^(node:|bun:|#)/.test(name))
-  return `
-    import { writeFileSync } from "node:fs"
-    const laps = []
-    async function lap(name, work) {
-      const start = performance.now()
-      const result = await work()
-      laps.push([name, performance.now() - start])
-      writeFileSync(process.env.HOME + "/${LAPS}", JSON.stringify(laps))
-      return result
-    }
-    ${dependencies.map((name) => `await lap("importing ${name}", () => import("${name}"))`).join("\n")}
-    const { default: plugin } = await lap("importing its own code", () => import("opencode-spillover"))
-    export default {
-      id: plugin.id,
-      server: (...args) => lap("setting up", () => plugin.server(...args)),
-      setup: (ctx) => (ctx.session ? lap("setting up", () => plugin.setup(ctx)) : undefined),
-    }`
-}
-
-async function pluginBeside(installed: string, name: string, source: string) {
-  const directory = join(installed, "..", "..", name)
-  const exports = { ".": "./server.js", "./server": "./server.js" }
-  await Bun.write(join(directory, "package.json"), JSON.stringify({ name, type: "module", exports }))
-  await Bun.write(join(directory, "server.js"), source)
+async function emptyPlugin() {
+  const directory = tempDirectory("empty")
+  await Bun.write(join(directory, "index.js"), 'export default { id: "empty", server: async () => ({}), setup() {} }')
   return directory
 }
 
-async function boot(host: Host, provider: Provider): Promise<Boot> {
-  const [seen, start] = [provider.requests.length, performance.now()]
-  const { stderr } = await host.run("go")
-  const request = provider.requests[seen]
-  if (!request) throw new Error(`No request was sent\n${stderr}`)
-  const laps = Bun.file(join(host.home, LAPS))
-  return { took: request.at - start, laps: new Map((await laps.exists()) ? await laps.json() : []) }
+async function measure(stage: Stage, models: number, rounds: number) {
+  const provider = await stage.provider({ id: "a", models: { m: {}, n: {} }, script: () => "done" })
+  async function side(plugin: string | false) {
+    const settings = { providers: [provider], plugin, options: { fallback_models: ["a/n"] } }
+    const host = await stage.host(settings)
+    await host.kill()
+    async function boot(round: number) {
+      const config = catalog(provider, models * (SPREAD[round % SPREAD.length] ?? 1))
+      await host.sandbox.configure(host.directory, { ...settings, config })
+      const [seen, start] = [provider.requests.length, performance.now()]
+      const { stderr } = await host.run("go")
+      const request = provider.requests[seen]
+      if (!request) throw new Error(`No request was sent\n${stderr}`)
+      return request.at - start
+    }
+    // The first run in a home fills its caches.
+    await boot(0)
+    return { boot, took: [] as number[] }
+  }
+  const [bare, ours, empty] = [
+    await side(false),
+    await side(await installFromTarball()),
+    await side(await emptyPlugin()),
+  ]
+  for (let round = 0; round < rounds; round++)
+    for (const { boot, took } of inTurn(round, [ours, bare, empty])) took.push(await boot(round))
+  const added = ({ took }: typeof bare) => estimate(took.map((time, round) => time - (bare.took[round] ?? 0)))
+  return { models, bare: median(bare.took), ours: added(ours), empty: added(empty) }
 }
 
-async function measure(stage: Stage): Promise<Row[]> {
-  const provider = await stage.provider({ id: "a", script: () => "done" })
-  const installed = await installFromTarball()
-  async function variant(plugin: string | false) {
-    const host = await stage.host({ plugin })
-    await host.kill()
-    // The first run in a home fills its caches.
-    await boot(host, provider)
-    return { host, boots: [] as Boot[] }
-  }
-  const [bare, ours] = [await variant(false), await variant(installed)]
-  const empty = await variant(await pluginBeside(installed, "empty", EMPTY))
-  const lapped = await variant(await pluginBeside(installed, "laps", await stopwatch(installed)))
-  for (let round = 0; round < ROUNDS; round++)
-    for (const { host, boots } of [bare, ours, empty, lapped]) boots.push(await boot(host, provider))
-
-  const usual = ({ boots }: typeof bare) => median(boots.map(({ took }) => took))
-  const added = (other: typeof bare) => usual(other) - usual(bare)
-  const parts = [...(lapped.boots[0]?.laps.keys() ?? [])].map((name) => ({
-    What: `Of ours, ${name}`,
-    Time: ms(median(lapped.boots.map(({ laps }) => laps.get(name) ?? 0))),
-  }))
-  const met = added(ours) <= TARGET_MS
+async function rows(version: Version): Promise<Row[]> {
+  const at = (models: number, rounds: number) => staged(version, (stage) => measure(stage, models, rounds))
+  const [least, tenth, full] = [await at(0, 30), await at(300, 30), await at(3000, 10)]
+  const shown = ({ value, error }: typeof least.ours) => `${count(value)} ± ${count(error)} ms`
+  const row = ({ models, bare, ours, empty }: typeof least): Row => ({
+    ...{ "Extra models": count(models), Bare: ms(bare) },
+    ...{ "An empty plugin adds": shown(empty), "This one adds": shown(ours) },
+  })
+  const growth = full.ours.value / tenth.ours.value
+  const grown = { Bare: times(full.bare / tenth.bare), "This one adds": times(growth) }
   return [
-    { What: "Bare `opencode run`, to its first request", Time: ms(usual(bare)) },
-    { What: "Added by the plugin", Time: ms(added(ours)), ...verdict(`≤ ${TARGET_MS} ms`, met) },
-    ...(met ? [] : [{ What: "Added by a plugin that does nothing", Time: ms(added(empty)) }, ...parts]),
+    ...[least, tenth].map((size) => ({ ...row(size), ...verdict(`≤ ${TARGET_MS} ms`, size.ours.value <= TARGET_MS) })),
+    row(full),
+    { "Extra models": "growth at 10x", ...grown, ...verdict("≤ 10x", growth <= 10) },
   ]
 }
 
-export const startup: Section = { title: "Start-up", run: eachHost((version) => staged(version, measure)) }
+export const startup: Section = { title: "Start-up", run: eachHost(rows) }
