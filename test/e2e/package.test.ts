@@ -12,12 +12,17 @@ for (const [route, install] of Object.entries({ "a git URL": installFromGit, "a 
     const { local } = await providers(t, {
       a: () => rateLimit(600),
       b: delegating(...jobs(3)),
-      local: () => ({ text: "done", after: Bun.sleep(100) }),
+      local: {
+        models: { m: { cost: { input: 1, output: 1 } } },
+        script: () => ({ text: "done", after: Bun.sleep(100) }),
+      },
     })
-    const options = { fallback_models: ["b/m"], cap: 1 }
+    // A glob, a duration, a misspelling and a priced model's address each need a library that loads late.
+    const options = { routes: [{ model: "a/*", fallback_models: ["b/m"] }], cooldown_ms: "1m", notfy: true, cap: 1 }
     const host = await t.host({ plugin: await install(), options, config: worker("local/m") })
     expect((await (await host.session()).prompt("go")).text.match(/done/g)).toHaveLength(3)
     expect(local.peak).toBe(1)
+    expect(host.stderr().match(/^\[spillover\].*/gm)).toEqual([expect.stringContaining('Did you mean "notify"?')])
   })
 
 test("publint finds nothing", async () => {
