@@ -30,7 +30,7 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     mine(data.sessionID) && endTurn(ctx, router, data.sessionID, created)
   const changed = ({ location, created }: { location?: { directory: string }; created: number }): unknown =>
     (location?.directory ?? project.directory) === project.directory && project.modelsChanged(created)
-  const handlers: Handlers = {
+  const handlers = {
     "session.execution.succeeded": ended,
     "session.execution.failed": (event) =>
       mine(event.data.sessionID) && !goesOn(router, event.data.sessionID) && ended(event),
@@ -42,8 +42,8 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     "credential.updated": changed,
     "credential.switched": changed,
     "plugin.updated": changed,
-  }
-  const handle = guard(router, "an event", (event: Event) => handlers[event.type]?.(event as never))
+  } satisfies Handlers
+  const handle = guard(router, "an event", (event: Event) => (handlers as Handlers)[event.type]?.(event as never))
 
   // A turn that ended during a reload was heard by nobody.
   for (const { id, turn } of machine.sessions.in(project.directory)) {
@@ -54,7 +54,7 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     if (turn?.underway) void guard(router, "a reload", wait)()
   }
   // Without `types` the host encodes every event for us, down to each piece of a reply.
-  const wanted = { signal, types: Object.keys(handlers) }
+  const wanted = { signal, types: Object.keys(handlers) as (keyof typeof handlers)[] }
   for await (const event of ctx.event.subscribe(wanted)) void handle(event)
 }
 
