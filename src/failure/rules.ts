@@ -134,7 +134,10 @@ export const RULES: readonly Rules[] = [
   // Per-minute limits often call themselves quotas and mention billing.
   {
     kind: "rate_limit",
-    says: [/per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota|concurren(?:t|cy).{0,30}(?:limit|exceed)/],
+    says: [
+      /per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota|concurren(?:t|cy).{0,30}(?:limit|exceed)/,
+      /temporarily limiting requests/,
+    ],
   },
   { kind: "quota", says: [/credentials for model|all (?:credentials|accounts|keys).{0,80}(?:exhausted|cooling)/] },
   {
@@ -168,7 +171,7 @@ export const RULES: readonly Rules[] = [
     account: true,
     says: [
       /usage limits? (?:has been |was )?(?:reached|exceeded)|(?:reached|hit|exceeded) your.{0,40}usage (?:limit|quota)/,
-      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage )?limit|hit your limit|使用上限/,
+      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage )?limit|hit your (?:session )?limit|subscription limit|使用上限/,
     ],
   },
   {
@@ -177,6 +180,7 @@ export const RULES: readonly Rules[] = [
       /quota.{0,40}(?:exceed|exhaust|reached|used up|reset)/,
       /(?:exceed|exhaust|reached|insufficient|out of|\bno\b).{0,40}(?:quota|allowance)/,
       /daily.{0,30}(?:limit|allocation)|(?:usage|inference) limit|limit exhausted|payment required|配额|额度|限额/,
+      /(?:hit|reached) your (?!rate|request)[\w. ]{1,24} limit.{0,12}resets/,
       /used up your|monthly request|usage not included|free (?:period|promotion|trial).{0,20}(?:ended|over|expired)/,
     ],
   },
@@ -234,7 +238,11 @@ export const RULES: readonly Rules[] = [
   },
   // A connection that was never made is not a silence, even if it timed out.
   { kind: "unreachable", says: [/connect(?:ion)? (?:timeout|timed out)|\be(?:socket)?timedout\b/] },
-  { kind: "stall", when: isNot(504, 524), says: [/timed out|\btime ?out\b(?! must| should)|deadline exceeded|超时/] },
+  {
+    kind: "stall",
+    when: isNot(504, 524),
+    says: [/timed out|\bstalled|\btime ?out\b(?! must| should)|deadline exceeded|超时/],
+  },
   {
     kind: "unreachable",
     says: [
@@ -316,7 +324,11 @@ export const RULES: readonly Rules[] = [
   {
     kind: "unreachable",
     when: (report) => !report.status,
-    says: [/\b(?:connection|socket|network|dns|proxy|http response|zlib)\b/],
+    says: [
+      /\b(?:connection|socket|network|dns|proxy|http response|zlib)\b/,
+      // A provider may be a program that the host runs.
+      /(?:before finishing|not finish) its reply|did not start within|session has stopped|is not installed|not reach/,
+    ],
   },
 ]
 

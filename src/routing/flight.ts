@@ -1,6 +1,6 @@
 import { classify } from "../failure/classify"
 import type { Evidence } from "../failure/failure"
-import type { Usage } from "../failure/wire"
+import type { Usage } from "../failure/protocols"
 import { nameOf, sameModel } from "../options/ref"
 import { type Model, withoutKey } from "./catalog"
 import type { Choice } from "./choice"

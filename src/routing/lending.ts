@@ -1,4 +1,4 @@
-import type { Usage } from "../failure/wire"
+import type { Usage } from "../failure/protocols"
 import type { Servers } from "./servers"
 import type { Loan } from "./slots"
 

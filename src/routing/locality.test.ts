@@ -12,6 +12,7 @@ test.each([
   ["box/big:120b-cloud", "http://10.0.0.2/v1", undefined, "cloud"],
   ["ollama/word-cloud:7b", "http://127.0.0.1:11434/v1", undefined, "private"],
   ["openai/m", "http://127.0.0.1:8080", undefined, "cloud"],
+  ["claude-agent/opus", undefined, undefined, "cloud"],
   ["vendor/m", "https://api.example.com", price, "cloud"],
   ["vendor/m", undefined, price, "cloud"],
   ["vendor/m", "https://api.example.com", undefined, "local"],

@@ -8,6 +8,8 @@ type Overrides = Pick<Options, "local_providers" | "extra_cloud_providers">
 const CLOUD_PROVIDERS = new Set([
   ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
   ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
+  // V2 runs it through Claude Code, so it has no address, and on a subscription no price.
+  "claude-agent",
 ])
 // Tailscale uses the carrier-grade NAT range.
 const PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"])
