@@ -386,7 +386,8 @@ var parseDuration = (text) => durations().default(text);
 // src/routing/locality.ts
 var CLOUD_PROVIDERS = new Set([
   ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
-  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"]
+  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
+  "claude-agent"
 ]);
 var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
 var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
@@ -821,7 +822,10 @@ var RULES = [
   },
   {
     kind: "rate_limit",
-    says: [/per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota|concurren(?:t|cy).{0,30}(?:limit|exceed)/]
+    says: [
+      /per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota|concurren(?:t|cy).{0,30}(?:limit|exceed)/,
+      /temporarily limiting requests/
+    ]
   },
   { kind: "quota", says: [/credentials for model|all (?:credentials|accounts|keys).{0,80}(?:exhausted|cooling)/] },
   {
@@ -854,7 +858,7 @@ var RULES = [
     account: true,
     says: [
       /usage limits? (?:has been |was )?(?:reached|exceeded)|(?:reached|hit|exceeded) your.{0,40}usage (?:limit|quota)/,
-      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage )?limit|hit your limit|使用上限/
+      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage )?limit|hit your (?:session )?limit|subscription limit|使用上限/
     ]
   },
   {
@@ -863,6 +867,7 @@ var RULES = [
       /quota.{0,40}(?:exceed|exhaust|reached|used up|reset)/,
       /(?:exceed|exhaust|reached|insufficient|out of|\bno\b).{0,40}(?:quota|allowance)/,
       /daily.{0,30}(?:limit|allocation)|(?:usage|inference) limit|limit exhausted|payment required|配额|额度|限额/,
+      /(?:hit|reached) your (?!rate|request)[\w. ]{1,24} limit.{0,12}resets/,
       /used up your|monthly request|usage not included|free (?:period|promotion|trial).{0,20}(?:ended|over|expired)/
     ]
   },
@@ -919,7 +924,11 @@ var RULES = [
     ]
   },
   { kind: "unreachable", says: [/connect(?:ion)? (?:timeout|timed out)|\be(?:socket)?timedout\b/] },
-  { kind: "stall", when: isNot(504, 524), says: [/timed out|\btime ?out\b(?! must| should)|deadline exceeded|超时/] },
+  {
+    kind: "stall",
+    when: isNot(504, 524),
+    says: [/timed out|\bstalled|\btime ?out\b(?! must| should)|deadline exceeded|超时/]
+  },
   {
     kind: "unreachable",
     says: [
@@ -997,7 +1006,10 @@ var RULES = [
   {
     kind: "unreachable",
     when: (report) => !report.status,
-    says: [/\b(?:connection|socket|network|dns|proxy|http response|zlib)\b/]
+    says: [
+      /\b(?:connection|socket|network|dns|proxy|http response|zlib)\b/,
+      /(?:before finishing|not finish) its reply|did not start within|session has stopped|is not installed|not reach/
+    ]
   }
 ];
 var BLAMES_REQUEST = /invalid (?:request|argument|input|param)|bad request|validation (?:error|exception)|参数.{0,6}(?:错误|有误|非法|无效)/;
@@ -3732,32 +3744,72 @@ function isHealthy({ catalog, machine }, ref) {
   return !model || machine.health.healthy(model);
 }
 
-// src/hosts/aws-events.ts
+// src/failure/aws-events.ts
 import { crc32 } from "node:zlib";
+var AWS_EVENTS = "application/vnd.amazon.eventstream";
 var STRING = 7;
+var PRELUDE = 12;
+var CHECKSUM = 4;
+var MAX_FRAME = 25 * 2 ** 20;
 var number4 = (value, bytes) => {
   const buffer = Buffer.alloc(bytes);
   buffer.writeUIntBE(value, 0, bytes);
   return buffer;
 };
 var sized = (text, bytes) => [number4(text.length, bytes), Buffer.from(text)];
-var checked = (...parts) => Buffer.concat([...parts, number4(crc32(Buffer.concat(parts)), 4)]);
-function frame([type, payload]) {
-  const fields = Object.entries({ ":message-type": "event", ":event-type": type });
+var checked = (...parts) => Buffer.concat([...parts, number4(crc32(Buffer.concat(parts)), CHECKSUM)]);
+function awsFrame(kind, type, payload) {
+  const fields = Object.entries({ ":message-type": kind, [`:${kind}-type`]: type });
   const headers = Buffer.concat(fields.flatMap(([name, value]) => [...sized(name, 1), number4(STRING, 1), ...sized(value, 2)]));
   const body = Buffer.from(JSON.stringify(payload));
-  const prelude = checked(number4(16 + headers.length + body.length, 4), number4(headers.length, 4));
+  const prelude = checked(number4(PRELUDE + headers.length + body.length + CHECKSUM, 4), number4(headers.length, 4));
   return checked(prelude, headers, body);
 }
-var awsEventStream = (events) => new Response(Buffer.concat(Object.entries(events).map(frame)), {
-  headers: { "content-type": "application/vnd.amazon.eventstream" }
-});
+function frameReader(reader) {
+  let unread = Buffer.alloc(0);
+  return {
+    cancel: () => reader.cancel(),
+    async read() {
+      for (;; ) {
+        const length = unread.length < PRELUDE ? PRELUDE + CHECKSUM : unread.readUInt32BE();
+        if (length < PRELUDE + CHECKSUM || length > MAX_FRAME)
+          throw new Error("The reply was not an event stream");
+        if (unread.length >= length) {
+          const value = unread.subarray(0, length);
+          unread = unread.subarray(length);
+          return { value };
+        }
+        const { value } = await reader.read();
+        if (!value && unread.length > 0)
+          throw new Error("The reply was cut short");
+        if (!value)
+          return {};
+        unread = Buffer.concat([unread, value]);
+      }
+    }
+  };
+}
+function eventOfFrame({ buffer, byteOffset, length }) {
+  const frame = Buffer.from(buffer, byteOffset, length);
+  const headers = frame.subarray(PRELUDE, PRELUDE + frame.readUInt32BE(4));
+  const payload = frame.toString("utf8", PRELUDE + headers.length, length - CHECKSUM);
+  const header = (name) => {
+    const at = headers.indexOf(name);
+    const start = at + name.length + 3;
+    return at < 0 ? undefined : headers.toString("utf8", start, start + headers.readUInt16BE(start - 2));
+  };
+  if (header(":message-type") === "event")
+    return `{"type":${JSON.stringify(`aws.${header(":event-type")}`)},"payload":${payload}}`;
+  const type = header(":exception-type") ?? header(":error-code");
+  return JSON.stringify({ error: { type, message: header(":error-message") ?? payload } });
+}
 
 // src/hosts/canned.ts
-var chat = (text) => [
-  { choices: [{ index: 0, delta: { role: "assistant", content: text }, finish_reason: null }] },
-  { choices: [{ index: 0, delta: {}, finish_reason: "stop" }] }
-];
+var chunk = (content, finish_reason) => ({
+  ...{ id: "0", created: 0, model: "" },
+  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
+});
+var chat = (text) => [chunk(text, null), chunk("", "stop")];
 var anthropic = (text) => [
   { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
   ...text ? [
@@ -3783,24 +3835,50 @@ var responses = (text) => {
 var gemini = (text) => [
   { candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] }
 ];
-var bedrock = (text) => awsEventStream({
-  messageStart: { role: "assistant" },
-  contentBlockDelta: { contentBlockIndex: 0, delta: { text } },
-  contentBlockStop: { contentBlockIndex: 0 },
-  messageStop: { stopReason: "end_turn" },
-  metadata: { usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } }
-});
+var interactions = (text) => [
+  { event_type: "step.start", index: 0, step: { type: "model_output", content: [{ type: "text", text }] } },
+  { event_type: "step.stop", index: 0 },
+  { event_type: "interaction.completed", interaction: { status: "completed" } }
+];
+var cohere = (text) => [
+  { type: "content-start", index: 0, delta: { message: { content: { type: "text", text: "" } } } },
+  { type: "content-delta", index: 0, delta: { message: { content: { text } } } },
+  { type: "content-end", index: 0 },
+  {
+    type: "message-end",
+    delta: { finish_reason: "COMPLETE", usage: { tokens: { input_tokens: 0, output_tokens: 0 } } }
+  }
+];
+var gateway = (text) => [
+  { type: "text-start", id: "0" },
+  { type: "text-delta", id: "0", delta: text },
+  { type: "text-end", id: "0" },
+  { type: "finish", finishReason: { unified: "stop" }, usage: { inputTokens: {}, outputTokens: {} } }
+];
+function bedrock(text) {
+  const frames = Object.entries({
+    messageStart: { role: "assistant" },
+    contentBlockDelta: { contentBlockIndex: 0, delta: { text } },
+    contentBlockStop: { contentBlockIndex: 0 },
+    messageStop: { stopReason: "end_turn" },
+    metadata: { usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } }
+  }).map(([type, payload]) => awsFrame("event", type, payload));
+  return new Response(Buffer.concat(frames), { headers: { "content-type": AWS_EVENTS } });
+}
 var eventStream = (body) => new Response(body, { headers: { "content-type": "text/event-stream" } });
-var frame2 = (event) => `${"type" in event ? `event: ${event.type}
+var frame = (event) => `${"type" in event ? `event: ${event.type}
 ` : ""}data: ${JSON.stringify(event)}
 
 `;
-var streamed = (wire) => (text) => eventStream(wire(text).map(frame2).join(""));
+var streamed = (wire) => (text) => eventStream(wire(text).map(frame).join(""));
 var REPLIES = [
-  [/\/chat\/completions$/, streamed(chat)],
+  [/\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/, streamed(chat)],
   [/\/messages$|:streamRawPredict$/, streamed(anthropic)],
   [/\/responses$/, streamed(responses)],
   [/:streamGenerateContent$/, streamed(gemini)],
+  [/\/interactions$/, streamed(interactions)],
+  [/\/v2\/chat$/, streamed(cohere)],
+  [/\/language-model$/, streamed(gateway)],
   [/\/converse-stream$/, bedrock]
 ];
 var replyTo = (url) => REPLIES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1];
@@ -3819,50 +3897,19 @@ function textOf(value) {
   return inner ? textOf(inner) : "";
 }
 function lastMessageText(body) {
-  const { messages, input, contents } = JSON.parse(body);
-  return textOf((messages ?? input ?? contents)?.at(-1));
+  const { messages, input, contents, prompt } = JSON.parse(body);
+  return textOf((messages ?? input ?? contents ?? prompt)?.at(-1));
 }
 
 // src/failure/reply.ts
 import { createParser } from "eventsource-parser";
 
-// src/failure/wire.ts
+// src/failure/protocols.ts
 var fields = (value) => typeof value === "object" && value !== null ? value : {};
 var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
 var count2 = (value) => typeof value === "number" ? value : undefined;
 var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
-var ending = (reason) => reason ? /^(stop|end_turn)$/i.test(String(reason)) ? "stop" : "other" : undefined;
-var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
-var MORE_THAN_TEXT = /"(?:error|response)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
-var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
-function readEvent(data) {
-  if (data === "[DONE]")
-    return { is: "alive", finish: "stop" };
-  if (data.trim() === "")
-    return { is: "silence" };
-  const event = parse(data);
-  const type = String(event.type);
-  if (filled(event.error) || type === "error" || type === "response.failed" || event.object === "error")
-    return { is: "error" };
-  if (/^(ping|keep.?alive|heartbeat)$/.test(type))
-    return { is: "silence" };
-  if (event.choices)
-    return chat2(event);
-  if (event.candidates)
-    return gemini2(event);
-  if (type.startsWith("response."))
-    return responses2(type, event);
-  if (/^(message|content_block)_/.test(type))
-    return anthropic2(type, event);
-  return { is: "content" };
-}
-function parse(data) {
-  try {
-    return fields(JSON.parse(data));
-  } catch {
-    return {};
-  }
-}
+var ending = (reason) => reason ? /^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other" : undefined;
 function chat2(event) {
   const choice = first(event.choices);
   if (filled(choice.error) || choice.finish_reason === "error")
@@ -3933,6 +3980,105 @@ function gemini2(event) {
     }
   };
 }
+function interactions2(type, event) {
+  if (type !== "interaction.completed") {
+    const step = fields(event.step);
+    const content = event.delta || filled(step.content) || step.type && step.type !== "model_output";
+    return { is: content ? "content" : "alive", finishes: true };
+  }
+  const interaction = fields(event.interaction);
+  if (interaction.status === "failed" || interaction.status === "cancelled")
+    return { is: "error" };
+  const usage = fields(interaction.usage);
+  return {
+    is: "alive",
+    finish: ending(interaction.status),
+    finishes: true,
+    usage: {
+      prompt: count2(usage.total_input_tokens),
+      cached: count2(usage.total_cached_tokens),
+      output: count2(usage.total_output_tokens)
+    }
+  };
+}
+function bedrock2(type, payload) {
+  const usage = fields(payload.usage);
+  const [input, cached] = [count2(usage.inputTokens), count2(usage.cacheReadInputTokens)];
+  const prompt = input && input + (cached ?? 0) + (count2(usage.cacheWriteInputTokens) ?? 0);
+  return {
+    is: /(Delta|BlockStart)$/.test(type) ? "content" : "alive",
+    finish: ending(payload.stopReason),
+    finishes: true,
+    usage: { prompt, cached, output: count2(usage.outputTokens) }
+  };
+}
+function cohere2(type, event) {
+  const { finish_reason: reason, error, usage } = fields(event.delta);
+  if (reason === "ERROR" || reason === "TIMEOUT")
+    return { is: "error", words: String(error ?? reason) };
+  const { tokens, cached_tokens: cached } = fields(usage);
+  const { input_tokens: prompt, output_tokens: output } = fields(tokens);
+  return {
+    is: type === "content-delta" ? "content" : "alive",
+    finish: ending(reason),
+    finishes: true,
+    usage: { prompt: count2(prompt), cached: count2(cached), output: count2(output) }
+  };
+}
+function gateway2(type, event) {
+  const reason = fields(event.finishReason).unified;
+  if (reason === "error")
+    return { is: "error" };
+  const { inputTokens, outputTokens } = fields(event.usage);
+  const { total: prompt, cacheRead: cached } = fields(inputTokens);
+  return {
+    is: "alive",
+    finish: type === "finish" ? ending(reason) ?? "other" : undefined,
+    finishes: true,
+    usage: { prompt: count2(prompt), cached: count2(cached), output: count2(fields(outputTokens).total) }
+  };
+}
+
+// src/failure/wire.ts
+var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
+var MORE_THAN_TEXT = /"(?:error|response|interaction)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
+var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
+function readEvent(data) {
+  if (data === "[DONE]")
+    return { is: "alive", finish: "stop" };
+  if (data.trim() === "")
+    return { is: "silence" };
+  const event = parse(data);
+  const type = String(event.type ?? event.event_type);
+  if (filled(event.error) || type === "error" || type === "response.failed" || event.object === "error")
+    return { is: "error" };
+  if (/^(ping|keep.?alive|heartbeat)$/.test(type))
+    return { is: "silence" };
+  if (event.choices)
+    return chat2(event);
+  if (event.candidates)
+    return gemini2(event);
+  if (type.startsWith("response."))
+    return responses2(type, event);
+  if (/^(message|content_block)_/.test(type))
+    return anthropic2(type, event);
+  if (/^(message|content)-(start|delta|end)$/.test(type))
+    return cohere2(type, event);
+  if (/^(stream-start|response-metadata|text-(start|end)|finish)$/.test(type))
+    return gateway2(type, event);
+  if (event.event_type && /^(interaction|step)\./.test(type))
+    return interactions2(type, event);
+  if (/^aws\.(message|contentBlock|metadata)/.test(type))
+    return bedrock2(type, fields(event.payload));
+  return { is: "content" };
+}
+function parse(data) {
+  try {
+    return fields(JSON.parse(data));
+  } catch {
+    return {};
+  }
+}
 
 // src/failure/reply.ts
 class Reply {
@@ -3971,7 +4117,7 @@ class Reply {
       return void this.heard();
     const sign = name === "ping" ? undefined : readEvent(data);
     if (name === "error" || sign?.is === "error")
-      this.#failure ??= { status: 200, body: data.slice(0, MAX_BODY) };
+      this.#failure ??= { status: 200, body: (sign?.words ?? data).slice(0, MAX_BODY) };
     if (!sign || this.#failure)
       return this.#failure;
     if (sign.is === "content")
@@ -4073,9 +4219,11 @@ function stallTimer({ flight, clock, fault }, stalled) {
   };
 }
 function watch(response, watcher) {
-  const reader = response.body?.getReader();
-  if (!reader)
+  const bytes = response.body?.getReader();
+  if (!bytes)
     return response;
+  const framed = response.headers.get("content-type")?.startsWith(AWS_EVENTS);
+  const reader = framed ? frameReader(bytes) : bytes;
   const { flight } = watcher;
   let stall;
   const timer = stallTimer(watcher, (evidence) => {
@@ -4087,6 +4235,7 @@ function watch(response, watcher) {
     reader.cancel().catch(() => {});
   };
   const reply = new Reply(flight, timer.heard);
+  const read = (chunk) => framed ? reply.event(eventOfFrame(chunk)) : reply.read(chunk);
   const safely = (work) => {
     try {
       return work();
@@ -4097,11 +4246,12 @@ function watch(response, watcher) {
   let reported = false;
   let cancelled = false;
   const pull = async (controller) => {
-    const chunk = await reader.read().catch((error) => ({ error, done: true, value: undefined }));
+    const chunk = await reader.read().catch((error) => ({ error, value: undefined }));
     if (cancelled)
       return;
     const broken = "error" in chunk;
-    const seen = chunk.value ? safely(() => reply.read(chunk.value)) : broken || stall ? undefined : reply.close();
+    const { value } = chunk;
+    const seen = value ? safely(() => read(value)) : broken || stall ? undefined : reply.close();
     const evidence = reply.whole ? undefined : stall ?? (broken ? { error: chunk.error, hint: "unreachable" } : seen);
     if (evidence && !reported) {
       reported = true;
@@ -4113,8 +4263,8 @@ function watch(response, watcher) {
         return ending === "close" ? controller.close() : controller.error(ending);
       }
     }
-    if (chunk.value)
-      return controller.enqueue(chunk.value);
+    if (value)
+      return controller.enqueue(value);
     timer.stop();
     safely(() => flight.end(!reported));
     if (broken && !reply.whole)

@@ -43,6 +43,7 @@ test.each([
   ["a login page", "<!doctype html><title>Sign in</title>", "The reply was a web page"],
   ["a stream with no finish", sse(chat({ content: "hi" })), "The reply was cut short"],
   ["an error event", sse(chat({ content: "hi" }), { error: "busy" }), '{"error":"busy"}'],
+  ["Cohere's error", sse({ type: "message-end", delta: { finish_reason: "ERROR", error: "busy" } }), "busy"],
   ["an event named error", "event: error\ndata: busy\n\n", "busy"],
   ["llama.cpp's error field", 'error: {"code":500}\n\n', '{"code":500}'],
   ["a JSON error under status 200", '{"error":{"message":"busy"}}', '{"error":{"message":"busy"}}'],

@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser"
 import { type Evidence, MAX_BODY } from "./failure"
-import { isPlainText, readEvent, type Usage } from "./wire"
+import type { Usage } from "./protocols"
+import { isPlainText, readEvent } from "./wire"
 
 export type Listener = { content(): void; usage(usage: Usage): void; readonly needsContent: boolean }
 
@@ -39,7 +40,8 @@ export class Reply {
   event(data: string, name?: string): Evidence | undefined {
     if (this.#content && this.#finishes && name !== "error" && isPlainText(data)) return void this.heard()
     const sign = name === "ping" ? undefined : readEvent(data)
-    if (name === "error" || sign?.is === "error") this.#failure ??= { status: 200, body: data.slice(0, MAX_BODY) }
+    if (name === "error" || sign?.is === "error")
+      this.#failure ??= { status: 200, body: (sign?.words ?? data).slice(0, MAX_BODY) }
     if (!sign || this.#failure) return this.#failure
     if (sign.is === "content") this.#hasContent()
     if (sign.is === "alive") this.heard()

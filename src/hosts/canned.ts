@@ -1,12 +1,14 @@
-import { awsEventStream } from "./aws-events"
+import { AWS_EVENTS, awsFrame } from "../failure/aws-events"
 
 /** Builds the events of a whole reply that says `text`, in one provider's protocol. */
 type Wire = (text: string) => object[]
 
-const chat: Wire = (text) => [
-  { choices: [{ index: 0, delta: { role: "assistant", content: text }, finish_reason: null }] },
-  { choices: [{ index: 0, delta: {}, finish_reason: "stop" }] },
-]
+const chunk = (content: string, finish_reason: string | null): object => ({
+  ...{ id: "0", created: 0, model: "" },
+  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }],
+})
+
+const chat: Wire = (text) => [chunk(text, null), chunk("", "stop")]
 
 const anthropic: Wire = (text) => [
   { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
@@ -40,14 +42,39 @@ const gemini: Wire = (text) => [
   { candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] },
 ]
 
-const bedrock = (text: string): Response =>
-  awsEventStream({
+const interactions: Wire = (text) => [
+  { event_type: "step.start", index: 0, step: { type: "model_output", content: [{ type: "text", text }] } },
+  { event_type: "step.stop", index: 0 },
+  { event_type: "interaction.completed", interaction: { status: "completed" } },
+]
+
+const cohere: Wire = (text) => [
+  { type: "content-start", index: 0, delta: { message: { content: { type: "text", text: "" } } } },
+  { type: "content-delta", index: 0, delta: { message: { content: { text } } } },
+  { type: "content-end", index: 0 },
+  {
+    type: "message-end",
+    delta: { finish_reason: "COMPLETE", usage: { tokens: { input_tokens: 0, output_tokens: 0 } } },
+  },
+]
+
+const gateway: Wire = (text) => [
+  { type: "text-start", id: "0" },
+  { type: "text-delta", id: "0", delta: text },
+  { type: "text-end", id: "0" },
+  { type: "finish", finishReason: { unified: "stop" }, usage: { inputTokens: {}, outputTokens: {} } },
+]
+
+function bedrock(text: string): Response {
+  const frames = Object.entries({
     messageStart: { role: "assistant" },
     contentBlockDelta: { contentBlockIndex: 0, delta: { text } },
     contentBlockStop: { contentBlockIndex: 0 },
     messageStop: { stopReason: "end_turn" },
     metadata: { usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } },
-  })
+  }).map(([type, payload]) => awsFrame("event", type, payload))
+  return new Response(Buffer.concat(frames), { headers: { "content-type": AWS_EVENTS } })
+}
 
 export const eventStream = (body: string): Response =>
   new Response(body, { headers: { "content-type": "text/event-stream" } })
@@ -58,10 +85,13 @@ const frame = (event: object): string =>
 const streamed = (wire: Wire) => (text: string) => eventStream(wire(text).map(frame).join(""))
 
 const REPLIES: [path: RegExp, reply: (text: string) => Response][] = [
-  [/\/chat\/completions$/, streamed(chat)],
+  [/\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/, streamed(chat)],
   [/\/messages$|:streamRawPredict$/, streamed(anthropic)],
   [/\/responses$/, streamed(responses)],
   [/:streamGenerateContent$/, streamed(gemini)],
+  [/\/interactions$/, streamed(interactions)],
+  [/\/v2\/chat$/, streamed(cohere)],
+  [/\/language-model$/, streamed(gateway)],
   [/\/converse-stream$/, bedrock],
 ]
 
@@ -88,6 +118,6 @@ export function textOf(value: unknown): string {
 
 /** The text of the last message in a request's body, which in a compaction is the host's instruction. */
 export function lastMessageText(body: string): string {
-  const { messages, input, contents } = JSON.parse(body)
-  return textOf((messages ?? input ?? contents)?.at(-1))
+  const { messages, input, contents, prompt } = JSON.parse(body)
+  return textOf((messages ?? input ?? contents ?? prompt)?.at(-1))
 }

@@ -1,3 +1,4 @@
+import { AWS_EVENTS, eventOfFrame, frameReader, type Reader } from "../failure/aws-events"
 import { type Evidence, MAX_BODY } from "../failure/failure"
 import { Reply } from "../failure/reply"
 import type { Clock } from "../routing/clock"
@@ -66,8 +67,10 @@ export function stallTimer({ flight, clock, fault }: Watcher, stalled: (evidence
 
 /** Passes a reply through unchanged while looking for what a status cannot show: errors, silence, a cut, nothing at all. */
 export function watch(response: Response, watcher: Watcher): Response {
-  const reader = response.body?.getReader()
-  if (!reader) return response
+  const bytes: Reader | undefined = response.body?.getReader()
+  if (!bytes) return response
+  const framed = response.headers.get("content-type")?.startsWith(AWS_EVENTS)
+  const reader = framed ? frameReader(bytes) : bytes
   const { flight } = watcher
   let stall: Evidence | undefined
   const timer = stallTimer(watcher, (evidence) => {
@@ -79,6 +82,8 @@ export function watch(response: Response, watcher: Watcher): Response {
     reader.cancel().catch(() => {})
   }
   const reply = new Reply(flight, timer.heard)
+  const read = (chunk: Uint8Array): Evidence | undefined =>
+    framed ? reply.event(eventOfFrame(chunk)) : reply.read(chunk)
   const safely = <Result>(work: () => Result): Result | undefined => {
     try {
       return work()
@@ -90,10 +95,11 @@ export function watch(response: Response, watcher: Watcher): Response {
   let cancelled = false
 
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-    const chunk = await reader.read().catch((error: unknown) => ({ error, done: true, value: undefined }))
+    const chunk = await reader.read().catch((error: unknown) => ({ error, value: undefined }))
     if (cancelled) return
     const broken = "error" in chunk
-    const seen = chunk.value ? safely(() => reply.read(chunk.value)) : broken || stall ? undefined : reply.close()
+    const { value } = chunk
+    const seen = value ? safely(() => read(value)) : broken || stall ? undefined : reply.close()
     const evidence = reply.whole
       ? undefined
       : (stall ?? (broken ? { error: chunk.error, hint: "unreachable" as const } : seen))
@@ -106,7 +112,7 @@ export function watch(response: Response, watcher: Watcher): Response {
         return ending === "close" ? controller.close() : controller.error(ending)
       }
     }
-    if (chunk.value) return controller.enqueue(chunk.value)
+    if (value) return controller.enqueue(value)
     timer.stop()
     safely(() => flight.end(!reported))
     if (broken && !reply.whole) return controller.error(chunk.error)

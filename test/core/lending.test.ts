@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test"
 import { every, leastTokens, quick, type Workload, workload } from "../../bench/burst/burst"
 import { TOOLS } from "../../bench/burst/cases"
 import { overSeeds } from "../../bench/burst/on-core"
-import type { Usage } from "../../src/failure/wire"
+import type { Usage } from "../../src/failure/protocols"
 import { Lending } from "../../src/routing/lending"
 import { world } from "./world"
 

@@ -1,5 +1,4 @@
 import { expect } from "bun:test"
-import { cannedReply } from "../../src/hosts/canned"
 import { type ModelRequest, never, rateLimit, type Script, shell, summary, until, type WireName } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
 import { ALL_HOSTS, badKey, delegating, jobs, pair, providers, V2_ONLY, worker } from "./setup"
@@ -100,40 +99,9 @@ scenario("a compaction model of its own never becomes the chosen one, even first
   expect(await session.prompt("three")).toEqual({ text: "a read a's summary" })
 })
 
-scenario("a compaction that fails over Gemini's protocol is written by the stand-in", async (t) => {
-  const reply = { candidates: [{ content: { role: "model", parts: [{ text: "from gemini" }] }, finishReason: "STOP" }] }
-  const { a } = await providers(t, { a: () => "unused", b: summarizing("b") })
-  const path = "/v1/models/m:streamGenerateContent"
-  a.routes[path] = new Response(`data: ${JSON.stringify(reply)}\n\n`, {
-    headers: { "content-type": "text/event-stream" },
-  })
-  const host = await t.host({
-    options: { fallback_models: ["b/m"] },
-    config: { provider: { a: { npm: "@ai-sdk/google" } } },
-  })
-  const session = await host.session()
-  for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from gemini" })
-  a.routes[path] = Response.json({ error: { message: "Resource exhausted" } }, { status: 429 })
-  expect((await session.compact()).error).toBeUndefined()
-  expect(await session.prompt("three")).toEqual({ text: "b read b's summary" })
-})
-
 const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
 
-scenario("a compaction that fails on Bedrock is written by the stand-in", async (t) => {
-  const { a } = await providers(t, { a: () => "unused", b: summarizing("b") })
-  const path = "/v1/model/m/converse-stream"
-  a.routes[path] = cannedReply(path, "from Bedrock ✓") as Response
-  const config = { provider: { a: { npm: "@ai-sdk/amazon-bedrock", options: { region: "us-east-1" } } } }
-  const session = await (await t.host({ options: { fallback_models: ["b/m"] }, config })).session()
-  for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from Bedrock ✓" })
-  a.routes[path] = throttled
-  expect((await session.compact()).error).toBeUndefined()
-  expect(await session.prompt("three")).toEqual({ text: "b read b's summary" })
-  expect(a.hits).toHaveLength(3)
-})
-
-/** `a` is rate limited, in a protocol that we cannot answer in. The session has had two long turns on `b`. */
+/** `a` is rate limited, at a path that names no protocol that we know. The session has had two long turns on `b`. */
 async function unanswerable(t: Context, config = {}) {
   const small = { m: { limit: { context: 40_000, output: 4000 } } }
   const { a, b } = await providers(t, {

@@ -1,0 +1,76 @@
+import { expect } from "bun:test"
+import { type Host, rateLimit, type Script, summary } from "../rig"
+import { scenario } from "../rig/scenario"
+import { PROTOCOLS } from "./protocols"
+import { providers } from "./setup"
+
+const sse = (event: object) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`)
+const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
+const standIn: Script = ({ kind, text }) =>
+  kind === "compaction" ? `${summary}\n2. By b.` : text.includes("By b.") ? "b read its summary" : "from b"
+/** A compaction that is run again, rather than answered in place, has failed its first run. */
+const failedRuns = (host: Host) => host.events.filter(({ type }) => /^session\.(execution\.failed|error)$/.test(type))
+
+for (const [name, protocol] of Object.entries(PROTOCOLS))
+  scenario(
+    `every kind of failure moves from ${name}, and its failed compaction is written by the stand-in`,
+    async (t) => {
+      const { begin, finish, error, path, frame = sse, type = "text/event-stream" } = protocol
+      const stream = (events: object[], end?: number) =>
+        new Response(Buffer.concat(events.map(frame)).subarray(0, end), { headers: { "content-type": type } })
+      const failures = Object.entries({
+        "a 429": throttled,
+        "an error before any text": stream([...begin(), error]),
+        "an error after some text": stream([...begin("half an"), error]),
+        "no finish": stream(begin("half an")),
+        "a cut inside an event": stream([...begin("half an"), finish[0]], -9),
+        "an empty reply": stream([...begin(), ...finish]),
+      })
+      const { a } = await providers(t, {
+        a: { models: Object.fromEntries(["m", ...failures.keys()].map((id) => [id, {}])), script: () => "unused" },
+        b: standIn,
+      })
+      const config = { provider: { a: protocol.config(a.url) } }
+      const host = await t.host({ options: { fallback_models: ["b/m"] }, config, model: "a/m" })
+
+      const outcomes = {}
+      for (const [index, [failure, response]] of failures.entries()) {
+        a.routes[path(String(index))] = response
+        const reply = await (await host.session({ model: `a/${index}` })).prompt("go")
+        outcomes[failure] = { ...reply, tries: a.hits.splice(0).length }
+      }
+      expect(outcomes).toEqual(Object.fromEntries(failures.map(([failure]) => [failure, { text: "from b", tries: 1 }])))
+
+      a.routes[path("m")] = stream([...begin("from a ✓"), ...finish])
+      const session = await host.session()
+      for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from a ✓" })
+      a.routes[path("m")] = throttled
+      expect((await session.compact()).error).toBeUndefined()
+      expect(await session.prompt("three")).toEqual({ text: "b read its summary" })
+      expect(a.hits).toHaveLength(3)
+      expect(failedRuns(host)).toEqual([])
+    },
+    { hosts: protocol.hosts },
+  )
+
+/** Each has a reader of its own for Chat Completions, which must accept the replies that we make up. */
+const PACKAGES = [
+  ...["mistral", "groq", "deepinfra", "cerebras", "togetherai", "alibaba"].map((name) => `@ai-sdk/${name}`),
+  ...["@openrouter/ai-sdk-provider", "venice-ai-sdk-provider"],
+]
+
+scenario("a failed compaction and a 429 move from each provider package", async (t) => {
+  await providers(t, { b: standIn })
+  const script: Script = ({ kind, model }) => (kind === "compaction" || model === "n" ? rateLimit(600) : "first")
+  for (const index of PACKAGES.keys()) await t.provider({ id: `p${index}`, models: { m: {}, n: {} }, script })
+  const provider = Object.fromEntries(PACKAGES.map((npm, index) => [`p${index}`, { npm }]))
+  const host = await t.host({ options: { fallback_models: ["b/m"] }, config: { provider } })
+  for (const [index, npm] of PACKAGES.entries()) {
+    const session = await host.session({ model: `p${index}/m` })
+    for (const text of ["one", "two"]) await session.prompt(text)
+    await session.compact()
+    const replies = [await session.prompt("three"), await (await host.session({ model: `p${index}/n` })).prompt("go")]
+    expect({ npm, replies }).toEqual({ npm, replies: [{ text: "b read its summary" }, { text: "from b" }] })
+  }
+  expect(failedRuns(host)).toEqual([])
+})
