@@ -253,7 +253,7 @@ export const RULES: readonly Rules[] = [
       /socket (?:hang up|closed|disconnected|error)|(?:open|err) socket|(?:side|peer) closed|^terminated$|broken pipe/m,
       /stream (?:was )?(?:ended|closed|disconnected|interrupted|failed|terminated|read error)|premature|unexpected eof/,
       /incomplete (?:chunked|stream)|empty (?:response|reply|stream)|no (?:choices|response)\b|not get a response/,
-      /(?:decoding|reading) (?:the )?response|without sending|websocket connection|(?:网络|连接)(?:错误|异常)/,
+      /(?:decoding|reading|process successful) (?:the )?response|without sending|websocket connection|(?:网络|连接)(?:错误|异常)/,
       /certificate|\b(?:tls|ssl)\b.{0,30}(?:error|fail|handshake|version)/,
     ],
   },

@@ -84,8 +84,10 @@ const frame = (event: object): string =>
 
 const streamed = (wire: Wire) => (text: string) => eventStream(wire(text).map(frame).join(""))
 
+const CHAT = /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/
+
 const REPLIES: [path: RegExp, reply: (text: string) => Response][] = [
-  [/\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/, streamed(chat)],
+  [CHAT, streamed(chat)],
   [/\/messages$|:streamRawPredict$/, streamed(anthropic)],
   [/\/responses$/, streamed(responses)],
   [/:streamGenerateContent$/, streamed(gemini)],
@@ -95,13 +97,21 @@ const REPLIES: [path: RegExp, reply: (text: string) => Response][] = [
   [/\/converse-stream$/, bedrock],
 ]
 
+const pathOf = (url: string): string => url.split("?")[0] ?? ""
+
 const replyTo = (url: string): ((text: string) => Response) | undefined =>
-  REPLIES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1]
+  REPLIES.find(([path]) => path.test(pathOf(url)))?.[1]
 
 export const canAnswer = (url: string): boolean => replyTo(url) !== undefined
 
 /** Answers a request to `url` in the provider's place. Neither host can re-aim a compaction or a title once it is built. */
 export const cannedReply = (url: string, text: string): Response | undefined => replyTo(url)?.(text)
+
+/**
+ * What ends a stream for a reason that V1 does not know, after which it takes another step. Most SDKs need nothing, but
+ * newer ones for Chat Completions fail a stream that gives no reason.
+ */
+export const unknownFinish = (url: string): string => (CHAT.test(pathOf(url)) ? frame(chunk("", "unknown")) : "")
 
 /** An error that a host neither retries nor takes for a context overflow. */
 export const plainError = (message: string, headers: Record<string, string> = {}): Response =>

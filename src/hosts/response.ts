@@ -8,8 +8,8 @@ import type { Flight } from "../routing/flight"
 /** An error's body follows its headers at once, or it is not worth waiting for. */
 const ERROR_BODY_MS = 1000
 
-/** How an adapter ends a stream that has failed: as the provider did, cleanly, or with an error of its own. */
-export type Ending = "pass" | "close" | Error
+/** How an adapter ends a stream that has failed: as the provider did, cleanly after a last event, or with an error. */
+export type Ending = "pass" | { close: string } | Error
 
 export type Watcher = {
   flight: Pick<Flight, "content" | "usage" | "end" | "stallMs" | "mayEndForStall" | "needsContent">
@@ -93,6 +93,7 @@ export function watch(response: Response, watcher: Watcher): Response {
   }
   let reported = false
   let cancelled = false
+  let betweenEvents = true
 
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     const chunk = await reader.read().catch((error: unknown) => ({ error, value: undefined }))
@@ -109,10 +110,16 @@ export function watch(response: Response, watcher: Watcher): Response {
       if (cancelled) return
       if (ending !== "pass") {
         release()
-        return ending === "close" ? controller.close() : controller.error(ending)
+        if (ending instanceof Error) return controller.error(ending)
+        // Half an event is dropped at the end of a stream, but would be read along with one that follows it.
+        if (ending.close && betweenEvents) controller.enqueue(Buffer.from(ending.close))
+        return controller.close()
       }
     }
-    if (value) return controller.enqueue(value)
+    if (value) {
+      betweenEvents = /\n\r?\n$/.test(String.fromCharCode(...value.subarray(-3)))
+      return controller.enqueue(value)
+    }
     timer.stop()
     safely(() => flight.end(!reported))
     if (broken && !reply.whole) return controller.error(chunk.error)

@@ -3,6 +3,7 @@ import { once } from "../once"
 import type { Model } from "../routing/catalog"
 import { CONTROL_TOOL, control } from "../routing/control"
 import { reroutedNote } from "../routing/explain"
+import { textOf } from "./canned"
 import { attach, guard, preparing, Refusal } from "./runtime"
 import { Asides } from "./v2/asides"
 import { BackgroundSummaries } from "./v2/background"
@@ -81,9 +82,8 @@ export async function setup(ctx: Context): Promise<() => void> {
       guard(router, "execute.after", (e) => {
         if (e.tool !== "subagent" || e.status !== "completed") return undefined
         const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID))
-        const { content = [] } = e.result
-        const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : content
-        if (text) e.result = { ...e.result, content: [...parts, { type: "text", text }] }
+        // As one text, since some providers are sent a result of several parts as JSON.
+        if (text) e.result = { ...e.result, content: `${textOf(e.result.content)}\n${text}` }
         return undefined
       }),
     ),

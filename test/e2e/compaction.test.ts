@@ -48,14 +48,14 @@ for (const wire of ["chat", "anthropic", "responses", "websocket"] as WireName[]
     wire === "websocket" ? { hosts: ["v2"] } : wire === "chat" ? ALL_HOSTS : {},
   )
 
-for (const [name, reply] of Object.entries({
-  empty: {},
-  "cut short": { text: summary.slice(0, 30), end: "eof" as const },
-}))
-  scenario(`a summary that is ${name} never replaces the history`, async (t) => {
-    const { b, session } = await pair(t, ({ kind }) => (kind === "compaction" ? reply : full))
-    b.script = summarizing("b")
-    expect(await session.prompt("go")).toEqual({ text: "b read b's summary" })
+for (const wire of ["chat", "sdk"] as const)
+  scenario(`a summary over ${wire} that is empty or cut short never replaces the history`, async (t) => {
+    const replies = { empty: {}, cut: { text: summary.slice(0, 30), end: "eof" as const } }
+    const script: Script = ({ kind, model }) => (kind === "compaction" ? replies[model] : full)
+    await providers(t, { a: { wire, models: { empty: {}, cut: {} }, script }, b: summarizing("b") })
+    const host = await t.host({ options: { fallback_models: ["b/m"] } })
+    const answers = Object.keys(replies).map(async (id) => (await host.session({ model: `a/${id}` })).prompt("go"))
+    expect(await Promise.all(answers)).toEqual([{ text: "b read b's summary" }, { text: "b read b's summary" }])
   })
 
 scenario("a compaction that no model can write keeps the history whole", async (t) => {

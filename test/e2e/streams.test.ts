@@ -21,6 +21,7 @@ const MOVES: [from: WireName, to: WireName][] = [
   ["anthropic", "responses"],
   ["responses", "chat"],
   ["websocket", "websocket"],
+  ["sdk", "chat"],
 ]
 
 for (const [from, to] of MOVES)
@@ -95,7 +96,7 @@ scenario("error bodies that are huge, binary, deeply nested or endless still mov
   await until(() => a.active === 0, "every failed request is closed")
 })
 
-for (const wire of ["chat", "anthropic"] as const)
+for (const wire of ["chat", "anthropic", "sdk"] as const)
   scenario(`a tool call whose ${wire} stream is then cut runs once in all`, async (t) => {
     const call = shell("echo ran >> log; echo tool-'output'")
     await providers(t, {

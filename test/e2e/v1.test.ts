@@ -42,16 +42,20 @@ scenario(
   BOTH_V1,
 )
 
-scenario(
-  "a cut stream with no candidate left ends in one clear error, with no hot loop",
-  async (t) => {
-    const { a, b, session } = await pair(t, () => badKey, { max_wait_ms: 0 })
-    b.script = () => ({ text: "half", end: "eof" })
-    expect((await session.prompt("go")).error).toMatch(/^No model can take this turn.*cut short/s)
-    expect([a.requests.length, b.requests.length]).toEqual([1, 1])
-  },
-  BOTH_V1,
-)
+for (const wire of ["chat", "sdk"] as const)
+  scenario(
+    `a cut ${wire} stream with no candidate left ends in one clear error, with no hot loop`,
+    async (t) => {
+      const { a, b } = await providers(t, {
+        a: () => badKey,
+        b: { wire, script: () => ({ text: "half", end: "eof" }) },
+      })
+      const session = await (await t.host({ options: { fallback_models: ["b/m"], max_wait_ms: 0 } })).session()
+      expect((await session.prompt("go")).error).toMatch(/^No model can take this turn.*cut short/s)
+      expect([a.requests.length, b.requests.length]).toEqual([1, 1])
+    },
+    wire === "chat" ? BOTH_V1 : V1_ONLY,
+  )
 
 scenario(
   "on a version that we do not know, the turn is still answered",

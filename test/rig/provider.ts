@@ -12,7 +12,10 @@ import { httpExchange, respond } from "./wires/http"
 import { responses } from "./wires/responses"
 import { acceptWebSockets } from "./wires/websocket"
 
-const wires = { chat, anthropic, responses, websocket: responses }
+/** A package that no host bundles. V2 runs it as it does GitHub Copilot's, and it is stricter than V1's own copy. */
+const sdk = { ...chat, npm: import.meta.resolve("@ai-sdk/openai-compatible") }
+const unseen = { ...chat, npm: import.meta.resolve("./wires/unseen-provider.js") }
+const wires = { chat, anthropic, responses, websocket: responses, sdk, unseen }
 const defaultModel = { tool_call: true, limit: { context: 200_000, output: 8_000 } }
 
 export type WireName = keyof typeof wires

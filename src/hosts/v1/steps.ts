@@ -4,7 +4,7 @@ import { systemClock } from "../../routing/clock"
 import { type Decision, isStop, stay } from "../../routing/decision"
 import type { Flight } from "../../routing/flight"
 import type { Router } from "../../routing/router"
-import { canAnswer, cannedReply, eventStream, lastMessageText, plainError } from "../canned"
+import { canAnswer, cannedReply, eventStream, lastMessageText, plainError, unknownFinish } from "../canned"
 import { type Ending, readError, stallTimer, type Watcher, watch } from "../response"
 import { guard } from "../runtime"
 import { summarize } from "../summary"
@@ -50,7 +50,7 @@ export class Steps {
       clock: systemClock,
       fault: (error) => this.router.project.journal.fault("a stream", error),
       failed: guard(this.router, "a stream", async (evidence) =>
-        this.#endStream(step, (await fail(evidence)) ?? stay(), evidence),
+        this.#endStream(step, call, (await fail(evidence)) ?? stay(), evidence),
       ),
     }
 
@@ -82,7 +82,7 @@ export class Steps {
     if (isStop(decision)) return refusal(decision.message)
     // With no move behind it, an empty reply would have the host ask the same model again at once, without end.
     if (decision.type === "stay") return undefined
-    if (step.kind === "primary") return eventStream("")
+    if (step.kind === "primary") return eventStream(unknownFinish(call.url))
 
     // An empty reply would be taken for the summary.
     const prompt = lastMessageText(await call.body())
@@ -92,18 +92,23 @@ export class Steps {
     return isStop(summary) ? refusal(summary.message) : undefined
   }
 
-  async #endStream(step: Step, first: Decision, evidence: Evidence): Promise<Ending> {
+  async #endStream(step: Step, call: Call, first: Decision, evidence: Evidence): Promise<Ending> {
     // A summary that is cut short must fail, or the host would keep it in place of the history.
-    const cut = evidence.observed ? new Error(`Connection lost: ${evidence.error}`) : "pass"
+    const cut = evidence.observed ? retried(`Connection lost: ${evidence.error}`) : "pass"
     if (step.kind === "summary") return first.type === "stay" ? cut : new Error("The summary is asked of another model")
     if (first.type === "stay") return step.kind === "compaction" ? cut : "pass"
     const decision = await this.router.follow(step.sessionID, first, this.messages.place(step.message))
     if (decision.type === "stay") return cut
-    if (isStop(decision)) return new Error(decision.message)
+    if (isStop(decision)) return retried(decision.message)
     // The host retries such an error, and that request gets the summary.
-    return step.kind === "compaction" ? new Error("Connection lost during compaction") : "close"
+    return step.kind === "compaction"
+      ? retried("Connection lost during compaction")
+      : { close: unknownFinish(call.url) }
   }
 }
+
+/** Newer SDKs put words of their own in place of a stream's error, and the host then retries it only for its code. */
+const retried = (message: string): Error => Object.assign(new Error(message), { code: "EPIPE" })
 
 /** The host retries any error that mentions a rate limit, five times. Those retries never leave, and need no delay. */
 const refusal = (message: string): Response => plainError(message, { "retry-after-ms": "0" })

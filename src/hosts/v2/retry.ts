@@ -25,11 +25,14 @@ const HINTS: Record<string, Kind> = {
   "provider.content-filter": "content_policy",
 }
 
+/** All that the host says when its header timeout ends a request of an AI SDK provider, such as GitHub Copilot. */
+const SDK_TIMEOUT = "All fibers interrupted without error"
+
 const evidenceOf = ({ type, message, status, response, retryAfterMs }: Retry["error"]): Evidence => ({
   status,
   body: response?.body,
   headers: retryAfterMs === undefined ? undefined : { "retry-after-ms": String(retryAfterMs) },
-  error: message,
+  error: message === SDK_TIMEOUT ? "Response headers timed out" : message,
   hint: HINTS[type],
 })
 
