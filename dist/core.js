@@ -232,10 +232,10 @@ ${nameOf(from)}: ${explainReason(reason, now)}` : "";
   return `${cause === "reroute" ? "Rerouted" : "Switched"} to ${nameOf(to)}${why}`;
 }
 var denial = (active, limit) => `Local-model subagent cap reached (${active}/${limit} active). No cloud model available; wait for a local subagent to finish, then retry.`;
-var TAG = /\s*\[routed to ([^\]]*)\]/;
+var TAG2 = /\s*\[routed to ([^\]]*)\]/;
 var splitTitle = (title) => ({
-  title: title.replace(TAG, ""),
-  routedTo: TAG.exec(title)?.[1]
+  title: title.replace(TAG2, ""),
+  routedTo: TAG2.exec(title)?.[1]
 });
 var tagTitle = (title, to) => `${splitTitle(title).title}${to ? ` [routed to ${nameOf(to)}]` : ""}`;
 function reroutedNote(child) {
@@ -939,7 +939,7 @@ var RULES = [
       /socket (?:hang up|closed|disconnected|error)|(?:open|err) socket|(?:side|peer) closed|^terminated$|broken pipe/m,
       /stream (?:was )?(?:ended|closed|disconnected|interrupted|failed|terminated|read error)|premature|unexpected eof/,
       /incomplete (?:chunked|stream)|empty (?:response|reply|stream)|no (?:choices|response)\b|not get a response/,
-      /(?:decoding|reading) (?:the )?response|without sending|websocket connection|(?:网络|连接)(?:错误|异常)/,
+      /(?:decoding|reading|process successful) (?:the )?response|without sending|websocket connection|(?:网络|连接)(?:错误|异常)/,
       /certificate|\b(?:tls|ssl)\b.{0,30}(?:error|fail|handshake|version)/
     ]
   },
@@ -3640,6 +3640,7 @@ class StateFile {
 // src/hosts/runtime.ts
 var GRACE_MS = 2000;
 var SENT_MS = 40;
+var TAG = "x-opencode-spillover";
 function shared(name) {
   const slots = globalThis;
   const key = Symbol.for(`opencode-spillover/1/${name}`);
@@ -3849,7 +3850,7 @@ var cohere = (text) => [
     delta: { finish_reason: "COMPLETE", usage: { tokens: { input_tokens: 0, output_tokens: 0 } } }
   }
 ];
-var gateway = (text) => [
+var sdkParts = (text) => [
   { type: "text-start", id: "0" },
   { type: "text-delta", id: "0", delta: text },
   { type: "text-end", id: "0" },
@@ -3871,19 +3872,22 @@ var frame = (event) => `${"type" in event ? `event: ${event.type}
 
 `;
 var streamed = (wire) => (text) => eventStream(wire(text).map(frame).join(""));
+var CHAT = /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/;
 var REPLIES = [
-  [/\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/, streamed(chat)],
+  [CHAT, streamed(chat)],
   [/\/messages$|:streamRawPredict$/, streamed(anthropic)],
   [/\/responses$/, streamed(responses)],
   [/:streamGenerateContent$/, streamed(gemini)],
   [/\/interactions$/, streamed(interactions)],
   [/\/v2\/chat$/, streamed(cohere)],
-  [/\/language-model$/, streamed(gateway)],
+  [/\/language-model$/, streamed(sdkParts)],
   [/\/converse-stream$/, bedrock]
 ];
-var replyTo = (url) => REPLIES.find(([path]) => path.test(url.split("?")[0] ?? ""))?.[1];
+var pathOf = (url) => url.split("?")[0] ?? "";
+var replyTo = (url) => REPLIES.find(([path]) => path.test(pathOf(url)))?.[1];
 var canAnswer = (url) => replyTo(url) !== undefined;
 var cannedReply = (url, text) => replyTo(url)?.(text);
+var unknownFinish = (url) => CHAT.test(pathOf(url)) ? frame(chunk("", "unknown")) : "";
 var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
 function textOf(value) {
   if (typeof value === "string")
@@ -4025,7 +4029,7 @@ function cohere2(type, event) {
     usage: { prompt: count2(prompt), cached: count2(cached), output: count2(output) }
   };
 }
-function gateway2(type, event) {
+function gateway(type, event) {
   const reason = fields(event.finishReason).unified;
   if (reason === "error")
     return { is: "error" };
@@ -4065,7 +4069,7 @@ function readEvent(data) {
   if (/^(message|content)-(start|delta|end)$/.test(type))
     return cohere2(type, event);
   if (/^(stream-start|response-metadata|text-(start|end)|finish)$/.test(type))
-    return gateway2(type, event);
+    return gateway(type, event);
   if (event.event_type && /^(interaction|step)\./.test(type))
     return interactions2(type, event);
   if (/^aws\.(message|contentBlock|metadata)/.test(type))
@@ -4245,6 +4249,7 @@ function watch(response, watcher) {
   };
   let reported = false;
   let cancelled = false;
+  let betweenEvents = true;
   const pull = async (controller) => {
     const chunk = await reader.read().catch((error) => ({ error, value: undefined }));
     if (cancelled)
@@ -4260,11 +4265,17 @@ function watch(response, watcher) {
         return;
       if (ending !== "pass") {
         release();
-        return ending === "close" ? controller.close() : controller.error(ending);
+        if (ending instanceof Error)
+          return controller.error(ending);
+        if (ending.close && betweenEvents)
+          controller.enqueue(Buffer.from(ending.close));
+        return controller.close();
       }
     }
-    if (value)
+    if (value) {
+      betweenEvents = /\n\r?\n$/.test(String.fromCharCode(...value.subarray(-3)));
       return controller.enqueue(value);
+    }
     timer.stop();
     safely(() => flight.end(!reported));
     if (broken && !reply.whole)
@@ -4301,4 +4312,4 @@ async function summarize(router, sessionID, place, ask) {
   }
 }
 
-export { nameOf, sameModel, sameRef, bound, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, eventStream, canAnswer, cannedReply, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { nameOf, sameModel, sameRef, bound, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

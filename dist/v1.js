@@ -8,6 +8,7 @@ import {
   CONTROL_TOOL,
   control,
   systemClock,
+  TAG,
   shared,
   attach,
   preparing,
@@ -21,6 +22,7 @@ import {
   eventStream,
   canAnswer,
   cannedReply,
+  unknownFinish,
   plainError,
   lastMessageText,
   readError,
@@ -30,7 +32,6 @@ import {
 } from "./core.js";
 
 // src/hosts/v1/fetch.ts
-var TAG = "x-opencode-spillover";
 function intercept(handler) {
   const slot = shared("v1-fetch");
   slot.value ??= install();
@@ -241,7 +242,7 @@ class Steps {
       flight: outcome,
       clock: systemClock,
       fault: (error) => this.router.project.journal.fault("a stream", error),
-      failed: guard(this.router, "a stream", async (evidence) => this.#endStream(step, await fail(evidence) ?? stay(), evidence))
+      failed: guard(this.router, "a stream", async (evidence) => this.#endStream(step, call, await fail(evidence) ?? stay(), evidence))
     };
     let stall;
     const timer = guard(this.router, "a stall", () => stallTimer(watcher, (evidence) => {
@@ -273,7 +274,7 @@ class Steps {
     if (decision.type === "stay")
       return;
     if (step.kind === "primary")
-      return eventStream("");
+      return eventStream(unknownFinish(call.url));
     const prompt = lastMessageText(await call.body());
     const ask = (model) => this.writers.write(step.sessionID, "compaction", model, prompt);
     const summary = await summarize(this.router, step.sessionID, place, ask);
@@ -281,8 +282,8 @@ class Steps {
       return cannedReply(call.url, summary);
     return isStop(summary) ? refusal(summary.message) : undefined;
   }
-  async #endStream(step, first, evidence) {
-    const cut = evidence.observed ? new Error(`Connection lost: ${evidence.error}`) : "pass";
+  async #endStream(step, call, first, evidence) {
+    const cut = evidence.observed ? retried(`Connection lost: ${evidence.error}`) : "pass";
     if (step.kind === "summary")
       return first.type === "stay" ? cut : new Error("The summary is asked of another model");
     if (first.type === "stay")
@@ -291,10 +292,11 @@ class Steps {
     if (decision.type === "stay")
       return cut;
     if (isStop(decision))
-      return new Error(decision.message);
-    return step.kind === "compaction" ? new Error("Connection lost during compaction") : "close";
+      return retried(decision.message);
+    return step.kind === "compaction" ? retried("Connection lost during compaction") : { close: unknownFinish(call.url) };
   }
 }
+var retried = (message) => Object.assign(new Error(message), { code: "EPIPE" });
 var refusal = (message) => plainError(message, { "retry-after-ms": "0" });
 
 // src/hosts/v1/writers.ts

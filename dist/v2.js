@@ -22,6 +22,7 @@ import {
   SETTINGS,
   mayEndForStall,
   CLOUD_STALL_MS,
+  TAG,
   shared,
   attach,
   preparing,
@@ -34,6 +35,7 @@ import {
   standInAside,
   refusalOfAside,
   mayRunBeside,
+  sdkParts,
   canAnswer,
   cannedReply,
   plainError,
@@ -333,7 +335,7 @@ class Requests {
     stepOf(this.router, e.sessionID).history = [e.system, e.tools, e.messages];
   }
   async modelRequest(e) {
-    if (!this.#isOurs(e))
+    if (!this.isOurs(e))
       return;
     const step = stepOf(this.router, e.sessionID);
     step.held = false;
@@ -346,14 +348,11 @@ class Requests {
     step.held = true;
   }
   async httpRequest(e) {
-    if (!this.#isOurs(e))
+    if (!this.isOurs(e))
       return this.asides.httpRequest(e);
     const step = stepOf(this.router, e.sessionID);
     const { url } = e.request;
-    const held = step.held || step.canned !== undefined && e.kind !== "generate";
-    step.held = false;
-    const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false;
-    const leaves = !held && (!resent || await this.#mayLeave(e));
+    const leaves = await this.leaves(e);
     if (e.kind === "compaction")
       step.instruction = canAnswer(url) ? lastMessageText(await e.request.clone().text()) : undefined;
     step.skipped = leaves ? undefined : url;
@@ -363,7 +362,7 @@ class Requests {
       Object.assign(this.router.flight(e.sessionID) ?? {}, { watched: true });
   }
   async httpResponse(e) {
-    if (!this.#isOurs(e))
+    if (!this.isOurs(e))
       return this.asides.httpResponse(e);
     const step = stepOf(this.router, e.sessionID);
     if (step.skipped) {
@@ -396,14 +395,14 @@ class Requests {
     });
   }
   socketSend(e) {
-    const flight = this.#isOurs(e) ? this.router.flight(e.sessionID) : undefined;
+    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined;
     if (!flight)
       return;
     flight.watched = true;
     stepOf(this.router, e.sessionID).socket = new Reply(flight, () => {});
   }
   socketReceive(e) {
-    const flight = this.#isOurs(e) ? this.router.flight(e.sessionID) : undefined;
+    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined;
     const reply = stepOf(this.router, e.sessionID).socket;
     if (!flight?.open || !reply)
       return;
@@ -415,8 +414,15 @@ class Requests {
     if (flight.fail(evidence).type !== "stay")
       e.frame = JSON.stringify({ type: "error", status: 400, error: { type: "spillover", message: TAKEN } });
   }
-  #isOurs({ kind, sessionID }) {
+  isOurs({ kind, sessionID }) {
     return kind === "generate" ? stepOf(this.router, sessionID).summarizing === true : kind !== "title";
+  }
+  async leaves(e) {
+    const step = stepOf(this.router, e.sessionID);
+    const held = step.held || step.canned !== undefined && e.kind !== "generate";
+    step.held = false;
+    const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false;
+    return !held && (!resent || await this.#mayLeave(e));
   }
   async #mayLeave({ sessionID, agent, model, kind }) {
     const { router } = this;
@@ -448,11 +454,12 @@ var HINTS = {
   "provider.timeout": "stall",
   "provider.content-filter": "content_policy"
 };
+var SDK_TIMEOUT = "All fibers interrupted without error";
 var evidenceOf = ({ type, message, status, response, retryAfterMs }) => ({
   status,
   body: response?.body,
   headers: retryAfterMs === undefined ? undefined : { "retry-after-ms": String(retryAfterMs) },
-  error: message,
+  error: message === SDK_TIMEOUT ? "Response headers timed out" : message,
   hint: HINTS[type]
 });
 async function retry2(ctx, router, timeouts, e) {
@@ -747,6 +754,81 @@ class Bridge {
   }
 }
 
+// src/hosts/v2/sdk.ts
+var SDK_ADDRESS = "https://ai-sdk.local";
+var slot2 = shared("v2-sdk-calls");
+function wrapLanguage(e) {
+  const language = e.language ?? e.sdk.languageModel(e.model.modelID ?? e.model.id);
+  const doStream = language.doStream.bind(language);
+  language.doStream = ({ headers: { [TAG]: tag = "", ...headers } = {}, ...options }) => {
+    const send = () => doStream({ ...options, headers });
+    return slot2.value?.get(tag)?.(options.prompt, send) ?? send();
+  };
+  e.language = language;
+}
+
+class SdkCalls {
+  router;
+  requests;
+  constructor(router, requests) {
+    this.router = router;
+    this.requests = requests;
+  }
+  tag(e) {
+    if (e.baseURL !== SDK_ADDRESS || !this.requests.isOurs(e))
+      return;
+    const tag = `${e.kind}:${e.sessionID}`;
+    slot2.value ??= new Map;
+    slot2.value.delete(tag);
+    slot2.value.set(tag, (prompt, send) => this.#call(e, prompt, send));
+    bound(slot2.value, 1000);
+    e.headers[TAG] = tag;
+  }
+  async #call(e, prompt, send) {
+    const { router } = this;
+    const step = stepOf(router, e.sessionID);
+    if (e.kind === "compaction")
+      step.instruction = textOf(prompt.at(-1));
+    const leaves = await guard(router, "a call", () => this.requests.leaves(e))();
+    if (leaves === false) {
+      const { canned } = step;
+      step.canned = undefined;
+      if (canned === undefined)
+        throw new Error(TAKEN);
+      return { stream: streamOf(sdkParts(canned)) };
+    }
+    const flight = router.flight(e.sessionID);
+    let unseen = false;
+    const result = await Promise.resolve(send()).finally(() => {
+      unseen = flight?.watched === false;
+      if (flight)
+        flight.watched = true;
+    });
+    return flight && unseen ? { ...result, stream: result.stream.pipeThrough(this.#watcher(flight)) } : result;
+  }
+  #watcher(flight) {
+    const reply = new Reply(flight, () => {});
+    let failed = false;
+    const moves = guard(this.router, "a stream", (part) => {
+      failed ||= part.type === "error";
+      const evidence = failed || !flight.open ? undefined : reply.event(JSON.stringify(part));
+      if (reply.whole)
+        flight.end(true);
+      return evidence !== undefined && flight.fail(evidence).type !== "stay";
+    });
+    return new TransformStream({
+      transform: async (part, controller) => controller.enqueue(await moves(part) ? { type: "error", error: new Error(TAKEN) } : part)
+    });
+  }
+}
+var streamOf = (parts) => new ReadableStream({
+  start(controller) {
+    for (const part of parts)
+      controller.enqueue(part);
+    controller.close();
+  }
+});
+
 // src/hosts/v2/timeouts.ts
 var HOST_DEFAULTS = { headerTimeout: 300000, chunkTimeout: 900000 };
 
@@ -827,6 +909,7 @@ async function setup(ctx) {
   const asides = new Asides(ctx, router);
   const background = new BackgroundSummaries(ctx, router);
   const requests = new Requests(ctx, router, asides);
+  const calls = new SdkCalls(router, requests);
   const on = (name, hook) => {
     const guarded = guard(router, name, hook);
     return ctx.session.hook(name, async (e) => void await guarded(e));
@@ -844,7 +927,12 @@ async function setup(ctx) {
     on("prompt", prompt),
     on("context", (e) => requests.context(e)),
     on("compaction", (e) => background.compaction(e)),
-    on("model.request", (e) => background.owns(e) || requests.modelRequest(e).then(prepare)),
+    on("model.request", (e) => {
+      if (background.owns(e))
+        return;
+      calls.tag(e);
+      return requests.modelRequest(e).then(prepare);
+    }),
     on("http.request", (e) => (background.owns(e) ? background : requests).httpRequest(e)),
     on("http.response", (e) => (background.owns(e) ? background : requests).httpResponse(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
@@ -852,6 +940,7 @@ async function setup(ctx) {
     on("retry", (e) => background.ownsFailure(e) || retry2(ctx, router, timeouts, e)),
     on("title", (e) => asides.title(e)),
     on("experimental.idle", (e) => endTurn(ctx, router, e.sessionID, Date.now())),
+    ctx.aisdk.hook("language", guard(router, "language", wrapLanguage)),
     ctx.tool.hook("execute.before", guard(router, "execute.before", ({ tool, sessionID, input }) => {
       if (tool !== "subagent")
         return;
@@ -862,10 +951,9 @@ async function setup(ctx) {
       if (e.tool !== "subagent" || e.status !== "completed")
         return;
       const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID));
-      const { content = [] } = e.result;
-      const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
       if (text)
-        e.result = { ...e.result, content: [...parts, { type: "text", text }] };
+        e.result = { ...e.result, content: `${textOf(e.result.content)}
+${text}` };
       return;
     })),
     ctx.tool.transform((tools) => tools.add({

@@ -58,7 +58,8 @@ const cohere: Wire = (text) => [
   },
 ]
 
-const gateway: Wire = (text) => [
+/** The AI SDK's own stream parts, which Vercel's AI Gateway also sends to V1. */
+export const sdkParts: Wire = (text) => [
   { type: "text-start", id: "0" },
   { type: "text-delta", id: "0", delta: text },
   { type: "text-end", id: "0" },
@@ -93,7 +94,7 @@ const REPLIES: [path: RegExp, reply: (text: string) => Response][] = [
   [/:streamGenerateContent$/, streamed(gemini)],
   [/\/interactions$/, streamed(interactions)],
   [/\/v2\/chat$/, streamed(cohere)],
-  [/\/language-model$/, streamed(gateway)],
+  [/\/language-model$/, streamed(sdkParts)],
   [/\/converse-stream$/, bedrock],
 ]
 

@@ -11,6 +11,9 @@ const GRACE_MS = 2000
 /** By then the host has sent a request that we let go, and a provider has seldom answered it. */
 const SENT_MS = 40
 
+/** The header by which a wrapper of ours tells whose request it has. It goes no further than the wrapper. */
+export const TAG = "x-opencode-spillover"
+
 type Runtime = { machine: Machine; projects: Map<string, { router: Router; instances: number }> }
 
 /** The host may evaluate this module once per project and per reload. Only `globalThis` is common to them. */

@@ -1,9 +1,9 @@
 import type { Config, Hooks, PluginInput, ToolDefinition } from "@opencode-ai/plugin"
 import { CONTROL_TOOL, control } from "../routing/control"
 import { reroutedNote } from "../routing/explain"
-import { attach, guard } from "./runtime"
+import { attach, guard, TAG } from "./runtime"
 import { toRef } from "./translate"
-import { intercept, TAG } from "./v1/fetch"
+import { intercept } from "./v1/fetch"
 import { createHost, type Message, type Stored } from "./v1/host"
 import { Turns } from "./v1/turns"
 

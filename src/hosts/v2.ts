@@ -12,6 +12,7 @@ import { type Context, createHost, placeOn } from "./v2/host"
 import { Requests } from "./v2/requests"
 import { retry } from "./v2/retry"
 import { Bridge } from "./v2/rpc"
+import { SdkCalls, wrapLanguage } from "./v2/sdk"
 import { Timeouts } from "./v2/timeouts"
 
 /** The entry that OpenCode V2 calls, once per project. */
@@ -39,6 +40,7 @@ export async function setup(ctx: Context): Promise<() => void> {
   const asides = new Asides(ctx, router)
   const background = new BackgroundSummaries(ctx, router)
   const requests = new Requests(ctx, router, asides)
+  const calls = new SdkCalls(router, requests)
   const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
     const guarded = guard(router, name, hook)
     return ctx.session.hook(name, async (e) => void (await guarded(e)))
@@ -60,7 +62,11 @@ export async function setup(ctx: Context): Promise<() => void> {
     on("prompt", prompt),
     on("context", (e) => requests.context(e)),
     on("compaction", (e) => background.compaction(e)),
-    on("model.request", (e) => background.owns(e) || requests.modelRequest(e).then(prepare)),
+    on("model.request", (e) => {
+      if (background.owns(e)) return undefined
+      calls.tag(e)
+      return requests.modelRequest(e).then(prepare)
+    }),
     on("http.request", (e) => (background.owns(e) ? background : requests).httpRequest(e)),
     on("http.response", (e) => (background.owns(e) ? background : requests).httpResponse(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
@@ -69,6 +75,7 @@ export async function setup(ctx: Context): Promise<() => void> {
     on("title", (e) => asides.title(e)),
     // Undocumented. It runs before any client hears that the turn is over, so none finds the session on its stand-in.
     on("experimental.idle" as "prompt", (e) => endTurn(ctx, router, e.sessionID, Date.now())),
+    ctx.aisdk.hook("language", guard(router, "language", wrapLanguage)),
     ctx.tool.hook(
       "execute.before",
       guard(router, "execute.before", ({ tool, sessionID, input }) => {

@@ -29,7 +29,7 @@ scenario("a request too large for the account's rate limit moves, and cools noth
   expect(await session.prompt("small")).toEqual({ text: "from a" })
 })
 
-for (const wire of ["chat", "anthropic", "responses", "websocket"] as WireName[])
+for (const wire of ["chat", "anthropic", "responses", "websocket", "unseen"] as WireName[])
   scenario(
     `a subagent's compaction that fails over ${wire} is written by the stand-in, unseen by its parent`,
     async (t) => {
@@ -45,7 +45,7 @@ for (const wire of ["chat", "anthropic", "responses", "websocket"] as WireName[]
       expect(b.requests[0].text).toContain("job")
       expect(await session.children()).toHaveLength(1)
     },
-    wire === "websocket" ? { hosts: ["v2"] } : wire === "chat" ? ALL_HOSTS : {},
+    wire === "websocket" || wire === "unseen" ? V2_ONLY : wire === "chat" ? ALL_HOSTS : {},
   )
 
 for (const wire of ["chat", "sdk"] as const)

@@ -196,7 +196,7 @@ scenario("a cooling model that the user changes to gets one real try, and the st
   expect(a.requests).toHaveLength(2)
 })
 
-for (const wire of ["chat", "websocket"] as const)
+for (const wire of ["chat", "websocket", "unseen"] as const)
   scenario(
     `a turn over ${wire} leaves a model in its middle when another session has found it failing`,
     async (t) => {

@@ -65,8 +65,9 @@ const SABOTEUR = `...(() => {
   const spoil = (name, hook) => (...args) =>
     hook(...(readFileSync(process.env.VICTIM, "utf8") === name ? args.map(() => poison(name)) : args))
   const domain = (real) => ({ ...real, hook: (name, hook) => real.hook(name, spoil(name, hook)) })
+  const domains = (ctx) => Object.fromEntries(["session", "tool", "aisdk"].map((name) => [name, domain(ctx[name])]))
   return {
-    setup: (ctx) => plugin.setup(ctx.session ? { ...ctx, session: domain(ctx.session), tool: domain(ctx.tool) } : ctx),
+    setup: (ctx) => plugin.setup(ctx.session ? { ...ctx, ...domains(ctx) } : ctx),
     async server(input, options) {
       const hooks = Object.entries(await plugin.server(input, options))
       const spoilt = ([name, hook]) => [name, /\\.|event/.test(name) ? spoil(name, hook) : hook]
@@ -103,6 +104,20 @@ scenario("a fault inside any one hook is logged, and the turn is answered", asyn
     await logged(host, `poisoned ${hook}`)
   }
 })
+
+scenario(
+  "a fault while an AI SDK model is wrapped is logged, and the turn still moves",
+  async (t) => {
+    const victim = join(tempDirectory("victim"), "victim")
+    await Bun.write(victim, "language")
+    await providers(t, { a: { wire: "sdk", script: () => rateLimit(600) }, b: () => "from b" })
+    const options = { fallback_models: ["b/m"] }
+    const host = await t.host({ plugin: await wrapped(SABOTEUR), options, env: { VICTIM: victim } })
+    expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
+    await logged(host, "poisoned language")
+  },
+  V2_ONLY,
+)
 
 scenario(
   "a reload in the middle of a turn loses neither the turn nor the user's choice",

@@ -1,5 +1,6 @@
 import { afterEach, expect, test } from "bun:test"
-import { intercept, TAG } from "./fetch"
+import { TAG } from "../runtime"
+import { intercept } from "./fetch"
 
 const real = globalThis.fetch
 afterEach(() => {

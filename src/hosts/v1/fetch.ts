@@ -1,7 +1,4 @@
-import { shared } from "../runtime"
-
-/** The header that tells our requests from all others. It never goes further than the wrapper. */
-export const TAG = "x-opencode-spillover"
+import { shared, TAG } from "../runtime"
 
 /** Sends the request on, minus the tag. `signal` is added to the caller's own. */
 export type Send = (signal: AbortSignal) => Promise<Response>

@@ -15,14 +15,14 @@ import { bookSpend } from "./spend"
 import { stepOf } from "./step"
 
 /** Stands in for an error that the host would not show to `retry`, such as one that reads like a context overflow. */
-const TAKEN = "opencode-spillover is handling this failure"
+export const TAKEN = "opencode-spillover is handling this failure"
 
 const LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i
 
 /** Should `retry` meet a fault of ours, the host tries again by itself. It must not for our own `generate`. */
 const taken = ({ kind }: Addressed): Response => plainError(TAKEN, { "x-should-retry": String(kind !== "generate") })
 
-type Addressed = Pick<SessionHooks["model.request"], "sessionID" | "agent" | "model" | "kind">
+export type Addressed = Pick<SessionHooks["model.request"], "sessionID" | "agent" | "model" | "kind">
 
 /** The hooks that a turn's request passes on its way out and back. */
 export class Requests {
@@ -41,7 +41,7 @@ export class Requests {
 
   /** Waiting here is outside the provider's timeouts, and does not hold up a background subagent's parent. */
   async modelRequest(e: SessionHooks["model.request"]): Promise<void> {
-    if (!this.#isOurs(e)) return
+    if (!this.isOurs(e)) return
     const step = stepOf(this.router, e.sessionID)
     step.held = false
     const canned = e.kind === "primary" && step.canned !== undefined
@@ -54,14 +54,10 @@ export class Requests {
   }
 
   async httpRequest(e: SessionHooks["http.request"]): Promise<void> {
-    if (!this.#isOurs(e)) return this.asides.httpRequest(e)
+    if (!this.isOurs(e)) return this.asides.httpRequest(e)
     const step = stepOf(this.router, e.sessionID)
     const { url } = e.request
-    const held = step.held || (step.canned !== undefined && e.kind !== "generate")
-    step.held = false
-    // A compaction is sent again with no new `model.request`.
-    const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false
-    const leaves = !held && (!resent || (await this.#mayLeave(e)))
+    const leaves = await this.leaves(e)
     if (e.kind === "compaction")
       step.instruction = canAnswer(url) ? lastMessageText(await e.request.clone().text()) : undefined
     step.skipped = leaves ? undefined : url
@@ -70,7 +66,7 @@ export class Requests {
   }
 
   async httpResponse(e: SessionHooks["http.response"]): Promise<void> {
-    if (!this.#isOurs(e)) return this.asides.httpResponse(e)
+    if (!this.isOurs(e)) return this.asides.httpResponse(e)
     const step = stepOf(this.router, e.sessionID)
     if (step.skipped) {
       e.response = (step.canned !== undefined && cannedReply(step.skipped, step.canned)) || taken(e)
@@ -102,14 +98,14 @@ export class Requests {
 
   /** WebSocket requests skip the HTTP hooks. */
   socketSend(e: SessionHooks["experimental.ws.send"]): void {
-    const flight = this.#isOurs(e) ? this.router.flight(e.sessionID) : undefined
+    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined
     if (!flight) return
     flight.watched = true
     stepOf(this.router, e.sessionID).socket = new Reply(flight, () => {})
   }
 
   socketReceive(e: SessionHooks["experimental.ws.receive"]): void {
-    const flight = this.#isOurs(e) ? this.router.flight(e.sessionID) : undefined
+    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined
     const reply = stepOf(this.router, e.sessionID).socket
     if (!flight?.open || !reply) return
     const evidence = reply.event(e.frame)
@@ -120,8 +116,18 @@ export class Requests {
       e.frame = JSON.stringify({ type: "error", status: 400, error: { type: "spillover", message: TAKEN } })
   }
 
-  #isOurs({ kind, sessionID }: Addressed): boolean {
+  isOurs({ kind, sessionID }: Addressed): boolean {
     return kind === "generate" ? stepOf(this.router, sessionID).summarizing === true : kind !== "title"
+  }
+
+  /** The last word, as the request is about to be sent. */
+  async leaves(e: Addressed): Promise<boolean> {
+    const step = stepOf(this.router, e.sessionID)
+    const held = step.held || (step.canned !== undefined && e.kind !== "generate")
+    step.held = false
+    // A compaction is sent again with no new `model.request`.
+    const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false
+    return !held && (!resent || (await this.#mayLeave(e)))
   }
 
   async #mayLeave({ sessionID, agent, model, kind }: Addressed): Promise<boolean> {

@@ -1,0 +1,96 @@
+import type { AISDKHooks } from "@opencode/plugin/promise/aisdk"
+import type { SessionHooks } from "@opencode/plugin/promise/session"
+import { Reply } from "../../failure/reply"
+import type { Flight } from "../../routing/flight"
+import type { Router } from "../../routing/router"
+import { bound } from "../../store/bounded"
+import { sdkParts, textOf } from "../canned"
+import { guard, shared, TAG } from "../runtime"
+import { type Addressed, type Requests, TAKEN } from "./requests"
+import { stepOf } from "./step"
+
+type Language = NonNullable<AISDKHooks["language"]["language"]>
+type Options = Parameters<Language["doStream"]>[0]
+type Result = Awaited<ReturnType<Language["doStream"]>>
+type Part = Result["stream"] extends ReadableStream<infer Item> ? Item : never
+type Call = (prompt: Options["prompt"], send: () => PromiseLike<Result>) => Promise<Result>
+
+/** The address that the host gives every model which it runs through the AI SDK. Undocumented. */
+const SDK_ADDRESS = "https://ai-sdk.local"
+
+/** The host keeps a wrapped model across a reload, so the wrapper holds nothing of one instance. */
+const slot = shared<Map<string, Call>>("v2-sdk-calls")
+
+export function wrapLanguage(e: AISDKHooks["language"]): void {
+  const language: Language = e.language ?? e.sdk.languageModel(e.model.modelID ?? e.model.id)
+  const doStream = language.doStream.bind(language)
+  language.doStream = ({ headers: { [TAG]: tag = "", ...headers } = {}, ...options }) => {
+    const send = (): PromiseLike<Result> => doStream({ ...options, headers })
+    return slot.value?.get(tag)?.(options.prompt, send) ?? send()
+  }
+  e.language = language
+}
+
+/** An AI SDK model may pass no HTTP hook at all: Claude Agent runs a program. So its calls are met one level up. */
+export class SdkCalls {
+  constructor(
+    readonly router: Router,
+    readonly requests: Requests,
+  ) {}
+
+  /** Before anything changes the request's address. */
+  tag(e: SessionHooks["model.request"]): void {
+    if (e.baseURL !== SDK_ADDRESS || !this.requests.isOurs(e)) return
+    const tag = `${e.kind}:${e.sessionID}`
+    slot.value ??= new Map()
+    slot.value.delete(tag)
+    slot.value.set(tag, (prompt, send) => this.#call(e, prompt, send))
+    bound(slot.value, 1000)
+    e.headers[TAG] = tag
+  }
+
+  async #call(e: Addressed, prompt: Options["prompt"], send: () => PromiseLike<Result>): Promise<Result> {
+    const { router } = this
+    const step = stepOf(router, e.sessionID)
+    if (e.kind === "compaction") step.instruction = textOf(prompt.at(-1))
+    const leaves = await guard(router, "a call", () => this.requests.leaves(e))()
+    if (leaves === false) {
+      const { canned } = step
+      step.canned = undefined
+      if (canned === undefined) throw new Error(TAKEN)
+      return { stream: streamOf(sdkParts(canned) as Part[]) }
+    }
+
+    const flight = router.flight(e.sessionID)
+    let unseen = false
+    const result = await Promise.resolve(send()).finally(() => {
+      unseen = flight?.watched === false
+      if (flight) flight.watched = true
+    })
+    return flight && unseen ? { ...result, stream: result.stream.pipeThrough(this.#watcher(flight)) } : result
+  }
+
+  #watcher(flight: Flight): TransformStream<Part, Part> {
+    const reply = new Reply(flight, () => {})
+    let failed = false
+    const moves = guard(this.router, "a stream", (part: Part): boolean => {
+      // The host reads an error better than its JSON does, and brings it to `retry`.
+      failed ||= part.type === "error"
+      const evidence = failed || !flight.open ? undefined : reply.event(JSON.stringify(part))
+      if (reply.whole) flight.end(true)
+      return evidence !== undefined && flight.fail(evidence).type !== "stay"
+    })
+    return new TransformStream({
+      transform: async (part, controller) =>
+        controller.enqueue((await moves(part)) ? { type: "error", error: new Error(TAKEN) } : part),
+    })
+  }
+}
+
+const streamOf = (parts: Part[]): ReadableStream<Part> =>
+  new ReadableStream({
+    start(controller) {
+      for (const part of parts) controller.enqueue(part)
+      controller.close()
+    },
+  })
