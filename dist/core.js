@@ -3901,7 +3901,8 @@ function textOf(value) {
   return inner ? textOf(inner) : "";
 }
 function lastMessageText(body) {
-  const { messages, input, contents, prompt } = JSON.parse(body);
+  const parsed = JSON.parse(body);
+  const { messages, input, contents, prompt } = parsed.request ?? parsed;
   return textOf((messages ?? input ?? contents ?? prompt)?.at(-1));
 }
 
@@ -4062,6 +4063,8 @@ function readEvent(data) {
     return chat2(event);
   if (event.candidates)
     return gemini2(event);
+  if (fields(event.response).candidates)
+    return gemini2(fields(event.response));
   if (type.startsWith("response."))
     return responses2(type, event);
   if (/^(message|content_block)_/.test(type))

@@ -50,11 +50,14 @@ function install() {
   const handlers = new Set;
   const intercepting = (input, init) => {
     const request = input instanceof Request ? input : undefined;
-    const headers = readable(init?.headers ?? request?.headers);
-    const tag = headers?.get(TAG);
-    if (!headers || !tag)
+    const given = init?.headers ?? request?.headers;
+    const read = readable(given);
+    const tag = read?.get(TAG);
+    if (!read || !tag)
       return inner(input, init);
-    headers.delete(TAG);
+    if (![...read.values()].some((value) => value.includes(TAG)))
+      read.delete(TAG);
+    const headers = given instanceof Headers ? read : Object.fromEntries(read);
     const own = init?.signal ?? request?.signal;
     const call = {
       url: request?.url ?? String(input),
@@ -310,6 +313,8 @@ class Writers {
     return this.#owners.get(sessionID);
   }
   async write(owner, agent, ref, text) {
+    if (!text.trim())
+      throw new Error("The request could not be read");
     const { session } = this.client;
     const { id } = await data(session.create({ body: { parentID: owner, title: agent } }));
     this.#owners.set(id, owner);

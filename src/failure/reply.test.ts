@@ -39,6 +39,8 @@ test.each([
   ["an empty chat reply", sse(chat({ role: "assistant", content: "" }), chat({}, "stop")), "The reply was empty"],
   ["an empty Gemini reply", sse(gemini("", "STOP")), "The reply was empty"],
   ["nothing but [DONE]", sse("[DONE]"), "The reply was empty"],
+  ["a cut Gemini reply in an envelope", sse({ response: gemini("hi", undefined) }), "The reply was cut short"],
+  ["a whole one", sse({ response: gemini("hi", undefined) }, { response: gemini("", "STOP") }), undefined],
   ["no body", "", "The reply was empty"],
   ["a login page", "<!doctype html><title>Sign in</title>", "The reply was a web page"],
   ["a stream with no finish", sse(chat({ content: "hi" })), "The reply was cut short"],

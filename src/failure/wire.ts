@@ -30,6 +30,8 @@ export function readEvent(data: string): Sign {
   if (/^(ping|keep.?alive|heartbeat)$/.test(type)) return { is: "silence" }
   if (event.choices) return chat(event)
   if (event.candidates) return gemini(event)
+  // Google's logins get it in an envelope.
+  if (fields(event.response).candidates) return gemini(fields(event.response))
   if (type.startsWith("response.")) return responses(type, event)
   if (/^(message|content_block)_/.test(type)) return anthropic(type, event)
   if (/^(message|content)-(start|delta|end)$/.test(type)) return cohere(type, event)

@@ -129,6 +129,8 @@ export function textOf(value: unknown): string {
 
 /** The text of the last message in a request's body, which in a compaction is the host's instruction. */
 export function lastMessageText(body: string): string {
-  const { messages, input, contents, prompt } = JSON.parse(body)
+  const parsed = JSON.parse(body)
+  // Google's logins put the request in an envelope.
+  const { messages, input, contents, prompt } = parsed.request ?? parsed
   return textOf((messages ?? input ?? contents ?? prompt)?.at(-1))
 }

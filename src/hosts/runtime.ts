@@ -11,7 +11,7 @@ const GRACE_MS = 2000
 /** By then the host has sent a request that we let go, and a provider has seldom answered it. */
 const SENT_MS = 40
 
-/** The header by which a wrapper of ours tells whose request it has. It goes no further than the wrapper. */
+/** The header by which a wrapper of ours tells whose request it has. The wrapper takes it off. */
 export const TAG = "x-opencode-spillover"
 
 type Runtime = { machine: Machine; projects: Map<string, { router: Router; instances: number }> }

@@ -1,10 +1,14 @@
 import { expect } from "bun:test"
 import { type Host, rateLimit, type Script, summary } from "../rig"
 import { scenario } from "../rig/scenario"
-import { PROTOCOLS } from "./protocols"
+import { PROTOCOLS, type Protocol } from "./protocols"
 import { providers } from "./setup"
 
 const sse = (event: object) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`)
+const streamOf =
+  ({ frame = sse, type = "text/event-stream" }: Protocol) =>
+  (events: object[], end?: number) =>
+    new Response(Buffer.concat(events.map(frame)).subarray(0, end), { headers: { "content-type": type } })
 const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
 const standIn: Script = ({ kind, text }) =>
   kind === "compaction" ? `${summary}\n2. By b.` : text.includes("By b.") ? "b read its summary" : "from b"
@@ -15,9 +19,8 @@ for (const [name, protocol] of Object.entries(PROTOCOLS))
   scenario(
     `every kind of failure moves from ${name}, and its failed compaction is written by the stand-in`,
     async (t) => {
-      const { begin, finish, error, path, frame = sse, type = "text/event-stream" } = protocol
-      const stream = (events: object[], end?: number) =>
-        new Response(Buffer.concat(events.map(frame)).subarray(0, end), { headers: { "content-type": type } })
+      const { begin, finish, error, path } = protocol
+      const stream = streamOf(protocol)
       const failures = Object.entries({
         "a 429": throttled,
         "an error before any text": stream([...begin(), error]),
@@ -52,6 +55,26 @@ for (const [name, protocol] of Object.entries(PROTOCOLS))
     },
     { hosts: protocol.hosts },
   )
+
+scenario("a request that is signed for AWS arrives with every header that was signed, and moves", async (t) => {
+  const { Bedrock } = PROTOCOLS
+  const { a } = await providers(t, { a: () => "unused", b: standIn })
+  const missing: string[][] = []
+  a.routes[Bedrock.path("m")] = (_, headers) => {
+    const signed = /SignedHeaders=([^,]+)/.exec(headers.authorization)[1].split(";")
+    missing.push(signed.filter((name) => !(name in headers)))
+    return missing.length > 1 ? throttled : streamOf(Bedrock)([...Bedrock.begin("from a"), ...Bedrock.finish])
+  }
+  const credentials = { accessKeyId: "mock-id", secretAccessKey: "mock-secret" }
+  const options = { region: "us-east-1", apiKey: undefined, ...credentials }
+  const config = { provider: { a: { npm: "@ai-sdk/amazon-bedrock", options } } }
+  // Both hosts have their credentials then, and look for no others.
+  const env = { AWS_EC2_METADATA_DISABLED: "true", AWS_ACCESS_KEY_ID: "mock-id", AWS_SECRET_ACCESS_KEY: "mock-secret" }
+  const session = await (await t.host({ options: { fallback_models: ["b/m"] }, config, env })).session()
+  expect([await session.prompt("one"), await session.prompt("two")]).toEqual([{ text: "from a" }, { text: "from b" }])
+  expect((await session.compact()).error).toBeUndefined()
+  expect(missing).toEqual([[], []])
+})
 
 /** Each has a reader of its own for Chat Completions, which must accept the replies that we make up. */
 const PACKAGES = [

@@ -1,7 +1,7 @@
 import { expect } from "bun:test"
 import { join } from "node:path"
-import { never, rateLimit, shell, until } from "../rig"
-import { scenario } from "../rig/scenario"
+import { never, rateLimit, shell, summary, until } from "../rig"
+import { type Context, scenario } from "../rig/scenario"
 import { badKey, pair, providers, V1_ONLY } from "./setup"
 import { wrapped } from "./wrapped"
 
@@ -73,25 +73,78 @@ scenario(
   V1_ONLY,
 )
 
+/** Our plugin, with an auth plugin's `fetch` for the provider `a`. */
+const withAuth = async (fetch: string) => ({
+  plugin: await wrapped(`server: async (input, options) => ({
+    ...(await plugin.server(input, options)),
+    auth: { provider: "a", methods: [], loader: async () => ({ fetch: ${fetch} }) },
+  })`),
+  env: { OPENCODE_AUTH_CONTENT: JSON.stringify({ a: { type: "api", key: "key" } }) },
+})
+
 scenario(
   "the wrapper works beneath an auth plugin's fetch, and its tag reaches no provider",
   async (t) => {
     const { a, b } = await providers(t, { a: () => rateLimit(30), b: () => "from b" })
-    const plugin = await wrapped(`server: async (input, options) => ({
-      ...(await plugin.server(input, options)),
-      auth: { provider: "a", methods: [], loader: async () => ({
-        fetch: (url, init) => {
-          const request = new Request(url, init)
-          request.headers.set("x-signed", "yes")
-          return fetch(request)
-        },
-      }) },
-    })`)
-    const env = { OPENCODE_AUTH_CONTENT: JSON.stringify({ a: { type: "api", key: "key" } }) }
-    const host = await t.host({ plugin, env, options: { fallback_models: ["b/m"] } })
+    const auth = await withAuth(`(url, init) => {
+      const request = new Request(url, init)
+      request.headers.set("x-signed", "yes")
+      return fetch(request)
+    }`)
+    const host = await t.host({ ...auth, options: { fallback_models: ["b/m"] } })
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
     expect(a.requests[0]).toMatchObject({ prompt: "go", headers: { "x-signed": "yes" } })
     expect(JSON.stringify([...a.requests, ...b.requests].map(({ headers }) => headers))).not.toContain("spillover")
+  },
+  V1_ONLY,
+)
+
+/** Compacts a session on `a`, which fails, and whose auth plugin puts each request under the key `envelope`. */
+async function compactInEnvelope(t: Context, envelope: string) {
+  const { a, b } = await providers(t, { a: () => "unused", b: ({ kind }) => (kind === "primary" ? "from b" : summary) })
+  a.routes["/internal:streamGenerateContent"] = Response.json(badKey.body, badKey)
+  const auth = await withAuth(`(url, init) =>
+    fetch("${a.url}/internal:streamGenerateContent", { ...init, body: '{"${envelope}":' + init.body + "}" })`)
+  const config = { provider: { a: { npm: "@ai-sdk/google" } } }
+  const session = await (await t.host({ ...auth, config, options: { fallback_models: ["b/m"] } })).session()
+  for (const text of ["remember 4711", "two"]) await session.prompt(text, { model: "b/m" })
+  await session.prompt("three", { model: "a/m" })
+  const { error } = await session.compact()
+  await session.prompt("four", { model: "b/m" })
+  return { error, later: b.requests.slice(3).map(({ kind, text }) => [kind, text.includes("remember 4711")]) }
+}
+
+scenario(
+  "a compaction that an auth plugin sends in Google's envelope is written by the stand-in, from the history",
+  async (t) => {
+    const { error, later } = await compactInEnvelope(t, "request")
+    expect([error, later.length, later[0]]).toEqual([undefined, 2, ["compaction", true]])
+  },
+  V1_ONLY,
+)
+
+scenario(
+  "a compaction that an auth plugin has made unreadable fails with the history whole",
+  async (t) => {
+    const { error, later } = await compactInEnvelope(t, "payload")
+    // The host takes the compaction up again at the next prompt, on that prompt's model.
+    expect([typeof error, later]).toEqual(["string", [["compaction", true]]])
+  },
+  V1_ONLY,
+)
+
+scenario(
+  "a route with no chain leaves a provider's failures to its auth plugin",
+  async (t) => {
+    const script = ({ headers }) => (headers.authorization === "second" ? "from the second account" : rateLimit(600))
+    await providers(t, { a: script, b: () => "from b" })
+    const auth = await withAuth(`async (url, init) => {
+      const first = await fetch(url, init)
+      return first.ok ? first : fetch(url, { ...init, headers: { ...init.headers, authorization: "second" } })
+    }`)
+    const options = { fallback_models: ["b/m"], routes: [{ model: "a/*", fallback_models: [] }] }
+    const session = await (await t.host({ ...auth, options })).session()
+    for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from the second account" })
   },
   V1_ONLY,
 )

@@ -1,5 +1,5 @@
 import { once } from "node:events"
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http"
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http"
 import type { AddressInfo } from "node:net"
 import { json } from "node:stream/consumers"
 import { type Exchange, play } from "./exchange"
@@ -22,7 +22,7 @@ export type WireName = keyof typeof wires
 export type Script = (request: ModelRequest) => Reply | Promise<Reply>
 
 /** A JSON body or a `Response`, or a function that gives either. */
-export type Route = object | ((url: URL) => object | Promise<object>)
+export type Route = object | ((url: URL, headers: IncomingHttpHeaders) => object | Promise<object>)
 
 export type ProviderOptions = {
   id: string
@@ -79,7 +79,7 @@ export async function mockProvider(options: ProviderOptions) {
     provider.hits.push(url.pathname + url.search)
     const route = provider.routes[url.pathname]
     if (!route) return respond(response, { status: 404 })
-    const result = typeof route === "function" ? await route(url) : route
+    const result = typeof route === "function" ? await route(url, request.headers) : route
     if (!(result instanceof Response)) return respond(response, { status: 200, body: result })
     const headers = Object.fromEntries(result.headers)
     return respond(response, { status: result.status, headers, body: await result.clone().bytes() })

@@ -34,7 +34,7 @@ test("other requests pass untouched, and a tag that nobody claims is still remov
   await fetch("http://localhost/", { headers: { [TAG]: "stale", other: "kept" } })
   stop()
   expect(calls[0][1]).toBe(init)
-  expect([...calls[1][1].headers]).toEqual([["other", "kept"]])
+  expect(calls[1][1].headers).toEqual({ other: "kept" })
 })
 
 test("another plugin's later wrapper survives our removal", async () => {

@@ -1,6 +1,6 @@
 import { shared, TAG } from "../runtime"
 
-/** Sends the request on, minus the tag. `signal` is added to the caller's own. */
+/** Sends the request on. `signal` is added to the caller's own. */
 export type Send = (signal: AbortSignal) => Promise<Response>
 export type Call = { url: string; body(): Promise<string>; signal?: AbortSignal | null; send: Send }
 export type Handler = (tag: string, call: Call) => Promise<Response> | undefined
@@ -30,10 +30,14 @@ function install(): Wrap {
   const handlers = new Set<Handler>()
   const intercepting = (input: string | URL | Request, init?: RequestInit): Promise<Response> => {
     const request = input instanceof Request ? input : undefined
-    const headers = readable(init?.headers ?? request?.headers)
-    const tag = headers?.get(TAG)
-    if (!headers || !tag) return inner(input, init)
-    headers.delete(TAG)
+    const given = init?.headers ?? request?.headers
+    const read = readable(given)
+    const tag = read?.get(TAG)
+    if (!read || !tag) return inner(input, init)
+    // Bedrock signs every header, and refuses a request that lacks one of them.
+    if (![...read.values()].some((value) => value.includes(TAG))) read.delete(TAG)
+    // Another plugin's wrapper may lie beneath, and expect the shape that the host gives.
+    const headers = given instanceof Headers ? read : Object.fromEntries(read)
     const own = init?.signal ?? request?.signal
     const call: Call = {
       url: request?.url ?? String(input),

@@ -13,6 +13,8 @@ export class Writers {
   }
 
   async write(owner: string, agent: "compaction" | "title", ref: Ref, text: string): Promise<string> {
+    // A summary of nothing would replace the history.
+    if (!text.trim()) throw new Error("The request could not be read")
     const { session } = this.client
     const { id } = await data<{ id: string }>(session.create({ body: { parentID: owner, title: agent } }))
     this.#owners.set(id, owner)
