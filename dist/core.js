@@ -3745,6 +3745,9 @@ function isHealthy({ catalog, machine }, ref) {
   return !model || machine.health.healthy(model);
 }
 
+// src/hosts/canned.ts
+import zlib from "node:zlib";
+
 // src/failure/aws-events.ts
 import { crc32 } from "node:zlib";
 var AWS_EVENTS = "application/vnd.amazon.eventstream";
@@ -3900,8 +3903,10 @@ function textOf(value) {
   const inner = text ?? content ?? parts;
   return inner ? textOf(inner) : "";
 }
-function lastMessageText(body) {
-  const parsed = JSON.parse(body);
+async function lastMessageText(sent) {
+  const encoding = sent.headers.get("content-encoding");
+  const expand = encoding === "zstd" ? zlib.zstdDecompressSync : encoding ? zlib.unzipSync : Buffer.from;
+  const parsed = JSON.parse(expand(Buffer.from(await sent.arrayBuffer())).toString());
   const { messages, input, contents, prompt } = parsed.request ?? parsed;
   return textOf((messages ?? input ?? contents ?? prompt)?.at(-1));
 }

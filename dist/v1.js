@@ -61,7 +61,7 @@ function install() {
     const own = init?.signal ?? request?.signal;
     const call = {
       url: request?.url ?? String(input),
-      body: () => init?.body ? new Response(init.body).text() : request?.clone().text() ?? Promise.resolve(""),
+      body: () => new Response(init?.body ?? request?.clone().body, { headers: read }),
       signal: own,
       send: (signal) => inner(request?.clone() ?? input, {
         ...init,
@@ -278,7 +278,7 @@ class Steps {
       return;
     if (step.kind === "primary")
       return eventStream(unknownFinish(call.url));
-    const prompt = lastMessageText(await call.body());
+    const prompt = await lastMessageText(call.body());
     const ask = (model) => this.writers.write(step.sessionID, "compaction", model, prompt);
     const summary = await summarize(this.router, step.sessionID, place, ask);
     if (typeof summary === "string")
@@ -426,7 +426,7 @@ class Turns {
     const tag = crypto.randomUUID();
     systemClock.after(TITLE_MS, () => this.#responders.delete(tag));
     this.#responders.set(tag, async (call) => {
-      const write = async (ref) => this.#writers.write(sessionID, "title", ref, lastMessageText(await call.body()));
+      const write = async (ref) => this.#writers.write(sessionID, "title", ref, await lastMessageText(call.body()));
       const standIn = await standInAside(project, sessionID, model);
       const title = standIn && await write(standIn).catch(() => {
         return;

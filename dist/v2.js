@@ -314,6 +314,7 @@ function dropForeignReasoning(messages) {
 
 // src/hosts/v2/requests.ts
 var TAKEN = "opencode-spillover is handling this failure";
+var EXPIRED = 401;
 var LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i;
 var taken = ({ kind }) => plainError(TAKEN, { "x-should-retry": String(kind !== "generate") });
 
@@ -351,15 +352,15 @@ class Requests {
     if (!this.isOurs(e))
       return this.asides.httpRequest(e);
     const step = stepOf(this.router, e.sessionID);
-    const { url } = e.request;
+    const { request } = e;
     const leaves = await this.leaves(e);
-    if (e.kind === "compaction")
-      step.instruction = canAnswer(url) ? lastMessageText(await e.request.clone().text()) : undefined;
-    step.skipped = leaves ? undefined : url;
+    step.skipped = leaves ? undefined : request.url;
     if (!leaves)
       e.request = new Request(NOWHERE);
     else
       Object.assign(this.router.flight(e.sessionID) ?? {}, { watched: true });
+    if (e.kind === "compaction")
+      step.instruction = canAnswer(request.url) ? await lastMessageText(request.clone()) : undefined;
   }
   async httpResponse(e) {
     if (!this.isOurs(e))
@@ -376,6 +377,8 @@ class Requests {
     if (!e.response.ok) {
       const { evidence, response } = await readError(e.response, systemClock);
       e.response = response;
+      if (response.status === EXPIRED && e.kind !== "generate")
+        return;
       const hidden = e.kind === "generate" || response.status < 500 && LIKE_OVERFLOW.test(evidence.body ?? "");
       if (flight.fail(evidence).type !== "stay" && hidden)
         e.response = taken(e);
@@ -444,6 +447,7 @@ class Requests {
 }
 
 // src/hosts/v2/retry.ts
+var FIRST_ATTEMPT = 2;
 var LAST_ATTEMPT = 11;
 var HINTS = {
   "provider.rate-limit": "rate_limit",
@@ -463,6 +467,8 @@ var evidenceOf = ({ type, message, status, response, retryAfterMs }) => ({
   hint: HINTS[type]
 });
 async function retry2(ctx, router, timeouts, e) {
+  if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT)
+    return;
   const { sessionID } = e;
   const turn = router.machine.sessions.get(sessionID)?.turn;
   const first = router.failed(sessionID, evidenceOf(e.error));

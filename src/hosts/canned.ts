@@ -1,3 +1,4 @@
+import zlib from "node:zlib"
 import { AWS_EVENTS, awsFrame } from "../failure/aws-events"
 
 /** Builds the events of a whole reply that says `text`, in one provider's protocol. */
@@ -127,9 +128,14 @@ export function textOf(value: unknown): string {
   return inner ? textOf(inner) : ""
 }
 
+type Sent = { headers: Pick<Headers, "get">; arrayBuffer(): Promise<ArrayBuffer> }
+
 /** The text of the last message in a request's body, which in a compaction is the host's instruction. */
-export function lastMessageText(body: string): string {
-  const parsed = JSON.parse(body)
+export async function lastMessageText(sent: Sent): Promise<string> {
+  // V2 compresses what it sends to a ChatGPT login.
+  const encoding = sent.headers.get("content-encoding")
+  const expand = encoding === "zstd" ? zlib.zstdDecompressSync : encoding ? zlib.unzipSync : Buffer.from
+  const parsed = JSON.parse(expand(Buffer.from(await sent.arrayBuffer())).toString())
   // Google's logins put the request in an envelope.
   const { messages, input, contents, prompt } = parsed.request ?? parsed
   return textOf((messages ?? input ?? contents ?? prompt)?.at(-1))

@@ -99,6 +99,21 @@ scenario("a compaction model of its own never becomes the chosen one, even first
   expect(await session.prompt("three")).toEqual({ text: "a read a's summary" })
 })
 
+for (const encoding of ["zstd", "gzip"])
+  scenario(
+    `a compaction that fails in a ${encoding} request is written by the stand-in`,
+    async (t) => {
+      const script: Script = ({ kind }) => (kind === "compaction" ? rateLimit(600) : full)
+      const { a } = await providers(t, { a: { wire: "responses", script }, b: summarizing("b") })
+      const config = { provider: { a: { options: { encoding } } } }
+      const host = await t.host({ options: { fallback_models: ["b/m"] }, config })
+      expect(await (await host.session()).prompt("go")).toEqual({ text: "b read b's summary" })
+      expect(a.requests.map(({ headers }) => headers["content-encoding"])).toEqual([encoding, encoding])
+      expect(host.events.filter(({ type }) => type === "session.execution.failed")).toEqual([])
+    },
+    V2_ONLY,
+  )
+
 const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
 
 /** `a` is rate limited, at a path that names no protocol that we know. The session has had two long turns on `b`. */

@@ -17,6 +17,7 @@ import {
   V2_ONLY,
   worker,
 } from "./setup"
+import { wrapped } from "./wrapped"
 
 scenario(
   "a 429 is answered by the fallback, with one failed request and one stored prompt",
@@ -362,6 +363,21 @@ scenario(
     switched.open()
     expect(await session.idle()).toEqual({ text: "from b" })
     expect((await session.info()).model).toBeUndefined()
+  },
+  V2_ONLY,
+)
+
+scenario(
+  "a 401 that an earlier hook mends is tried once more where it failed",
+  async (t) => {
+    const { a } = await providers(t, { a: () => (a.requests.length === 2 ? "from a" : badKey), b: () => "from b" })
+    const plugin = await wrapped(`async setup(ctx) {
+      await ctx.session.hook("retry", (e) => void (e.decision = { retry: true, delay: 0 }))
+      return plugin.setup(ctx)
+    }`)
+    const session = await (await t.host({ plugin, options: { fallback_models: ["b/m"] } })).session()
+    expect([await session.prompt("one"), await session.prompt("two")]).toEqual([{ text: "from a" }, { text: "from b" }])
+    expect(a.requests).toHaveLength(4)
   },
   V2_ONLY,
 )

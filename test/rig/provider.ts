@@ -1,7 +1,9 @@
 import { once } from "node:events"
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http"
 import type { AddressInfo } from "node:net"
+import type { Transform } from "node:stream"
 import { json } from "node:stream/consumers"
+import { createGunzip, createZstdDecompress } from "node:zlib"
 import { type Exchange, play } from "./exchange"
 import { type Json, merge } from "./json"
 import type { Reply } from "./reply"
@@ -16,6 +18,7 @@ import { acceptWebSockets } from "./wires/websocket"
 const sdk = { ...chat, npm: import.meta.resolve("@ai-sdk/openai-compatible") }
 const unseen = { ...chat, npm: import.meta.resolve("./wires/unseen-provider.js") }
 const wires = { chat, anthropic, responses, websocket: responses, sdk, unseen }
+const DECODERS: Record<string, () => Transform> = { zstd: createZstdDecompress, gzip: createGunzip }
 const defaultModel = { tool_call: true, limit: { context: 200_000, output: 8_000 } }
 
 export type WireName = keyof typeof wires
@@ -73,7 +76,8 @@ export async function mockProvider(options: ProviderOptions) {
   async function serve(request: IncomingMessage, response: ServerResponse) {
     const url = new URL(request.url ?? "/", provider.url)
     if (request.method === "POST" && /\/(completions|messages|responses)$/.test(url.pathname)) {
-      const body = await json(request).catch(() => undefined)
+      const expand = DECODERS[request.headers["content-encoding"] ?? ""]
+      const body = await json(expand ? request.pipe(expand()) : request).catch(() => undefined)
       return body ? handle(httpExchange(wire, request, body, response)) : respond(response, { status: 400 })
     }
     provider.hits.push(url.pathname + url.search)

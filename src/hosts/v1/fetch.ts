@@ -2,7 +2,7 @@ import { shared, TAG } from "../runtime"
 
 /** Sends the request on. `signal` is added to the caller's own. */
 export type Send = (signal: AbortSignal) => Promise<Response>
-export type Call = { url: string; body(): Promise<string>; signal?: AbortSignal | null; send: Send }
+export type Call = { url: string; body(): Response; signal?: AbortSignal | null; send: Send }
 export type Handler = (tag: string, call: Call) => Promise<Response> | undefined
 
 type Wrap = { handlers: Set<Handler>; inner: typeof fetch; wrapper: typeof fetch }
@@ -41,7 +41,7 @@ function install(): Wrap {
     const own = init?.signal ?? request?.signal
     const call: Call = {
       url: request?.url ?? String(input),
-      body: () => (init?.body ? new Response(init.body).text() : (request?.clone().text() ?? Promise.resolve(""))),
+      body: () => new Response(init?.body ?? request?.clone().body, { headers: read }),
       signal: own,
       send: (signal) =>
         inner((request?.clone() as Request | undefined) ?? input, {

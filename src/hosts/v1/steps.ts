@@ -85,7 +85,7 @@ export class Steps {
     if (step.kind === "primary") return eventStream(unknownFinish(call.url))
 
     // An empty reply would be taken for the summary.
-    const prompt = lastMessageText(await call.body())
+    const prompt = await lastMessageText(call.body())
     const ask = (model: Ref): Promise<string> => this.writers.write(step.sessionID, "compaction", model, prompt)
     const summary = await summarize(this.router, step.sessionID, place, ask)
     if (typeof summary === "string") return cannedReply(call.url, summary)

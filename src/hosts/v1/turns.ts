@@ -125,7 +125,7 @@ export class Turns {
     // A provider that bypasses the global `fetch` never comes for it.
     systemClock.after(TITLE_MS, () => this.#responders.delete(tag))
     this.#responders.set(tag, async (call) => {
-      const write = async (ref: Ref) => this.#writers.write(sessionID, "title", ref, lastMessageText(await call.body()))
+      const write = async (ref: Ref) => this.#writers.write(sessionID, "title", ref, await lastMessageText(call.body()))
       const standIn = await standInAside(project, sessionID, model)
       const title = standIn && (await write(standIn).catch(() => undefined))
       return (title && cannedReply(call.url, title)) || plainError("No model can write a title")

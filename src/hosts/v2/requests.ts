@@ -17,6 +17,9 @@ import { stepOf } from "./step"
 /** Stands in for an error that the host would not show to `retry`, such as one that reads like a context overflow. */
 export const TAKEN = "opencode-spillover is handling this failure"
 
+/** The status of a login that has run out. */
+export const EXPIRED = 401
+
 const LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i
 
 /** Should `retry` meet a fault of ours, the host tries again by itself. It must not for our own `generate`. */
@@ -56,13 +59,13 @@ export class Requests {
   async httpRequest(e: SessionHooks["http.request"]): Promise<void> {
     if (!this.isOurs(e)) return this.asides.httpRequest(e)
     const step = stepOf(this.router, e.sessionID)
-    const { url } = e.request
+    const { request } = e
     const leaves = await this.leaves(e)
-    if (e.kind === "compaction")
-      step.instruction = canAnswer(url) ? lastMessageText(await e.request.clone().text()) : undefined
-    step.skipped = leaves ? undefined : url
+    step.skipped = leaves ? undefined : request.url
     if (!leaves) e.request = new Request(NOWHERE)
     else Object.assign(this.router.flight(e.sessionID) ?? {}, { watched: true })
+    if (e.kind === "compaction")
+      step.instruction = canAnswer(request.url) ? await lastMessageText(request.clone()) : undefined
   }
 
   async httpResponse(e: SessionHooks["http.response"]): Promise<void> {
@@ -78,6 +81,8 @@ export class Requests {
     if (!e.response.ok) {
       const { evidence, response } = await readError(e.response, systemClock)
       e.response = response
+      // A provider's own `retry` hook may yet mend it.
+      if (response.status === EXPIRED && e.kind !== "generate") return
       const hidden = e.kind === "generate" || (response.status < 500 && LIKE_OVERFLOW.test(evidence.body ?? ""))
       if (flight.fail(evidence).type !== "stay" && hidden) e.response = taken(e)
       return

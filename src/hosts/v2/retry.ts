@@ -7,12 +7,14 @@ import type { Router } from "../../routing/router"
 import { guard } from "../runtime"
 import { summarize } from "../summary"
 import { type Context, placeOn, runningCompaction } from "./host"
+import { EXPIRED } from "./requests"
 import { stepOf } from "./step"
 import type { Timeouts } from "./timeouts"
 
 type Retry = SessionHooks["retry"]
 
-/** The host calls `retry` at most ten times a step. This is the `attempt` of the last call. */
+/** The host calls `retry` at most ten times a step. These are the `attempt` of the first call and of the last. */
+const FIRST_ATTEMPT = 2
 const LAST_ATTEMPT = 11
 
 const HINTS: Record<string, Kind> = {
@@ -38,6 +40,8 @@ const evidenceOf = ({ type, message, status, response, retryAfterMs }: Retry["er
 
 /** Answers the host's question of what to do about a failed request. Every wait happens in the next request's hook. */
 export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e: Retry): Promise<void> {
+  // The host never retries that by itself, so an earlier hook has refreshed the login, as Snowflake Cortex's does.
+  if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT) return
   const { sessionID } = e
   const turn = router.machine.sessions.get(sessionID)?.turn
   const first = router.failed(sessionID, evidenceOf(e.error))
