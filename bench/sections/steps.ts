@@ -4,9 +4,9 @@ import { catalog, named, type Stage, staged } from "../stage"
 import { readNote, stepper } from "../stepper"
 
 /** Steps, and processes, differ by more than the plugin adds. It takes many of both to tell. */
-const PAIRS = 5
+const PAIRS = 10
 const WARM_UP_STEPS = 20
-const MOST_FAILOVERS = 16
+const MOST_FAILOVERS = 10
 const STREAM_EVENTS = 2000
 
 /** A session grows while it is measured, so a short history takes several, with a few samples of each kind in each. */
@@ -29,11 +29,11 @@ async function side(stage: Stage, size: Size, plugin?: false) {
   return { ...driver, begin: (model = "") => driver.begin(host, model) }
 }
 
-async function measurePair(stage: Stage, size: Size) {
+async function measurePair(stage: Stage, size: Size, index: number) {
   const [bare, ours] = await Promise.all([side(stage, size, false), side(stage, size)])
   const none = (): Samples => ({ bare: [], ours: [] })
   const found = { first: none(), failover: none(), step: none(), stream: none() }
-  let [cooled, round] = [0, 0]
+  let [cooled, round] = [0, index]
 
   async function sample(into: Samples, rounds: number, reply: Reply, oursReply = reply) {
     const timeBare = async () => into.bare.push(await bare.step(reply))
@@ -63,8 +63,9 @@ async function measurePair(stage: Stage, size: Size) {
   for (let left = size.sessions; left > 0; left--)
     await session(size.messages / 2 - size.steps, async () => {
       await sample(found.step, size.steps, healthy)
-      await sample(found.failover, size.failovers, healthy, rateLimit(600))
       await sample(found.stream, size.streams, long)
+      // Last, since a failover leaves the two sides on different models with different histories.
+      await sample(found.failover, size.failovers, healthy, rateLimit(600))
     })
   return found
 }
@@ -73,7 +74,7 @@ type Pair = Awaited<ReturnType<typeof measurePair>>
 
 async function measure(version: Version, size: Size) {
   const pairs: Pair[] = []
-  while (pairs.length < PAIRS) pairs.push(await staged(version, (stage) => measurePair(stage, size)))
+  while (pairs.length < PAIRS) pairs.push(await staged(version, (stage) => measurePair(stage, size, pairs.length)))
   return { label: `${count(size.models)} / ${size.messages}`, pairs }
 }
 
@@ -96,8 +97,8 @@ const KINDS = [
 ] as const
 
 async function rows(version: Version): Promise<Row[]> {
-  const short = { sessions: MOST_FAILOVERS, steps: 10, failovers: 1, streams: 2 }
-  const single = { sessions: 1, steps: 60, failovers: MOST_FAILOVERS, streams: 16 }
+  const short = { sessions: 8, steps: 10, failovers: 1, streams: 2 }
+  const single = { sessions: 1, steps: 40, failovers: MOST_FAILOVERS, streams: 10 }
   const least = await measure(version, { models: 0, messages: 20, ...short })
   const tenth = await measure(version, { models: 300, messages: 50, ...short })
   const full = await measure(version, { models: 3000, messages: 500, ...single })

@@ -2,7 +2,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream"
 import type { Json } from "./json"
 import { launch, terminate } from "./process"
 import type { Sandbox } from "./sandbox"
-import { until } from "./wait"
+import { BOOT_POLL_MS, until } from "./wait"
 
 export type Server = Awaited<ReturnType<typeof serve>>
 
@@ -26,7 +26,7 @@ export async function serve(box: Sandbox) {
     if (child.exitCode !== null) throw new Error(`The host exited at start\n${(await done).stderr}`)
     return /listening on (\S+)\n/.exec(output.stdout)?.[1]
   }
-  const url = await until(listening, "the host listens", 60_000).catch(async (error) => {
+  const url = await until(listening, "the host listens", 60_000, BOOT_POLL_MS).catch(async (error) => {
     await terminate(child)
     throw error
   })

@@ -10,7 +10,7 @@ import {
   type Session,
 } from "./driver"
 import { type Json, textOf } from "./json"
-import { until } from "./wait"
+import { BOOT_POLL_MS, until } from "./wait"
 
 export const located = (path: string, directory: string) =>
   `${path}?location[directory]=${encodeURIComponent(directory)}`
@@ -97,7 +97,7 @@ export function v2({ api }: Connection): Driver {
   async function load(directory: string) {
     // The list is empty until every plugin has been set up.
     const active = async () => (await api("GET", located("/api/plugin", directory))).data.length
-    await until(active, "the plugins are active", 120_000)
+    await until(active, "the plugins are active", 120_000, BOOT_POLL_MS)
   }
 
   return {
