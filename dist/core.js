@@ -369,7 +369,7 @@ class Catalog {
 var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
 var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
 var accountOf = oncePer((model) => {
-  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey];
+  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login];
   return `${model.providerID}@${createHash("sha256").update(parts.join(`
 `)).digest("hex").slice(0, 16)}`;
 });
@@ -3745,9 +3745,6 @@ function isHealthy({ catalog, machine }, ref) {
   return !model || machine.health.healthy(model);
 }
 
-// src/hosts/canned.ts
-import zlib from "node:zlib";
-
 // src/failure/aws-events.ts
 import { crc32 } from "node:zlib";
 var AWS_EVENTS = "application/vnd.amazon.eventstream";
@@ -3892,6 +3889,9 @@ var canAnswer = (url) => replyTo(url) !== undefined;
 var cannedReply = (url, text) => replyTo(url)?.(text);
 var unknownFinish = (url) => CHAT.test(pathOf(url)) ? frame(chunk("", "unknown")) : "";
 var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
+
+// src/hosts/text.ts
+import zlib from "node:zlib";
 function textOf(value) {
   if (typeof value === "string")
     return value;
@@ -4257,7 +4257,7 @@ function watch(response, watcher) {
   };
   let reported = false;
   let cancelled = false;
-  let betweenEvents = true;
+  let mayAppend = true;
   const pull = async (controller) => {
     const chunk = await reader.read().catch((error) => ({ error, value: undefined }));
     if (cancelled)
@@ -4275,13 +4275,13 @@ function watch(response, watcher) {
         release();
         if (ending instanceof Error)
           return controller.error(ending);
-        if (ending.close && betweenEvents)
+        if (ending.close && mayAppend)
           controller.enqueue(Buffer.from(ending.close));
         return controller.close();
       }
     }
     if (value) {
-      betweenEvents = /\n\r?\n$/.test(String.fromCharCode(...value.subarray(-3)));
+      mayAppend = !reply.whole && /\n\r?\n$/.test(String.fromCharCode(...value.subarray(-3)));
       return controller.enqueue(value);
     }
     timer.stop();

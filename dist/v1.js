@@ -335,6 +335,7 @@ class Writers {
 // src/hosts/v1/turns.ts
 var OPENING_MS = 250;
 var TITLE_MS = 60000;
+var SESSIONLESS = "project-copy-name";
 
 class Turns {
   router;
@@ -384,6 +385,8 @@ class Turns {
     this.#of(session.id).history = history;
   }
   async request(request) {
+    if (request.agent === SESSIONLESS)
+      return;
     const owner = this.#writers.ownerOf(request.sessionID);
     if (request.agent === "title")
       return owner ? undefined : this.#title(request);

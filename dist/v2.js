@@ -59,10 +59,13 @@ function createHost(ctx, outlet) {
     ...outlet,
     async models() {
       const models = (await ctx.model.list()).data.filter((model) => model.enabled).map(toModel);
-      const keyless = models.filter((model) => model.apiKey === undefined);
-      const keys = await activeKeys(ctx, [...new Set(keyless.map((model) => model.providerID))]);
-      for (const model of keyless)
-        model.apiKey = keys.get(model.providerID);
+      const keyless = Map.groupBy(models.filter((model) => model.apiKey === undefined), (model) => model.providerID);
+      const name = async ([provider, its]) => {
+        const account = await activeAccount(ctx, provider);
+        for (const model of its)
+          Object.assign(model, account);
+      };
+      await Promise.all([...keyless].map(name));
       return models;
     },
     describe: (sessionID) => describe(ctx, sessionID),
@@ -93,16 +96,16 @@ async function describe(ctx, sessionID) {
   const described = { parentID, agent: session.agent ?? agent?.id, inherits: !agent?.model, forkOf: fork?.sessionID };
   return { ...described, model: model ? toRef(model) : undefined };
 }
-async function activeKeys(ctx, providers) {
-  const keyOf = async (provider) => {
-    const connection = await ctx.integration.connection.active(provider);
-    const keyed = connection && (connection.type === "env" || connection.method === "key");
-    const credential = keyed ? await ctx.integration.connection.resolve(connection).catch(() => {
-      return;
-    }) : undefined;
-    return [provider, credential?.type === "key" ? credential.key : undefined];
-  };
-  return new Map(await Promise.all(providers.map(keyOf)));
+async function activeAccount(ctx, provider) {
+  const connection = await ctx.integration.connection.active(provider);
+  if (!connection)
+    return {};
+  if (connection.type !== "env" && connection.method !== "key")
+    return { login: connection.id };
+  const credential = await ctx.integration.connection.resolve(connection).catch(() => {
+    return;
+  });
+  return { apiKey: credential?.type === "key" ? credential.key : undefined };
 }
 function toModel(info) {
   const { baseURL, apiKey } = info.settings ?? {};
@@ -810,9 +813,9 @@ class SdkCalls {
       if (flight)
         flight.watched = true;
     });
-    return flight && unseen ? { ...result, stream: result.stream.pipeThrough(this.#watcher(flight)) } : result;
+    return flight && unseen ? { ...result, stream: this.#watched(result.stream, flight) } : result;
   }
-  #watcher(flight) {
+  #watched(stream, flight) {
     const reply = new Reply(flight, () => {});
     let failed = false;
     const moves = guard(this.router, "a stream", (part) => {
@@ -822,9 +825,14 @@ class SdkCalls {
         flight.end(true);
       return evidence !== undefined && flight.fail(evidence).type !== "stay";
     });
-    return new TransformStream({
-      transform: async (part, controller) => controller.enqueue(await moves(part) ? { type: "error", error: new Error(TAKEN) } : part)
-    });
+    const reader = stream.getReader();
+    const pull = async (controller) => {
+      const { value } = await reader.read();
+      if (!value)
+        return controller.close();
+      controller.enqueue(await moves(value) ? { type: "error", error: new Error(TAKEN) } : value);
+    };
+    return new ReadableStream({ pull, cancel: (reason) => reader.cancel(reason) }, { highWaterMark: 0 });
   }
 }
 var streamOf = (parts) => new ReadableStream({

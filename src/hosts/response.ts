@@ -93,7 +93,7 @@ export function watch(response: Response, watcher: Watcher): Response {
   }
   let reported = false
   let cancelled = false
-  let betweenEvents = true
+  let mayAppend = true
 
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     const chunk = await reader.read().catch((error: unknown) => ({ error, value: undefined }))
@@ -111,13 +111,13 @@ export function watch(response: Response, watcher: Watcher): Response {
       if (ending !== "pass") {
         release()
         if (ending instanceof Error) return controller.error(ending)
-        // Half an event is dropped at the end of a stream, but would be read along with one that follows it.
-        if (ending.close && betweenEvents) controller.enqueue(Buffer.from(ending.close))
+        if (ending.close && mayAppend) controller.enqueue(Buffer.from(ending.close))
         return controller.close()
       }
     }
     if (value) {
-      betweenEvents = /\n\r?\n$/.test(String.fromCharCode(...value.subarray(-3)))
+      // Half an event is dropped at the end of a stream, but would be read along with one that follows it.
+      mayAppend = !reply.whole && /\n\r?\n$/.test(String.fromCharCode(...value.subarray(-3)))
       return controller.enqueue(value)
     }
     timer.stop()

@@ -12,6 +12,8 @@ export type Model = {
   baseURL?: string
   /** Never to be logged, stored or sent anywhere but to `baseURL`. */
   apiKey?: string
+  /** The host's id for a login that has no lasting key. */
+  login?: string
   tools: boolean
   /** Such as `text`, `image` and `pdf`. */
   inputs: string[]
@@ -70,7 +72,7 @@ export const serverOf = (model: Model): string =>
 
 /** Health is kept by account, so that one project's empty balance does not bench another's. */
 export const accountOf = oncePer((model: Model): string => {
-  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey]
+  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login]
   return `${model.providerID}@${createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 16)}`
 })
 

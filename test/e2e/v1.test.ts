@@ -198,3 +198,14 @@ scenario(
   },
   V1_ONLY,
 )
+
+scenario(
+  "a request that the host makes outside any session is left alone",
+  async (t) => {
+    const { host } = await pair(t, () => "tidy name")
+    const path = `/experimental/project/global/copy/generate-name?directory=${host.directory}`
+    expect(await host.api("POST", path, { context: "Tidy up" })).toEqual({ name: "tidy-name" })
+    expect(host.stderr()).not.toContain("[spillover]")
+  },
+  V1_ONLY,
+)

@@ -3,8 +3,9 @@ import type { Ref } from "../../options/ref"
 import { mustMoveAside, standInAside } from "../../routing/aside"
 import { systemClock } from "../../routing/clock"
 import type { Router } from "../../routing/router"
-import { cannedReply, lastMessageText, plainError } from "../canned"
+import { cannedReply, plainError } from "../canned"
 import { preparing, Refusal } from "../runtime"
+import { lastMessageText } from "../text"
 import type { Call } from "./fetch"
 import { dropCutReplies } from "./history"
 import { type Client, fromRef, type Message, refOf, type Stored } from "./host"
@@ -16,6 +17,8 @@ import { Writers } from "./writers"
 const OPENING_MS = 250
 /** Longer than any host takes to send a title's request, and to try it again. */
 const TITLE_MS = 60_000
+/** The agent that names a copy of a project, under the id of a session that does not exist. */
+const SESSIONLESS = "project-copy-name"
 
 type Running = {
   /** The latest user message. */
@@ -80,6 +83,7 @@ export class Turns {
 
   /** Waits for the request's model and slot, outside the provider's timeouts. Gives the tag to send it with. */
   async request(request: Request): Promise<string | undefined> {
+    if (request.agent === SESSIONLESS) return undefined
     const owner = this.#writers.ownerOf(request.sessionID)
     if (request.agent === "title") return owner ? undefined : this.#title(request)
     const { agent, model, message } = request

@@ -4,8 +4,9 @@ import { mustMoveAside, refusalOfAside, standInAside } from "../../routing/aside
 import { systemClock } from "../../routing/clock"
 import type { Router } from "../../routing/router"
 import { bound } from "../../store/bounded"
-import { cannedReply, plainError, textOf } from "../canned"
+import { cannedReply, plainError } from "../canned"
 import { readError } from "../response"
+import { textOf } from "../text"
 import { toRef } from "../translate"
 import { type Context, NOWHERE } from "./host"
 

@@ -28,9 +28,15 @@ export function createHost(ctx: Context, outlet: Outlet): Host {
     ...outlet,
     async models() {
       const models = (await ctx.model.list()).data.filter((model) => model.enabled).map(toModel)
-      const keyless = models.filter((model) => model.apiKey === undefined)
-      const keys = await activeKeys(ctx, [...new Set(keyless.map((model) => model.providerID))])
-      for (const model of keyless) model.apiKey = keys.get(model.providerID)
+      const keyless = Map.groupBy(
+        models.filter((model) => model.apiKey === undefined),
+        (model) => model.providerID,
+      )
+      const name = async ([provider, its]: [string, Model[]]): Promise<void> => {
+        const account = await activeAccount(ctx, provider)
+        for (const model of its) Object.assign(model, account)
+      }
+      await Promise.all([...keyless].map(name))
       return models
     },
     describe: (sessionID) => describe(ctx, sessionID),
@@ -70,14 +76,12 @@ async function describe(ctx: Context, sessionID: string): Promise<Description> {
 }
 
 /** Keys from the environment or a login are not in a model's settings. OAuth tokens change, so they name no account. */
-async function activeKeys(ctx: Context, providers: string[]): Promise<Map<string, string | undefined>> {
-  const keyOf = async (provider: string): Promise<[string, string | undefined]> => {
-    const connection = await ctx.integration.connection.active(provider)
-    const keyed = connection && (connection.type === "env" || connection.method === "key")
-    const credential = keyed ? await ctx.integration.connection.resolve(connection).catch(() => undefined) : undefined
-    return [provider, credential?.type === "key" ? credential.key : undefined]
-  }
-  return new Map(await Promise.all(providers.map(keyOf)))
+async function activeAccount(ctx: Context, provider: string): Promise<Pick<Model, "apiKey" | "login">> {
+  const connection = await ctx.integration.connection.active(provider)
+  if (!connection) return {}
+  if (connection.type !== "env" && connection.method !== "key") return { login: connection.id }
+  const credential = await ctx.integration.connection.resolve(connection).catch(() => undefined)
+  return { apiKey: credential?.type === "key" ? credential.key : undefined }
 }
 
 function toModel(info: ModelInfo): Model {

@@ -4,8 +4,9 @@ import { Reply } from "../../failure/reply"
 import type { Flight } from "../../routing/flight"
 import type { Router } from "../../routing/router"
 import { bound } from "../../store/bounded"
-import { sdkParts, textOf } from "../canned"
+import { sdkParts } from "../canned"
 import { guard, shared, TAG } from "../runtime"
+import { textOf } from "../text"
 import { type Addressed, type Requests, TAKEN } from "./requests"
 import { stepOf } from "./step"
 
@@ -67,10 +68,10 @@ export class SdkCalls {
       unseen = flight?.watched === false
       if (flight) flight.watched = true
     })
-    return flight && unseen ? { ...result, stream: result.stream.pipeThrough(this.#watcher(flight)) } : result
+    return flight && unseen ? { ...result, stream: this.#watched(result.stream, flight) } : result
   }
 
-  #watcher(flight: Flight): TransformStream<Part, Part> {
+  #watched(stream: ReadableStream<Part>, flight: Flight): ReadableStream<Part> {
     const reply = new Reply(flight, () => {})
     let failed = false
     const moves = guard(this.router, "a stream", (part: Part): boolean => {
@@ -80,10 +81,14 @@ export class SdkCalls {
       if (reply.whole) flight.end(true)
       return evidence !== undefined && flight.fail(evidence).type !== "stay"
     })
-    return new TransformStream({
-      transform: async (part, controller) =>
-        controller.enqueue((await moves(part)) ? { type: "error", error: new Error(TAKEN) } : part),
-    })
+    const reader = stream.getReader()
+    const pull = async (controller: ReadableStreamDefaultController<Part>): Promise<void> => {
+      const { value } = await reader.read()
+      if (!value) return controller.close()
+      controller.enqueue((await moves(value)) ? { type: "error", error: new Error(TAKEN) } : value)
+    }
+    // Not a pipe, which would keep the host from waiting until Claude Agent has stopped its program.
+    return new ReadableStream({ pull, cancel: (reason) => reader.cancel(reason) }, { highWaterMark: 0 })
   }
 }
 
