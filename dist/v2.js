@@ -965,9 +965,12 @@ async function setup(ctx) {
       if (e.tool !== "subagent" || e.status !== "completed")
         return;
       const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID));
-      if (text)
-        e.result = { ...e.result, content: `${textOf(e.result.content)}
-${text}` };
+      if (!text)
+        return;
+      const { content = "" } = e.result;
+      const files = typeof content === "string" ? [] : content.filter((part) => part.type !== "text");
+      e.result = { ...e.result, content: [{ type: "text", text: `${textOf(content)}
+${text}` }, ...files] };
       return;
     })),
     ctx.tool.transform((tools) => tools.add({

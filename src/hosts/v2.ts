@@ -89,8 +89,11 @@ export async function setup(ctx: Context): Promise<() => void> {
       guard(router, "execute.after", (e) => {
         if (e.tool !== "subagent" || e.status !== "completed") return undefined
         const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID))
+        if (!text) return undefined
+        const { content = "" } = e.result
+        const files = typeof content === "string" ? [] : content.filter((part) => part.type !== "text")
         // As one text, since some providers are sent a result of several parts as JSON.
-        if (text) e.result = { ...e.result, content: `${textOf(e.result.content)}\n${text}` }
+        e.result = { ...e.result, content: [{ type: "text", text: `${textOf(content)}\n${text}` }, ...files] }
         return undefined
       }),
     ),

@@ -1,7 +1,7 @@
 import { expect } from "bun:test"
 import { never, rateLimit, until } from "../rig"
 import { scenario } from "../rig/scenario"
-import { badKey, providers, toast, V2_ONLY } from "./setup"
+import { badKey, delegating, jobs, latch, providers, toast, V2_ONLY, worker } from "./setup"
 
 const options = { fallback_models: ["b/m"] }
 
@@ -72,6 +72,25 @@ scenario(
     await until(() => a.requests.length === 2, "the probe has left")
     await toast(host, "Recovered to a/m")
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from a" })
+  },
+  V2_ONLY,
+)
+
+scenario(
+  "a parent behind an AI SDK provider reads a rerouted subagent's result as text",
+  async (t) => {
+    const rerouted = latch()
+    await providers(t, {
+      main: { wire: "sdk", script: delegating(...jobs(2)) },
+      local: () => rerouted.then(() => "local did it"),
+      cloud() {
+        rerouted.open()
+        return "cloud did it"
+      },
+    })
+    const options = { cap: 1, reroute_model: "cloud/m", extra_cloud_providers: ["main", "cloud"] }
+    const session = await (await t.host({ options, config: worker("local/m") })).session()
+    expect((await session.prompt("go")).text).toMatch(/\ncloud did it\n<\/subagent>\n.*cloud\/m/)
   },
   V2_ONLY,
 )
