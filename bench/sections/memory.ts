@@ -34,21 +34,21 @@ export const memory: Section = {
     }
 
     const rows: Row[] = []
-    // Not the first row, whose heap may still hold what earlier sections left, and would hide any growth.
-    let before: { used: number; file: number } | undefined
+    // The first row's heap may still hold what earlier sections left, which would hide any growth.
+    let least: { used: number; file: number } | undefined
     let sessions = 0
     for (const checkpoint of CHECKPOINTS) {
       for (; sessions < checkpoint; sessions += 2) await twoSessions()
       const [file = 0, log = 0] = ["state.db", "state.db-wal"].map((name) => Bun.file(`${directory}/${name}`).size)
       const used = heap()
-      const flat = before && verdict("flat", Math.max(used - before.used, file - before.file) <= FLAT_BYTES)
+      const flat = least && verdict("flat", Math.max(used - least.used, file - least.file) <= FLAT_BYTES)
       const sizes = {
         "The process's heap": kilobytes(used),
         "State file": kilobytes(file),
         "Its write-ahead log": kilobytes(log),
       }
       rows.push({ Sessions: count(sessions), ...sizes, ...flat })
-      before = { used, file }
+      least = { used: Math.min(used, least?.used ?? used), file: Math.min(file, least?.file ?? file) }
     }
     process.kill()
     return rows
