@@ -63,6 +63,11 @@ function bound(collection, limit) {
   if (collection.size > limit)
     collection.delete(collection.keys().next().value);
 }
+function renew(map, key, value, limit) {
+  map.delete(key);
+  map.set(key, value);
+  bound(map, limit);
+}
 
 // src/routing/session.ts
 var MAX_SESSIONS = 1000;
@@ -131,9 +136,7 @@ class Sessions {
       this.#choices.remove(id);
   }
   noteEnding(id, at) {
-    this.#endings.delete(id);
-    this.#endings.set(id, at);
-    bound(this.#endings, MAX_SESSIONS);
+    renew(this.#endings, id, at, MAX_SESSIONS);
   }
   lastEnding(id) {
     return this.#endings.get(id);
@@ -3920,6 +3923,10 @@ var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
 var count2 = (value) => typeof value === "number" ? value : undefined;
 var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
 var ending = (reason) => reason ? /^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other" : undefined;
+function summed(uncached, read, written, output) {
+  const [input, cached] = [count2(uncached), count2(read)];
+  return { prompt: input && input + (cached ?? 0) + (count2(written) ?? 0), cached, output: count2(output) };
+}
 function chat2(event) {
   const choice = first(event.choices);
   if (filled(choice.error) || choice.finish_reason === "error")
@@ -3946,13 +3953,11 @@ function anthropic2(type, event) {
     return { is: block.type === "text" && !block.text ? "alive" : "content", finishes: true };
   }
   const usage = fields(event.usage ?? fields(event.message).usage);
-  const [input, cached] = [count2(usage.input_tokens), count2(usage.cache_read_input_tokens)];
-  const prompt = input && input + (cached ?? 0) + (count2(usage.cache_creation_input_tokens) ?? 0);
   return {
     is: "alive",
     finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
     finishes: true,
-    usage: { prompt, cached, output: count2(usage.output_tokens) }
+    usage: summed(usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens, usage.output_tokens)
   };
 }
 function responses2(type, event) {
@@ -4013,13 +4018,11 @@ function interactions2(type, event) {
 }
 function bedrock2(type, payload) {
   const usage = fields(payload.usage);
-  const [input, cached] = [count2(usage.inputTokens), count2(usage.cacheReadInputTokens)];
-  const prompt = input && input + (cached ?? 0) + (count2(usage.cacheWriteInputTokens) ?? 0);
   return {
     is: /(Delta|BlockStart)$/.test(type) ? "content" : "alive",
     finish: ending(payload.stopReason),
     finishes: true,
-    usage: { prompt, cached, output: count2(usage.outputTokens) }
+    usage: summed(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens)
   };
 }
 function cohere2(type, event) {
@@ -4320,4 +4323,4 @@ async function summarize(router, sessionID, place, ask) {
   }
 }
 
-export { nameOf, sameModel, sameRef, bound, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

@@ -3,6 +3,7 @@ import {
   sameModel,
   sameRef,
   bound,
+  renew,
   currentOf,
   newSession,
   isStop,
@@ -258,7 +259,7 @@ async function listen(ctx, router, signal) {
   const changed = ({ location, created }) => (location?.directory ?? project.directory) === project.directory && project.modelsChanged(created);
   const handlers = {
     "session.execution.succeeded": ended,
-    "session.execution.failed": (event) => mine(event.data.sessionID) && !goesOn(router, event.data.sessionID) && ended(event),
+    "session.execution.failed": ({ data: { sessionID }, created }) => mine(sessionID) && !goesOn(router, sessionID) && endTurn(ctx, router, sessionID, created),
     "session.execution.interrupted": ended,
     "session.deleted": ({ data }) => mine(data.sessionID) && router.deleted(data.sessionID),
     "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, router, data),
@@ -788,9 +789,7 @@ class SdkCalls {
       return;
     const tag = `${e.kind}:${e.sessionID}`;
     slot2.value ??= new Map;
-    slot2.value.delete(tag);
-    slot2.value.set(tag, (prompt, send) => this.#call(e, prompt, send));
-    bound(slot2.value, 1000);
+    renew(slot2.value, tag, (prompt, send) => this.#call(e, prompt, send), 1000);
     e.headers[TAG] = tag;
   }
   async #call(e, prompt, send) {

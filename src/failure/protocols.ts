@@ -23,6 +23,12 @@ export const filled = (value: unknown): boolean =>
 const ending = (reason: unknown): Sign["finish"] =>
   reason ? (/^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other") : undefined
 
+/** For a protocol whose input count leaves out the tokens that were read from the cache or written to it. */
+function summed(uncached: unknown, read: unknown, written: unknown, output: unknown): Usage {
+  const [input, cached] = [count(uncached), count(read)]
+  return { prompt: input && input + (cached ?? 0) + (count(written) ?? 0), cached, output: count(output) }
+}
+
 export function chat(event: Fields): Sign {
   const choice = first(event.choices)
   if (filled(choice.error) || choice.finish_reason === "error") return { is: "error" }
@@ -50,13 +56,16 @@ export function anthropic(type: string, event: Fields): Sign {
     return { is: block.type === "text" && !block.text ? "alive" : "content", finishes: true }
   }
   const usage = fields(event.usage ?? fields(event.message).usage)
-  const [input, cached] = [count(usage.input_tokens), count(usage.cache_read_input_tokens)]
-  const prompt = input && input + (cached ?? 0) + (count(usage.cache_creation_input_tokens) ?? 0)
   return {
     is: "alive",
     finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
     finishes: true,
-    usage: { prompt, cached, output: count(usage.output_tokens) },
+    usage: summed(
+      usage.input_tokens,
+      usage.cache_read_input_tokens,
+      usage.cache_creation_input_tokens,
+      usage.output_tokens,
+    ),
   }
 }
 
@@ -120,13 +129,11 @@ export function interactions(type: string, event: Fields): Sign {
 
 export function bedrock(type: string, payload: Fields): Sign {
   const usage = fields(payload.usage)
-  const [input, cached] = [count(usage.inputTokens), count(usage.cacheReadInputTokens)]
-  const prompt = input && input + (cached ?? 0) + (count(usage.cacheWriteInputTokens) ?? 0)
   return {
     is: /(Delta|BlockStart)$/.test(type) ? "content" : "alive",
     finish: ending(payload.stopReason),
     finishes: true,
-    usage: { prompt, cached, output: count(usage.outputTokens) },
+    usage: summed(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens),
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Ref } from "../options/ref"
-import { bound } from "../store/bounded"
+import { renew } from "../store/bounded"
 import type { Store, Table } from "../store/store"
 import type { Cause, Decision, Move, Reason, Wait } from "./decision"
 import type { Needs } from "./fit"
@@ -160,9 +160,7 @@ export class Sessions {
 
   /** A turn can end while a hook is still finding out whose it is. */
   noteEnding(id: string, at: number): void {
-    this.#endings.delete(id)
-    this.#endings.set(id, at)
-    bound(this.#endings, MAX_SESSIONS)
+    renew(this.#endings, id, at, MAX_SESSIONS)
   }
 
   lastEnding(id: string): number | undefined {

@@ -1,7 +1,7 @@
 import { expect } from "bun:test"
 import { type ModelRequest, never, rateLimit, type Script, shell, summary, until, type WireName } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
-import { ALL_HOSTS, badKey, delegating, jobs, pair, providers, V2_ONLY, worker } from "./setup"
+import { ALL_HOSTS, badKey, delegating, failedRuns, jobs, pair, providers, throttled, V2_ONLY, worker } from "./setup"
 
 const summaryOf = (writer: string) => `${summary}\n2. Written by ${writer}.`
 const full = { tools: [shell("echo the-history")], usage: { input: 195_000 } }
@@ -109,12 +109,10 @@ for (const encoding of ["zstd", "gzip"])
       const host = await t.host({ options: { fallback_models: ["b/m"] }, config })
       expect(await (await host.session()).prompt("go")).toEqual({ text: "b read b's summary" })
       expect(a.requests.map(({ headers }) => headers["content-encoding"])).toEqual([encoding, encoding])
-      expect(host.events.filter(({ type }) => type === "session.execution.failed")).toEqual([])
+      expect(failedRuns(host)).toEqual([])
     },
     V2_ONLY,
   )
-
-const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
 
 /** `a` is rate limited, at a path that names no protocol that we know. The session has had two long turns on `b`. */
 async function unanswerable(t: Context, config = {}) {

@@ -1,19 +1,16 @@
 import { expect } from "bun:test"
-import { type Host, rateLimit, type Script, summary } from "../rig"
+import { rateLimit, type Script, summary } from "../rig"
 import { scenario } from "../rig/scenario"
 import { PROTOCOLS, type Protocol } from "./protocols"
-import { providers } from "./setup"
+import { failedRuns, providers, throttled } from "./setup"
 
 const sse = (event: object) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`)
 const streamOf =
   ({ frame = sse, type = "text/event-stream" }: Protocol) =>
   (events: object[], end?: number) =>
     new Response(Buffer.concat(events.map(frame)).subarray(0, end), { headers: { "content-type": type } })
-const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
 const standIn: Script = ({ kind, text }) =>
   kind === "compaction" ? `${summary}\n2. By b.` : text.includes("By b.") ? "b read its summary" : "from b"
-/** A compaction that is run again, rather than answered in place, has failed its first run. */
-const failedRuns = (host: Host) => host.events.filter(({ type }) => /^session\.(execution\.failed|error)$/.test(type))
 
 for (const [name, protocol] of Object.entries(PROTOCOLS))
   scenario(

@@ -24,6 +24,7 @@ export async function pair(t: Context, script: Script = () => rateLimit(30), opt
 }
 
 export const overloaded = { status: 503, body: { error: { message: "Service unavailable" } } }
+export const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
 export const badKey = { status: 401, body: { error: { message: "Invalid API key" } } }
 
 /** A parent that starts these subagents in one step, then repeats what they told it. */
@@ -43,6 +44,10 @@ export function latch() {
   const { promise, resolve } = Promise.withResolvers<void>()
   return Object.assign(promise, { open: resolve })
 }
+
+/** A compaction that is run again, rather than answered in place, has failed its first run. */
+export const failedRuns = (host: Host) =>
+  host.events.filter(({ type }) => /^session\.(execution\.failed|error)$/.test(type))
 
 export const toasts = (host: Host): string[] =>
   host.events

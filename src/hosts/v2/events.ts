@@ -32,8 +32,8 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     (location?.directory ?? project.directory) === project.directory && project.modelsChanged(created)
   const handlers = {
     "session.execution.succeeded": ended,
-    "session.execution.failed": (event) =>
-      mine(event.data.sessionID) && !goesOn(router, event.data.sessionID) && ended(event),
+    "session.execution.failed": ({ data: { sessionID }, created }) =>
+      mine(sessionID) && !goesOn(router, sessionID) && endTurn(ctx, router, sessionID, created),
     "session.execution.interrupted": ended,
     "session.deleted": ({ data }) => mine(data.sessionID) && router.deleted(data.sessionID),
     "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, router, data),

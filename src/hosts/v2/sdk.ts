@@ -3,7 +3,7 @@ import type { SessionHooks } from "@opencode/plugin/promise/session"
 import { Reply } from "../../failure/reply"
 import type { Flight } from "../../routing/flight"
 import type { Router } from "../../routing/router"
-import { bound } from "../../store/bounded"
+import { renew } from "../../store/bounded"
 import { sdkParts } from "../canned"
 import { guard, shared, TAG } from "../runtime"
 import { textOf } from "../text"
@@ -44,9 +44,7 @@ export class SdkCalls {
     if (e.baseURL !== SDK_ADDRESS || !this.requests.isOurs(e)) return
     const tag = `${e.kind}:${e.sessionID}`
     slot.value ??= new Map()
-    slot.value.delete(tag)
-    slot.value.set(tag, (prompt, send) => this.#call(e, prompt, send))
-    bound(slot.value, 1000)
+    renew(slot.value, tag, (prompt, send) => this.#call(e, prompt, send), 1000)
     e.headers[TAG] = tag
   }
 
