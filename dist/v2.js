@@ -50,7 +50,7 @@ import {
 
 // src/hosts/v2/host.ts
 var NOWHERE = "data:,";
-var placeOn = (ctx, sessionID) => (model) => ctx.session.switchModel({ sessionID, model });
+var placeOn = (ctx, sessionID) => (model) => ctx.session.switchModel({ sessionID, model: toRef(model) });
 async function runningCompaction(ctx, sessionID) {
   const history = await ctx.session.context({ sessionID });
   return history.filter((message) => message.type === "compaction").find(({ status }) => status === "running");
@@ -269,7 +269,8 @@ async function listen(ctx, router, signal) {
     "credential.switched": changed,
     "plugin.updated": changed
   };
-  const handle = guard(router, "an event", (event) => handlers[event.type]?.(event));
+  const byType = handlers;
+  const handle = guard(router, "an event", (event) => byType[event.type]?.(event));
   for (const { id, turn } of machine.sessions.in(project.directory)) {
     const wait = async () => {
       await ctx.session.wait({ sessionID: id }).catch(() => {});

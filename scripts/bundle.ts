@@ -6,7 +6,14 @@ import { jsonSchema } from "./json-schema"
 const root = join(import.meta.dir, "..")
 
 /** What the two adapters share becomes `core.js`. */
-const SERVER_FILES = ["server.ts", "hosts/v1.ts", "hosts/v2.ts", "store/sqlite-bun.ts", "store/sqlite-node.ts"]
+const SERVER_FILES = [
+  "server.ts",
+  "server-effect.ts",
+  "hosts/v1.ts",
+  "hosts/v2.ts",
+  "store/sqlite-bun.ts",
+  "store/sqlite-node.ts",
+]
 
 /** Bun would follow the `paths` in tsconfig.json and inline its own driver, which Node cannot load. */
 const leaveSqliteToTheHost: Bun.BunPlugin = {

@@ -16,7 +16,7 @@ export type Model = {
   login?: string
   tools: boolean
   /** Such as `text`, `image` and `pdf`. */
-  inputs: string[]
+  inputs: readonly string[]
   /** In tokens; 0 when unknown. */
   context: number
   output: number

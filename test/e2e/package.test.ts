@@ -6,6 +6,10 @@ import { tempDirectory } from "../rig/janitor"
 import { checkout } from "../rig/package"
 import { scenario } from "../rig/scenario"
 import { controllable, delegating, jobs, logged, providers, V2_ONLY, worker } from "./setup"
+import { wrapped } from "./wrapped"
+
+const status = async (host) => JSON.parse((await (await host.session()).prompt("control status")).text)
+const answering = controllable(() => "ok")
 
 for (const [route, install] of Object.entries({ "a git URL": installFromGit, "a packed tarball": installFromTarball }))
   scenario(`installed from ${route}, it fails over and holds the cap`, async (t) => {
@@ -24,6 +28,18 @@ for (const [route, install] of Object.entries({ "a git URL": installFromGit, "a 
     expect(local.peak).toBe(1)
     expect(host.stderr().match(/^\[spillover\].*/gm)).toEqual([expect.stringContaining('Did you mean "notify"?')])
   })
+
+scenario(
+  "through the promise API, as under Node, V2 fails over and answers the tool and the UI",
+  async (t) => {
+    await providers(t, { a: () => rateLimit(600), b: answering })
+    const host = await t.host({ plugin: await wrapped(""), options: { fallback_models: ["b/m"] } })
+    expect(await status(host)).toMatchObject({ currentModel: "b/m" })
+    expect(await host.rpc("spillover", "snapshot")).toMatchObject({ settings: { fallback_models: ["b/m"] } })
+    expect(host.stderr()).not.toContain("[spillover]")
+  },
+  V2_ONLY,
+)
 
 test("publint finds nothing", async () => {
   expect((await publint({ pkgDir: await installFromTarball(), pack: false })).messages).toEqual([])
@@ -51,9 +67,6 @@ test("the server entry runs under Node, with its state file and every library", 
   expect(JSON.parse(run.stdout.toString())).toMatchObject({ fallbackModels: ["local/m"], gate: { active: 1, cap: 2 } })
   expect(await Bun.file(join(home, ".local/state/opencode-spillover/state.db")).exists()).toBe(true)
 }, 120_000)
-
-const status = async (host) => JSON.parse((await (await host.session()).prompt("control status")).text)
-const answering = controllable(() => "ok")
 
 scenario("a config written for the model-fallback plugin loads with only the name changed", async (t) => {
   await providers(t, {

@@ -5,33 +5,46 @@ import manifest from "../../package.json"
 import { builtPackage, rateLimit, until } from "../rig"
 import { scenario } from "../rig/scenario"
 import { providers, V2_ONLY } from "./setup"
-import { wrapped } from "./wrapped"
+import { EFFECT_ENTRY, wrapped } from "./wrapped"
 
 /** Tells on stderr of each reading of the models, and of each event that the host hands over. */
-const WITNESS = `setup: (ctx) => plugin.setup({
+const WITNESS = `effect: (ctx) => plugin.effect({
   ...ctx,
   model: { ...ctx.model, list: () => (console.error("witness models"), ctx.model.list()) },
   event: {
-    async *subscribe(options) {
-      for await (const event of ctx.event.subscribe(options)) yield (console.error("witness " + event.type), event)
-    },
+    subscribe: (options) =>
+      Stream.tap(ctx.event.subscribe(options), (event) => Effect.sync(() => console.error("witness " + event.type))),
   },
 })`
+
+/** The host writes its log out as it ends. */
+async function logOf(host) {
+  const logs = join(host.home, ".local/share/opencode/log")
+  await host.restart()
+  return (await Promise.all((await readdir(logs)).map((name) => Bun.file(join(logs, name)).text()))).join()
+}
+
+scenario(
+  "V2 takes the Effect entry",
+  async (t) => {
+    await providers(t, { a: () => "unused" })
+    expect(await logOf(await t.host())).toContain(`/dist/${EFFECT_ENTRY}`)
+  },
+  V2_ONLY,
+)
 
 scenario(
   "a first turn reads the models once, and the host sends only the events that are asked for",
   async (t) => {
     await providers(t, { a: () => ({ text: "one two three", chunks: 3 }), b: () => "unused" })
-    const host = await t.host({ plugin: await wrapped(WITNESS), options: { fallback_models: ["b/m"] } })
+    const host = await t.host({ plugin: await wrapped(WITNESS, EFFECT_ENTRY), options: { fallback_models: ["b/m"] } })
     await (await host.session()).prompt("go")
     await until(() => host.stderr().includes("witness session.execution.succeeded"), "the ending is heard")
     expect(host.stderr().match(/(?<=^witness ).*/gm)).toEqual(["models", "session.execution.succeeded"])
 
-    const logs = join(host.home, ".local/share/opencode/log")
-    await host.restart()
-    const log = await Promise.all((await readdir(logs)).map((name) => Bun.file(join(logs, name)).text()))
-    expect(log.join()).toContain("loading plugin")
-    expect(log.join()).not.toContain("unknown event types")
+    const log = await logOf(host)
+    expect(log).toContain("loading plugin")
+    expect(log).not.toContain("unknown event types")
   },
   V2_ONLY,
 )
@@ -40,7 +53,7 @@ scenario(
   "a model that the host gains while it runs can stand in",
   async (t) => {
     const { a, b } = await providers(t, { a: () => "from a", b: () => "from b" })
-    const settings = { plugin: await wrapped(WITNESS), options: { fallback_models: ["b/m"] } }
+    const settings = { plugin: await wrapped(WITNESS, EFFECT_ENTRY), options: { fallback_models: ["b/m"] } }
     const host = await t.host({ ...settings, providers: [a] })
     const session = await host.session()
     expect(await session.prompt("go")).toEqual({ text: "from a" })
@@ -52,7 +65,25 @@ scenario(
   V2_ONLY,
 )
 
-test("the entry imports nothing, and an adapter only the libraries that every turn needs", async () => {
+scenario(
+  "an instance that is reloaded hears no more events",
+  async (t) => {
+    await providers(t, { a: () => "from a", b: () => "unused" })
+    const host = await t.host({ plugin: await wrapped(WITNESS, EFFECT_ENTRY), options: { fallback_models: ["b/m"] } })
+    const heard = (type: string) => host.stderr().split(`witness ${type}`).length - 1
+    await (await host.session()).prompt("one")
+    await until(() => heard("session.execution.succeeded") === 1, "the first ending is heard")
+    await host.configure({ options: { fallback_models: ["b/m"], cap: 1 } })
+    const session = await host.session()
+    await session.prompt("two")
+    await host.api("DELETE", `/api/session/${session.id}`)
+    await until(() => heard("session.deleted") > 0, "a later event is heard")
+    expect(heard("session.execution.succeeded")).toBe(2)
+  },
+  V2_ONLY,
+)
+
+test("V1's entry imports nothing, and an adapter only the libraries that every turn needs", async () => {
   const dist = join(await builtPackage(), "dist")
   const importsOf = async (name: string) =>
     new Bun.Transpiler()

@@ -8,7 +8,8 @@ import { cannedReply, plainError } from "../canned"
 import { readError } from "../response"
 import { textOf } from "../text"
 import { toRef } from "../translate"
-import { type Context, NOWHERE } from "./host"
+import type { Context } from "./context"
+import { NOWHERE } from "./host"
 
 /** Requests beside the turn: titles, and other clients' side questions. Neither reaches `retry`. */
 export class Asides {

@@ -4,7 +4,8 @@ import { mayRunBeside } from "../../routing/aside"
 import type { Router } from "../../routing/router"
 import { bound } from "../../store/bounded"
 import { Refusal } from "../runtime"
-import { type Context, runningCompaction } from "./host"
+import type { Context } from "./context"
+import { runningCompaction } from "./host"
 
 const GIVEN_UP = "The summary is left until it is needed"
 

@@ -2,11 +2,11 @@ import { type Ref, sameModel, sameRef } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import { guard } from "../runtime"
 import { toRef } from "../translate"
-import { type Context, placeOn } from "./host"
+import type { Context, Event } from "./context"
+import { placeOn } from "./host"
 import { bookSpend } from "./spend"
 import { stepOf } from "./step"
 
-type Event = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Item> ? Item : never
 type Handlers = { [Type in Event["type"]]?: (event: Extract<Event, { type: Type }>) => unknown }
 
 /** Hands a main session back on its chosen model, unless the user has picked another meanwhile. */
@@ -43,7 +43,8 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     "credential.switched": changed,
     "plugin.updated": changed,
   } satisfies Handlers
-  const handle = guard(router, "an event", (event: Event) => (handlers as Handlers)[event.type]?.(event as never))
+  const byType: Record<string, (event: never) => unknown> = handlers
+  const handle = guard(router, "an event", (event: Event) => byType[event.type]?.(event as never))
 
   // A turn that ended during a reload was heard by nobody.
   for (const { id, turn } of machine.sessions.in(project.directory)) {

@@ -1,21 +1,20 @@
-import type { Plugin } from "@opencode/plugin"
 import type { Model } from "../../routing/catalog"
 import type { Outlet } from "../../routing/journal"
 import type { Description, Host } from "../../routing/project"
 import type { Place } from "../../routing/selection"
 import { tokensUsed, toRef, windowOf } from "../translate"
-
-export type Context = Plugin.Context
+import type { Context } from "./context"
 
 /** A request to this address fails without leaving, and the host then calls `retry`. Undocumented. */
 export const NOWHERE = "data:,"
 
 type ModelInfo = Awaited<ReturnType<Context["model"]["list"]>>["data"][number]
 
+/** The host publishes the model as it is given, so nothing but its name may be on it. */
 export const placeOn =
   (ctx: Context, sessionID: string): Place =>
   (model) =>
-    ctx.session.switchModel({ sessionID, model })
+    ctx.session.switchModel({ sessionID, model: toRef(model) })
 
 /** The compaction that the session is waiting for. */
 export async function runningCompaction(ctx: Context, sessionID: string): Promise<{ reason: string } | undefined> {

@@ -4,7 +4,7 @@ import { Reply } from "../../failure/reply"
 import type { Ref } from "../../options/ref"
 import { systemClock } from "../../routing/clock"
 import { readError, type Watcher, watch } from "../response"
-import type { Context } from "./host"
+import type { Context } from "./context"
 
 const CHECK_MS = 20_000
 const CHECK_OVER = "The chain check is over"

@@ -8,7 +8,7 @@ import type { Router } from "../../routing/router"
 import { type Snapshot, snapshot } from "../../routing/snapshot"
 import { type Events, type Methods, plain, RPC } from "../../rpc"
 import { guard } from "../runtime"
-import type { Context } from "./host"
+import type { Context } from "./context"
 import { ping } from "./ping"
 
 /** Changes come in bursts, and one snapshot serves them all. */

@@ -1,5 +1,5 @@
 import type { Router } from "../../routing/router"
-import type { Context } from "./host"
+import type { Context } from "./context"
 import { stepOf } from "./step"
 
 /** Books what a moved session has cost since it was last asked. A step's own event comes too late for the next step. */

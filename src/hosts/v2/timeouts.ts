@@ -2,7 +2,7 @@ import { mayEndForStall } from "../../routing/failover"
 import { CLOUD_STALL_MS } from "../../routing/flight"
 import type { Router } from "../../routing/router"
 import { currentOf, type Session } from "../../routing/session"
-import type { Context } from "./host"
+import type { Context } from "./context"
 
 const HOST_DEFAULTS = { headerTimeout: 300_000, chunkTimeout: 900_000 }
 
