@@ -8,6 +8,7 @@ import {
   CONTROL_TOOL,
   control,
   systemClock,
+  SENT_MS,
   TAG,
   shared,
   attach,
@@ -101,7 +102,10 @@ function createHost(client, plugins) {
   const session = (id) => data(client.session.get({ path: { id } }));
   return {
     log: (line) => console.error(line),
-    notify: ({ title, message, variant }) => void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
+    notify({ title, message, variant }) {
+      const show = () => client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {});
+      systemClock.after(SENT_MS, show);
+    },
     changed: () => {},
     async models() {
       const { providers } = await data(client.config.providers());

@@ -9,7 +9,7 @@ import { StateFile, stateDirectory } from "../store/state-file"
 /** A reload cleans the old instance up before it sets the new one up, and must not pass for a removal. */
 const GRACE_MS = 2000
 /** By then the host has sent a request that we let go, and a provider has seldom answered it. */
-const SENT_MS = 40
+export const SENT_MS = 40
 
 /** The header by which a wrapper of ours tells whose request it has. The wrapper takes it off. */
 export const TAG = "x-opencode-spillover"

@@ -1,7 +1,9 @@
 import type { PluginInput } from "@opencode-ai/plugin"
 import type { Ref } from "../../options/ref"
 import type { Model } from "../../routing/catalog"
+import { systemClock } from "../../routing/clock"
 import type { Host } from "../../routing/project"
+import { SENT_MS } from "../runtime"
 import { type Tokens, tokensUsed, toRef, windowOf } from "../translate"
 
 export type Client = PluginInput["client"]
@@ -49,8 +51,11 @@ export function createHost(client: Client, plugins: () => string[]): Host {
   const session = (id: string): Promise<SessionInfo> => data(client.session.get({ path: { id } }))
   return {
     log: (line) => console.error(line),
-    notify: ({ title, message, variant }) =>
-      void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
+    notify({ title, message, variant }) {
+      const show = () => client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {})
+      // A move is announced as its request leaves, and a call to the host would get in before it.
+      systemClock.after(SENT_MS, show)
+    },
     changed: () => {},
     async models() {
       const { providers } = await data<{ providers: Provider[] }>(client.config.providers())
