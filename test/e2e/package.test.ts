@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test"
+import { cp, rm } from "node:fs/promises"
 import { join } from "node:path"
 import { publint } from "publint"
 import { builtPackage, installFromGit, installFromTarball, rateLimit, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
-import { checkout } from "../rig/package"
+import { checkout, gitSpec } from "../rig/package"
 import { scenario } from "../rig/scenario"
 import { controllable, delegating, jobs, logged, providers, V2_ONLY, worker } from "./setup"
 import { wrapped } from "./wrapped"
@@ -11,7 +12,13 @@ import { wrapped } from "./wrapped"
 const status = async (host) => JSON.parse((await (await host.session()).prompt("control status")).text)
 const answering = controllable(() => "ok")
 
-for (const [route, install] of Object.entries({ "a git URL": installFromGit, "a packed tarball": installFromTarball }))
+const ROUTES = {
+  "a git URL": installFromGit,
+  "a git URL without the package's name": async () => (await installFromGit()).replace(/^.*?@/, ""),
+  "a packed tarball": installFromTarball,
+}
+
+for (const [route, install] of Object.entries(ROUTES))
   scenario(`installed from ${route}, it fails over and holds the cap`, async (t) => {
     const { local } = await providers(t, {
       a: () => rateLimit(600),
@@ -28,6 +35,20 @@ for (const [route, install] of Object.entries({ "a git URL": installFromGit, "a 
     expect(local.peak).toBe(1)
     expect(host.stderr().match(/^\[spillover\].*/gm)).toEqual([expect.stringContaining('Did you mean "notify"?')])
   })
+
+scenario("installed as the README says, it is not fetched again at each start", async (t) => {
+  const clone = join(tempDirectory("clone"), "clone")
+  await cp(await builtPackage(), clone, { recursive: true, filter: (path) => !path.endsWith("node_modules") })
+  await gitSpec("", clone)
+  const [, spec] = /"([^"]*git\+file:[^"]*)"/.exec(await Bun.file(join(checkout, "README.md")).text())
+  await providers(t, { a: () => rateLimit(600), b: () => "from b" })
+  const plugin = spec.replace("/path/to/opencode-spillover", clone)
+  const host = await t.host({ plugin, options: { fallback_models: ["b/m"] } })
+  expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
+  await rm(clone, { recursive: true })
+  await host.restart()
+  expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
+})
 
 scenario(
   "through the promise API, as under Node, V2 fails over and answers the tool and the UI",

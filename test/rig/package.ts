@@ -35,17 +35,19 @@ export const builtPackage = once(async () => {
   return directory
 })
 
-/** The `git+file://` spec of a repository that holds this package. The host installs its dependencies. */
-export const installFromGit = once(async () => {
-  const directory = await copy("git")
+/** Makes `directory` a repository, and gives its spec as the README spells it. */
+export async function gitSpec(name: string, directory: string) {
   const env = { PATH: process.env.PATH, HOME: directory, GIT_CONFIG_NOSYSTEM: "1" }
   const git = (...args: string[]) =>
     run(directory, ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], env)
   await git("init", "--quiet")
   await git("add", ".")
   await git("commit", "--quiet", "--message", "Release")
-  return `git+${pathToFileURL(directory)}`
-})
+  return `${name}@git+${pathToFileURL(directory)}`
+}
+
+/** The spec of a repository that holds this package. The host installs its dependencies. */
+export const installFromGit = once(async () => gitSpec(manifest.name, await copy("git")))
 
 /** The directory of this package once npm has packed it and installed the tarball outside the checkout. */
 export const installFromTarball = once(async () => {

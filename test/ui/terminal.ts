@@ -22,7 +22,7 @@ const KEYS = {
   "ctrl+u": "\x15",
 }
 
-export type WindowOptions = { cols?: number; rows?: number; sessionID?: string; directory?: string }
+export type WindowOptions = { cols?: number; rows?: number; sessionID?: string; directory?: string; pollMs?: number }
 export type Window = ReturnType<typeof openWindow>
 type Pattern = string | RegExp
 
@@ -64,9 +64,11 @@ export function openWindow(host: Host, options: WindowOptions = {}) {
     typeof pattern === "string" ? text().includes(pattern) : pattern.test(text())
   /** A frame arrives in pieces, and only a whole one is worth judging. */
   const wait = (condition: () => boolean, label: string) =>
-    until(() => !term.modes.synchronizedOutputMode && condition(), label, PATIENCE_MS).catch((error) => {
-      throw new Error(`${error.message}\n${text()}`)
-    })
+    until(() => !term.modes.synchronizedOutputMode && condition(), label, PATIENCE_MS, options.pollMs).catch(
+      (error) => {
+        throw new Error(`${error.message}\n${text()}`)
+      },
+    )
 
   const window = {
     term,
