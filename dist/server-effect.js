@@ -21,7 +21,7 @@ var lift = (host) => Effect.map(Effect.context(), (services) => {
     aisdk: { hook: hook(host.aisdk.hook) },
     event: {
       subscribe({ signal, types }) {
-        const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve));
+        const aborted = new Promise((end) => signal.aborted ? end(0) : signal.addEventListener("abort", end));
         const subscribe = host.event.subscribe;
         const untilAborted = Stream.interruptWhen(Effect.promise(() => aborted));
         return Stream.toAsyncIterableWith(untilAborted(subscribe({ types })), services);

@@ -9,7 +9,7 @@ type Method<Value> = (...input: never) => Task<Value>
 type Handler = (...input: never[]) => Promise<unknown>
 type Registration = { dispose: Task<void> }
 
-/** The host shows such a failure to whoever called, and carries on. */
+/** A tool or an RPC method, whose failure the host shows to the caller. Its context has no `signal`. */
 const answering =
   (handler: Handler) =>
   (...input: unknown[]): never =>
@@ -43,7 +43,7 @@ export const lift = (host: Plugin.Context): Effect.Effect<Context, never, Scope>
       aisdk: { hook: hook(host.aisdk.hook) },
       event: {
         subscribe({ signal, types }) {
-          const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve))
+          const aborted = new Promise((end) => (signal.aborted ? end(0) : signal.addEventListener("abort", end)))
           const subscribe: (options: object) => ReturnType<typeof host.event.subscribe> = host.event.subscribe
           const untilAborted = Stream.interruptWhen(Effect.promise(() => aborted))
           return Stream.toAsyncIterableWith(untilAborted(subscribe({ types })), services)
