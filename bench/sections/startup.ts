@@ -2,7 +2,7 @@ import { join } from "node:path"
 import manifest from "../../package.json"
 import { type Host, installFromGit, type Provider, type Version } from "../../test/rig"
 import { tempDirectory } from "../../test/rig/janitor"
-import { gitSpec } from "../../test/rig/package"
+import { repository } from "../../test/rig/package"
 import { BOOT_POLL_MS } from "../../test/rig/wait"
 import { openWindow } from "../../test/ui/terminal"
 import { count, eachHost, estimate, inTurn, median, ms, type Row, type Section, timed, verdict } from "../report"
@@ -23,7 +23,7 @@ async function emptyPlugin() {
     "dist/tui.js": 'export default { id: "empty", async tui() {}, setup() {} }',
   }
   for (const [name, text] of Object.entries(files)) await Bun.write(join(directory, name), text)
-  return gitSpec("empty", directory)
+  return `empty@${await repository(directory)}`
 }
 
 const ENDS = {
@@ -38,7 +38,7 @@ type Times = Record<End, number>
 async function timeWindow(host: Host) {
   const start = performance.now()
   const window = openWindow(host, { pollMs: BOOT_POLL_MS })
-  await window.see(/Build · \S/)
+  await window.ready()
   const took = performance.now() - start
   await window.close()
   return took

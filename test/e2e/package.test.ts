@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test"
-import { cp, rm } from "node:fs/promises"
+import { rm } from "node:fs/promises"
 import { join } from "node:path"
 import { publint } from "publint"
 import { builtPackage, installFromGit, installFromTarball, rateLimit, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
-import { checkout, gitSpec } from "../rig/package"
+import { checkout, copy, gitURL, repository } from "../rig/package"
 import { scenario } from "../rig/scenario"
 import { controllable, delegating, jobs, logged, providers, V2_ONLY, worker } from "./setup"
 import { wrapped } from "./wrapped"
@@ -14,7 +14,7 @@ const answering = controllable(() => "ok")
 
 const ROUTES = {
   "a git URL": installFromGit,
-  "a git URL without the package's name": async () => (await installFromGit()).replace(/^.*?@/, ""),
+  "a git URL without the package's name": gitURL,
   "a packed tarball": installFromTarball,
 }
 
@@ -37,9 +37,8 @@ for (const [route, install] of Object.entries(ROUTES))
   })
 
 scenario("installed as the README says, it is not fetched again at each start", async (t) => {
-  const clone = join(tempDirectory("clone"), "clone")
-  await cp(await builtPackage(), clone, { recursive: true, filter: (path) => !path.endsWith("node_modules") })
-  await gitSpec("", clone)
+  const clone = await copy("clone")
+  await repository(clone)
   const [, spec] = /"([^"]*git\+file:[^"]*)"/.exec(await Bun.file(join(checkout, "README.md")).text())
   await providers(t, { a: () => rateLimit(600), b: () => "from b" })
   const plugin = spec.replace("/path/to/opencode-spillover", clone)

@@ -22,7 +22,8 @@ const compiled = once(async () => {
   return directory
 })
 
-async function copy(name: string) {
+/** This package as it is released, in a new directory. */
+export async function copy(name: string) {
   const directory = join(tempDirectory(name), manifest.name)
   await cp(await compiled(), directory, { recursive: true })
   return directory
@@ -35,19 +36,21 @@ export const builtPackage = once(async () => {
   return directory
 })
 
-/** Makes `directory` a repository, and gives its spec as the README spells it. */
-export async function gitSpec(name: string, directory: string) {
+/** Makes `directory` a repository, and gives its URL. */
+export async function repository(directory: string) {
   const env = { PATH: process.env.PATH, HOME: directory, GIT_CONFIG_NOSYSTEM: "1" }
   const git = (...args: string[]) =>
     run(directory, ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], env)
   await git("init", "--quiet")
   await git("add", ".")
   await git("commit", "--quiet", "--message", "Release")
-  return `${name}@git+${pathToFileURL(directory)}`
+  return `git+${pathToFileURL(directory)}`
 }
 
-/** The spec of a repository that holds this package. The host installs its dependencies. */
-export const installFromGit = once(async () => gitSpec(manifest.name, await copy("git")))
+export const gitURL = once(async () => repository(await copy("git")))
+
+/** That repository as the README spells it. The host installs its dependencies. */
+export const installFromGit = async () => `${manifest.name}@${await gitURL()}`
 
 /** The directory of this package once npm has packed it and installed the tarball outside the checkout. */
 export const installFromTarball = once(async () => {

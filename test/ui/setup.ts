@@ -14,7 +14,7 @@ export const installed = async (t: Context, options: Partial<SandboxOptions> = {
 export async function open(t: Context, host: Host, options?: WindowOptions): Promise<Window> {
   const window = openWindow(host, options)
   t.defer(window.close)
-  await window.see(/Build · \S/)
+  await window.ready()
   return window
 }
 

@@ -75,6 +75,8 @@ export function openWindow(host: Host, options: WindowOptions = {}) {
     text,
     shows,
     see: (...patterns: Pattern[]) => wait(() => patterns.every(shows), `the screen shows ${patterns.join(" and ")}`),
+    /** Waits until the prompt names a model. */
+    ready: () => window.see(/Build · \S/),
     gone: (pattern: Pattern) => wait(() => !shows(pattern), `the screen no longer shows ${pattern}`),
     press: (...keys: (keyof typeof KEYS)[]): void => write(keys.map((key) => KEYS[key]).join("")),
 
