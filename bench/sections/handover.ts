@@ -1,4 +1,5 @@
-import { delegating, jobs, logged } from "../../test/e2e/setup"
+import { delegating, jobs } from "../../test/e2e/setup"
+import { logged } from "../../test/e2e/told"
 import { type Host, until, type Version } from "../../test/rig"
 import { eachHost, median, ms, type Row, type Section, verdict } from "../report"
 import { gated, type Stage, staged } from "../stage"

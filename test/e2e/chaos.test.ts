@@ -3,6 +3,7 @@ import fc from "fast-check"
 import { never, type Reply, rateLimit, type Script, shell, subagent, until } from "../rig"
 import { scenario } from "../rig/scenario"
 import { controllable, overloaded, providers, worker } from "./setup"
+import { told } from "./told"
 
 /** `CHAOS_SESSIONS=50` is the full run: 50 sessions and 200 subagents. */
 const SESSIONS = Number(process.env.CHAOS_SESSIONS ?? 6)
@@ -80,7 +81,7 @@ scenario(
     const ran = (await Bun.file(`${host.directory}/ran`).text()).trim().split("\n")
     expect(ran).toEqual([...new Set(ran)])
     expect(counted.most).toBeLessThanOrEqual(CAP)
-    expect(host.stderr()).not.toContain("[spillover]")
+    expect((await told(host)).stderr).not.toContain("[spillover]")
     const { gate } = JSON.parse((await (await host.session()).prompt("control status")).text)
     expect(gate).toMatchObject({ active: 0, queued: 0 })
   },

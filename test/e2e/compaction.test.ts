@@ -1,7 +1,8 @@
 import { expect } from "bun:test"
 import { type ModelRequest, never, rateLimit, type Script, shell, summary, until, type WireName } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
-import { ALL_HOSTS, badKey, delegating, failedRuns, jobs, pair, providers, throttled, V2_ONLY, worker } from "./setup"
+import { ALL_HOSTS, badKey, delegating, jobs, pair, providers, throttled, V2_ONLY, worker } from "./setup"
+import { told } from "./told"
 
 const summaryOf = (writer: string) => `${summary}\n2. Written by ${writer}.`
 const full = { tools: [shell("echo the-history")], usage: { input: 195_000 } }
@@ -109,7 +110,7 @@ for (const encoding of ["zstd", "gzip"])
       const host = await t.host({ options: { fallback_models: ["b/m"] }, config })
       expect(await (await host.session()).prompt("go")).toEqual({ text: "b read b's summary" })
       expect(a.requests.map(({ headers }) => headers["content-encoding"])).toEqual([encoding, encoding])
-      expect(failedRuns(host)).toEqual([])
+      expect((await told(host)).failedRuns).toEqual([])
     },
     V2_ONLY,
   )
@@ -253,7 +254,7 @@ scenario(
     await until(() => a.requests.find(isSummary)?.endedAt, "the summary is written")
     a.script = (request) => (request.text.includes("Written by") ? summarizing("a")(request) : full)
     expect(await session.prompt("three")).toEqual({ text: "a read a's summary" })
-    expect([a.requests.filter(isSummary).length, host.stderr()]).toEqual([1, ""])
+    expect([a.requests.filter(isSummary).length, (await told(host)).stderr]).toEqual([1, ""])
   },
   V2_ONLY,
 )

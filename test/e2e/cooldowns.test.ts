@@ -1,20 +1,8 @@
 import { expect } from "bun:test"
 import { never, rateLimit, shell, until } from "../rig"
 import { scenario } from "../rig/scenario"
-import {
-  ALL_HOSTS,
-  badKey,
-  delegating,
-  latch,
-  logged,
-  overloaded,
-  pair,
-  providers,
-  toast,
-  toasts,
-  V1_ONLY,
-  V2_ONLY,
-} from "./setup"
+import { ALL_HOSTS, badKey, delegating, latch, overloaded, pair, providers, V1_ONLY, V2_ONLY } from "./setup"
+import { logged, toast, told } from "./told"
 
 const once = (first: object, then: string) => {
   let calls = 0
@@ -29,8 +17,8 @@ scenario(
     expect(await session.prompt("go")).toEqual({ text: "from b" })
     expect(a.requests).toHaveLength(1)
     expect(await session.prompt("again")).toEqual({ text: "from a" })
-    await toast(host, "Recovered to a/m")
-    expect(toasts(host)).toHaveLength(2)
+    const { toasts } = await told(host)
+    expect(toasts.map((toast) => toast.split("\n")[0])).toEqual(["Switched to b/m", "Recovered to a/m"])
   },
   ALL_HOSTS,
 )

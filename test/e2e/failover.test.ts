@@ -8,15 +8,13 @@ import {
   controllable,
   delegating,
   latch,
-  logged,
   overloaded,
   pair,
   providers,
-  toast,
-  toasts,
   V2_ONLY,
   worker,
 } from "./setup"
+import { logged, toast, told } from "./told"
 import { wrapped } from "./wrapped"
 
 scenario(
@@ -31,7 +29,7 @@ scenario(
     expect(await session.prompt("again")).toEqual({ text: "from b" })
     expect(await (await host.session()).prompt("elsewhere")).toEqual({ text: "from b" })
     expect(a.requests).toHaveLength(1)
-    expect(toasts(host)).toHaveLength(1)
+    expect((await told(host)).toasts).toHaveLength(1)
   },
   ALL_HOSTS,
 )
@@ -162,7 +160,7 @@ scenario("an interrupt is no failure, and nothing moves after it", async (t) => 
   await a.requests[0].closed
   a.script = () => "from a"
   expect(await session.prompt("again")).toEqual({ text: "from a" })
-  expect([b.requests, toasts(host)]).toEqual([[], []])
+  expect([(await told(host)).toasts, b.requests]).toEqual([[], []])
 })
 
 scenario("a move that is interrupted during its backoff is never announced", async (t) => {
@@ -171,8 +169,9 @@ scenario("a move that is interrupted during its backoff is never announced", asy
   await logged(host, "a/m: rate limit")
   await session.interrupt()
   await session.idle()
-  expect([b.requests, toasts(host)]).toEqual([[], []])
-  expect(host.stderr()).not.toContain("Switched")
+  const { toasts, stderr } = await told(host)
+  expect([toasts, b.requests]).toEqual([[], []])
+  expect(stderr).not.toContain("Switched")
 })
 
 scenario("after a chain was exhausted, a later turn falls back again", async (t) => {
@@ -258,8 +257,8 @@ scenario("with no chain the host acts alone, and the user is told once what coul
   const host = await t.host()
   const session = await host.session()
   for (const text of ["one", "two"]) expect((await session.prompt(text)).error).toContain("Invalid API key")
-  await toast(host, "fallback_models")
-  expect([a.requests.length, toasts(host).length]).toEqual([2, 1])
+  expect((await told(host)).toasts).toEqual([expect.stringContaining("fallback_models")])
+  expect(a.requests).toHaveLength(2)
 })
 
 scenario("past max_attempts the host takes over, and the next turn still skips what is cooling", async (t) => {

@@ -5,7 +5,8 @@ import { join } from "node:path"
 import { rateLimit, shell, summary, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import { scenario } from "../rig/scenario"
-import { delegating, jobs, latch, logged, pair, providers, toasts, V2_ONLY, worker } from "./setup"
+import { delegating, jobs, latch, pair, providers, V2_ONLY, worker } from "./setup"
+import { logged, told } from "./told"
 import { EFFECT_ENTRY, wrapped } from "./wrapped"
 
 const STATE_FILES: Record<string, [prepare: (path: string) => unknown, told?: string]> = {
@@ -159,7 +160,8 @@ scenario("a key or an escape sequence in an error reaches no log, toast, message
   const files = (await readdir(directory)).filter((name) => name.startsWith("state.db"))
   const stored = await Promise.all(files.map((name) => Bun.file(join(directory, name)).text()))
   const snapshot = t.version === "v2" ? await host.rpc("spillover", "snapshot") : {}
-  const shown = [error, host.stderr(), ...toasts(host), JSON.stringify(snapshot)].join()
+  const { stderr, toasts } = await told(host)
+  const shown = [error, stderr, ...toasts, JSON.stringify(snapshot)].join()
   expect(stored.join()).toContain("Incorrect API key provided")
   for (const secret of [key.slice(8), "mock-key", "private prompt", "from b", "[2J"])
     expect(shown + stored.join()).not.toContain(secret)

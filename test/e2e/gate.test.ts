@@ -1,7 +1,8 @@
 import { expect } from "bun:test"
 import { type Host, never, type Provider, rateLimit, type Script, type Session, shell, subagent, until } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
-import { ALL_HOSTS, delegating, jobs, latch, logged, providers, toasts, V2_ONLY, worker } from "./setup"
+import { ALL_HOSTS, delegating, jobs, latch, providers, V2_ONLY, worker } from "./setup"
+import { logged, told } from "./told"
 
 const DENIAL =
   "Local-model subagent cap reached (2/2 active). No cloud model available; wait for a local subagent to finish, then retry."
@@ -38,7 +39,7 @@ scenario(
     release.open()
     expect(await answers(session)).toEqual(jobs(6).map(({ prompt }) => `local did ${prompt}`))
     expect([local.peak, cloud.requests.length]).toEqual([2, 0])
-    expect(toasts(host)).toEqual(t.version === "v2" ? [] : ["Subagents are queued for a slot on local/m"])
+    expect((await told(host)).toasts).toEqual(t.version === "v2" ? [] : ["Subagents are queued for a slot on local/m"])
   },
   ALL_HOSTS,
 )
@@ -394,7 +395,7 @@ scenario("with one local model and no options, subagents that inherit it are hel
   await until(async () => local.active === 2 && (await session.children()).length === 4, "the burst has begun")
   release.open()
   expect(await answers(session)).toHaveLength(4)
-  expect([local.peak, host.stderr()]).toEqual([2, ""])
+  expect([local.peak, (await told(host)).stderr]).toEqual([2, ""])
 })
 
 scenario("deleting an idle parent frees the slots of its background subagents", async (t) => {

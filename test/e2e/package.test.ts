@@ -2,11 +2,12 @@ import { expect, test } from "bun:test"
 import { rm } from "node:fs/promises"
 import { join } from "node:path"
 import { publint } from "publint"
-import { builtPackage, installFromGit, installFromTarball, rateLimit, until } from "../rig"
+import { builtPackage, installFromGit, installFromTarball, rateLimit } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import { checkout, copy, gitURL, repository } from "../rig/package"
 import { scenario } from "../rig/scenario"
-import { controllable, delegating, jobs, logged, providers, V2_ONLY, worker } from "./setup"
+import { controllable, delegating, jobs, providers, V2_ONLY, worker } from "./setup"
+import { told } from "./told"
 import { wrapped } from "./wrapped"
 
 const status = async (host) => JSON.parse((await (await host.session()).prompt("control status")).text)
@@ -33,7 +34,9 @@ for (const [route, install] of Object.entries(ROUTES))
     const host = await t.host({ plugin: await install(), options, config: worker("local/m") })
     expect((await (await host.session()).prompt("go")).text.match(/done/g)).toHaveLength(3)
     expect(local.peak).toBe(1)
-    expect(host.stderr().match(/^\[spillover\].*/gm)).toEqual([expect.stringContaining('Did you mean "notify"?')])
+    expect((await told(host)).stderr.match(/^\[spillover\].*/gm)).toEqual([
+      expect.stringContaining('Did you mean "notify"?'),
+    ])
   })
 
 scenario("installed as the README says, it is not fetched again at each start", async (t) => {
@@ -56,7 +59,7 @@ scenario(
     const host = await t.host({ plugin: await wrapped(""), options: { fallback_models: ["b/m"] } })
     expect(await status(host)).toMatchObject({ currentModel: "b/m" })
     expect(await host.rpc("spillover", "snapshot")).toMatchObject({ settings: { fallback_models: ["b/m"] } })
-    expect(host.stderr()).not.toContain("[spillover]")
+    expect((await told(host)).stderr).not.toContain("[spillover]")
   },
   V2_ONLY,
 )
@@ -111,7 +114,7 @@ scenario("a config written for the model-fallback plugin loads with only the nam
     currentModel: "openai/gpt-5.1-codex",
     fallbackModels: options.fallback_models,
   })
-  expect(host.stderr()).not.toContain("[spillover]")
+  expect((await told(host)).stderr).not.toContain("[spillover]")
 })
 
 scenario(
@@ -139,13 +142,12 @@ scenario("bad options and a predecessor are reported once, and the rest works", 
   const host = await t.host({ config: { plugin: [[await builtPackage(), options], rival] } })
   const session = await host.session()
   for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from the backup" })
-  await logged(host, "opencode-gate is still configured")
-  expect(
-    host
-      .stderr()
-      .match(/^\[spillover\] [^:.]*/gm)
-      ?.sort(),
-  ).toEqual(["[spillover] cap", "[spillover] fallback_models", "[spillover] opencode-gate is still configured"])
-  expect(host.stderr()).toContain('Did you mean "backup/m"?')
-  if (t.version === "v1") await until(() => JSON.stringify(host.events).includes("cap: expected"), "a toast has it")
+  const { stderr, toasts } = await told(host)
+  expect(stderr.match(/^\[spillover\] [^:.]*/gm)?.sort()).toEqual([
+    "[spillover] cap",
+    "[spillover] fallback_models",
+    "[spillover] opencode-gate is still configured",
+  ])
+  expect(stderr).toContain('Did you mean "backup/m"?')
+  expect(toasts.filter((toast) => toast.includes("cap: expected"))).toHaveLength(1)
 })

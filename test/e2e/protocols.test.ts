@@ -2,7 +2,8 @@ import { expect } from "bun:test"
 import { rateLimit, type Script, summary } from "../rig"
 import { scenario } from "../rig/scenario"
 import { PROTOCOLS, type Protocol } from "./protocols"
-import { failedRuns, providers, throttled } from "./setup"
+import { providers, throttled } from "./setup"
+import { told } from "./told"
 
 const sse = (event: object) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`)
 const streamOf =
@@ -48,7 +49,7 @@ for (const [name, protocol] of Object.entries(PROTOCOLS))
       expect((await session.compact()).error).toBeUndefined()
       expect(await session.prompt("three")).toEqual({ text: "b read its summary" })
       expect(a.hits).toHaveLength(3)
-      expect(failedRuns(host)).toEqual([])
+      expect((await told(host)).failedRuns).toEqual([])
     },
     { hosts: protocol.hosts },
   )
@@ -92,5 +93,5 @@ scenario("a failed compaction and a 429 move from each provider package", async 
     const replies = [await session.prompt("three"), await (await host.session({ model: `p${index}/n` })).prompt("go")]
     expect({ npm, replies }).toEqual({ npm, replies: [{ text: "b read its summary" }, { text: "from b" }] })
   }
-  expect(failedRuns(host)).toEqual([])
+  expect((await told(host)).failedRuns).toEqual([])
 })

@@ -1,7 +1,8 @@
 import { expect } from "bun:test"
 import { never, rateLimit, until } from "../rig"
 import { scenario } from "../rig/scenario"
-import { badKey, delegating, jobs, latch, providers, toast, V2_ONLY, worker } from "./setup"
+import { badKey, delegating, jobs, latch, providers, V2_ONLY, worker } from "./setup"
+import { toast } from "./told"
 
 const options = { fallback_models: ["b/m"] }
 

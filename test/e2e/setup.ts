@@ -1,4 +1,4 @@
-import { type Host, type ModelRequest, type Provider, rateLimit, type Script, subagent, tool, until } from "../rig"
+import { type ModelRequest, type Provider, rateLimit, type Script, subagent, tool } from "../rig"
 import type { ProviderOptions } from "../rig/provider"
 import type { Context } from "../rig/scenario"
 
@@ -44,21 +44,6 @@ export function latch() {
   const { promise, resolve } = Promise.withResolvers<void>()
   return Object.assign(promise, { open: resolve })
 }
-
-/** A compaction that is run again, rather than answered in place, has failed its first run. */
-export const failedRuns = (host: Host) =>
-  host.events.filter(({ type }) => /^session\.(execution\.failed|error)$/.test(type))
-
-export const toasts = (host: Host): string[] =>
-  host.events
-    .filter(({ type }) => /^(rpc\.spillover\.notice|tui\.toast\.show)$/.test(type))
-    .map(({ data }) => data.message)
-
-export const toast = (host: Host, text: string) =>
-  until(() => toasts(host).find((message) => message.includes(text)), `a toast says "${text}"`)
-
-export const logged = (host: Host, text: string, times = 1) =>
-  until(() => host.stderr().split(text).length > times, `stderr says "${text}" ${times} times`)
 
 /** Answers the prompt `control <action>` with the tool's own words, and leaves the rest to `script`. */
 export const controllable =

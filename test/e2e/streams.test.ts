@@ -1,7 +1,8 @@
 import { expect } from "bun:test"
 import { never, type Reply, rateLimit, shell, until, type WireName } from "../rig"
 import { scenario } from "../rig/scenario"
-import { ALL_HOSTS, overloaded, pair, providers, toast, V2_ONLY } from "./setup"
+import { ALL_HOSTS, overloaded, pair, providers, V2_ONLY } from "./setup"
+import { toast } from "./told"
 
 const errorEvent = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } }
 

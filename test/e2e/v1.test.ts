@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { never, rateLimit, shell, summary, until } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
 import { badKey, pair, providers, V1_ONLY } from "./setup"
+import { told } from "./told"
 import { wrapped } from "./wrapped"
 
 const BOTH_V1 = { hosts: ["v1", "v1-old"] as const }
@@ -191,8 +192,11 @@ scenario(
     b.script = ({ kind }) => (kind === "title" ? "A good title" : "from b")
     const fresh = await host.session({ title: null })
     expect(await fresh.prompt("go")).toEqual({ text: "from b" })
-    const first = host.events.find(({ type, data }) => type === "message.updated" && data.info.sessionID === fresh.id)
-    expect(first?.data.info.model.providerID).toBe("a")
+    const first = await until(
+      () => host.events.find(({ type, data }) => type === "message.updated" && data.info.sessionID === fresh.id),
+      "the prompt is stored",
+    )
+    expect(first.data.info.model.providerID).toBe("a")
     await until(async () => (await fresh.info()).title === "A good title", "the session has its title")
     expect([a.requests.length, await fresh.children()]).toEqual([1, []])
   },
@@ -205,7 +209,7 @@ scenario(
     const { host } = await pair(t, () => "tidy name")
     const path = `/experimental/project/global/copy/generate-name?directory=${host.directory}`
     expect(await host.api("POST", path, { context: "Tidy up" })).toEqual({ name: "tidy-name" })
-    expect(host.stderr()).not.toContain("[spillover]")
+    expect((await told(host)).stderr).not.toContain("[spillover]")
   },
   V1_ONLY,
 )
