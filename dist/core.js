@@ -2744,6 +2744,7 @@ class Project {
   #loadingSince = 0;
   #loads = 0;
   #loaded = 0;
+  #loadedFrom;
   #optionProblems = [];
   #checked;
   #rivals = [];
@@ -2771,7 +2772,7 @@ class Project {
       this.#loading = undefined;
   }
   async ready(expected) {
-    if (expected && !this.catalog.get(expected) && this.catalog.models.length > 0)
+    if (expected && !this.catalog.get(expected) && this.#loaded > 0)
       this.modelsChanged();
     this.#loading ??= this.#load();
     await this.#loading.catch((error) => {
@@ -2782,24 +2783,33 @@ class Project {
     this.journal.problems(this.problems);
   }
   get problems() {
-    const { catalog, options } = this;
-    if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
-      this.#checked = { catalog, options, problems: catalog.models.length > 0 ? modelProblems(options, catalog) : [] };
     return [
       ...this.#optionProblems,
-      ...this.#checked.problems,
+      ...this.#modelProblems(),
       ...this.#rivals,
-      ...patternProblems(options),
+      ...patternProblems(this.options),
       ...this.machine.problems
     ];
   }
+  #modelProblems() {
+    const { catalog, options } = this;
+    if (this.#loadedFrom !== this.host || catalog.models.length === 0)
+      return [];
+    if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
+      this.#checked = { catalog, options, problems: modelProblems(options, catalog) };
+    return this.#checked.problems;
+  }
   async #load() {
+    const { host } = this;
     const load = ++this.#loads;
     this.#loadingSince = this.machine.clock.now();
-    const [models, plugins] = await Promise.all([this.host.models(), this.host.plugins()]);
+    const [models, plugins] = await Promise.all([host.models(), host.plugins()]);
+    if (!models)
+      return this.modelsChanged();
     if (load < this.#loaded)
       return;
     this.#loaded = load;
+    this.#loadedFrom = host;
     this.catalog = new Catalog(models);
     this.#rivals = predecessorProblems(plugins);
   }

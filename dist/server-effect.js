@@ -21,10 +21,11 @@ var lift = (host) => Effect.map(Effect.context(), (services) => {
     aisdk: { hook: hook(host.aisdk.hook) },
     event: {
       subscribe({ signal, types }) {
-        const aborted = new Promise((end) => signal.aborted ? end(0) : signal.addEventListener("abort", end));
+        signal.throwIfAborted();
         const subscribe = host.event.subscribe;
-        const untilAborted = Stream.interruptWhen(Effect.promise(() => aborted));
-        return Stream.toAsyncIterableWith(untilAborted(subscribe({ types })), services);
+        const events = Stream.toAsyncIterableWith(subscribe({ types }), services)[Symbol.asyncIterator]();
+        signal.addEventListener("abort", () => events.return?.());
+        return { [Symbol.asyncIterator]: () => events };
       }
     },
     generate: { text: call(host.generate.text) },

@@ -353,6 +353,7 @@ import { createEffect, createMemo, createSignal as createSignal4, on, onCleanup 
 
 // src/rpc.ts
 var object = { type: "object" };
+var event = { schema: object };
 var method = (properties = {}, required = []) => ({
   input: { ...object, properties, required },
   output: object
@@ -371,7 +372,7 @@ var RPC = {
     save: method({ key: text, value: {} }, ["key", "value"]),
     leave: method({ sessionID: text })
   },
-  events: { changed: { schema: object }, notice: { schema: object } }
+  events: { changed: event, notice: event, reloaded: event }
 };
 var plain = (value) => JSON.parse(JSON.stringify(value));
 
@@ -414,6 +415,7 @@ function connect(ctx) {
     setSnapshot(next);
   });
   createEffect(on(directory, reconnect));
+  app.on("reloaded", reconnect);
   onCleanup(ctx.data.on("plugin.updated", reconnect));
   onCleanup(ctx.data.on("server.connected", reconnect));
   onCleanup(() => {

@@ -600,6 +600,7 @@ async function choiceFor(project, { sessionID, model, agent }) {
 
 // src/rpc.ts
 var object = { type: "object" };
+var event = { schema: object };
 var method = (properties = {}, required = []) => ({
   input: { ...object, properties, required },
   output: object
@@ -618,7 +619,7 @@ var RPC = {
     save: method({ key: text, value: {} }, ["key", "value"]),
     leave: method({ sessionID: text })
   },
-  events: { changed: { schema: object }, notice: { schema: object } }
+  events: { changed: event, notice: event, reloaded: event }
 };
 var plain = (value) => JSON.parse(JSON.stringify(value));
 
@@ -700,10 +701,10 @@ class Bridge {
       this.#publish?.();
     });
   }
-  async register(ctx, router) {
+  async register(ctx, router, noteCall) {
     const { project, machine } = router;
     this.#publish = guard(router, "a snapshot", async () => {
-      await project.ready();
+      machine.store.refresh();
       const text = JSON.stringify(this.#take(router));
       if (text === this.#last)
         return;
@@ -735,13 +736,15 @@ class Bridge {
     };
     const handlers = Object.entries(methods).map(([name, method]) => [
       name,
-      async (input) => plain(await method(input))
+      async (input) => {
+        noteCall();
+        return plain(await method(input));
+      }
     ]);
     const { events } = await ctx.rpc.register(RPC, Object.fromEntries(handlers));
     this.#emit = events.emit;
     if (project.watched)
-      this.#listen(router);
-    this.changed();
+      this.#emit("reloaded", {}).catch(() => {});
   }
   dispose() {
     this.#cancel?.();
@@ -891,9 +894,12 @@ class Timeouts {
     return { ...headers && { headerTimeout: limit }, ...chunks && { chunkTimeout: limit } };
   }
   async #usesSocket(providerID) {
-    const { data } = await this.ctx.provider.get({ providerID });
-    const socket = data.settings?.transport === "websocket";
-    this.#sockets.set(providerID, socket);
+    const provider = await this.ctx.provider.get({ providerID }).catch(() => {
+      return;
+    });
+    const socket = provider?.data.settings?.transport === "websocket";
+    if (provider)
+      this.#sockets.set(providerID, socket);
     return socket;
   }
 }
@@ -913,7 +919,13 @@ async function setup(ctx) {
         router.project.journal.fault("the event stream", error);
     });
   });
-  const models = () => {
+  let called = false;
+  const noteCall = () => {
+    called = true;
+  };
+  const models = async () => {
+    if (!called)
+      return;
     hear();
     return host.models();
   };
@@ -926,7 +938,10 @@ async function setup(ctx) {
   const calls = new SdkCalls(router, requests);
   const on = (name, hook) => {
     const guarded = guard(router, name, hook);
-    return ctx.session.hook(name, async (e) => void await guarded(e));
+    return ctx.session.hook(name, async (e) => {
+      noteCall();
+      await guarded(e);
+    });
   };
   const prompt = async ({ sessionID, prompt: content }) => {
     const at = Date.now();
@@ -983,7 +998,7 @@ ${text}` }, ...files] };
       })
     })),
     timeouts.install(),
-    bridge.register(ctx, router)
+    bridge.register(ctx, router, noteCall)
   ]);
   if (router.machine.sessions.in(ctx.location.directory).length > 0)
     hear();

@@ -21,9 +21,10 @@ export type Methods = {
   leave(input: { sessionID?: string }): Promise<object>
 }
 
-export type Events = { changed: Snapshot; notice: Notice }
+export type Events = { changed: Snapshot; notice: Notice; reloaded: object }
 
 const object = { type: "object" } as const
+const event = { schema: object }
 const method = (properties: object = {}, required: string[] = []) => ({
   input: { ...object, properties, required },
   output: object,
@@ -43,7 +44,7 @@ export const RPC = {
     save: method({ key: text, value: {} }, ["key", "value"]),
     leave: method({ sessionID: text }),
   } satisfies Record<keyof Methods, object>,
-  events: { changed: { schema: object }, notice: { schema: object } } satisfies Record<keyof Events, object>,
+  events: { changed: event, notice: event, reloaded: event } satisfies Record<keyof Events, object>,
 }
 
 /** The host refuses `undefined` in what it sends. */

@@ -31,7 +31,13 @@ export async function setup(ctx: Context): Promise<() => void> {
       if (!listening.signal.aborted) router.project.journal.fault("the event stream", error)
     })
   })
-  const models = (): Promise<Model[]> => {
+  // The host's list of models is half made until all plugins are set up, which its prompts, steps and RPC calls await.
+  let called = false
+  const noteCall = (): void => {
+    called = true
+  }
+  const models = async (): Promise<Model[] | undefined> => {
+    if (!called) return undefined
     hear()
     return host.models()
   }
@@ -44,7 +50,10 @@ export async function setup(ctx: Context): Promise<() => void> {
   const calls = new SdkCalls(router, requests)
   const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
     const guarded = guard(router, name, hook)
-    return ctx.session.hook(name, async (e) => void (await guarded(e)))
+    return ctx.session.hook(name, async (e) => {
+      noteCall()
+      await guarded(e)
+    })
   }
 
   const prompt = async ({ sessionID, prompt: content }: SessionHooks["prompt"]): Promise<void> => {
@@ -110,7 +119,7 @@ export async function setup(ctx: Context): Promise<() => void> {
       }),
     ),
     timeouts.install(),
-    bridge.register(ctx, router),
+    bridge.register(ctx, router, noteCall),
   ])
 
   // After a reload.

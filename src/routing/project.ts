@@ -15,7 +15,8 @@ export type Description = { parentID?: string; agent?: string; model?: Ref; inhe
 
 /** What the core asks of a host. */
 export type Host = Outlet & {
-  models(): Promise<Model[]>
+  /** Nothing while the list may be half made. The last one then stays in use. */
+  models(): Promise<Model[] | undefined>
   describe(sessionID: string): Promise<Description>
   /** The stored history, and the tokens last reported for it. */
   history(sessionID: string): Promise<{ content: unknown; tokens: number }>
@@ -38,6 +39,7 @@ export class Project {
   #loadingSince = 0
   #loads = 0
   #loaded = 0
+  #loadedFrom?: Host
   #optionProblems: string[] = []
   #checked?: { catalog: Catalog; options: Options; problems: string[] }
   #rivals: string[] = []
@@ -77,7 +79,7 @@ export class Project {
 
   /** Brings the models and the store up to date. A model that is `expected` but unknown is looked for afresh. */
   async ready(expected?: Ref): Promise<void> {
-    if (expected && !this.catalog.get(expected) && this.catalog.models.length > 0) this.modelsChanged()
+    if (expected && !this.catalog.get(expected) && this.#loaded > 0) this.modelsChanged()
     this.#loading ??= this.#load()
     await this.#loading.catch((error) => {
       this.modelsChanged()
@@ -88,25 +90,34 @@ export class Project {
   }
 
   get problems(): string[] {
-    const { catalog, options } = this
-    if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
-      this.#checked = { catalog, options, problems: catalog.models.length > 0 ? modelProblems(options, catalog) : [] }
     return [
       ...this.#optionProblems,
-      ...this.#checked.problems,
+      ...this.#modelProblems(),
       ...this.#rivals,
-      ...patternProblems(options),
+      ...patternProblems(this.options),
       ...this.machine.problems,
     ]
   }
 
+  #modelProblems(): string[] {
+    const { catalog, options } = this
+    // The edit that caused a reload may have added the very models that it names.
+    if (this.#loadedFrom !== this.host || catalog.models.length === 0) return []
+    if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
+      this.#checked = { catalog, options, problems: modelProblems(options, catalog) }
+    return this.#checked.problems
+  }
+
   async #load(): Promise<void> {
+    const { host } = this
     const load = ++this.#loads
     this.#loadingSince = this.machine.clock.now()
-    const [models, plugins] = await Promise.all([this.host.models(), this.host.plugins()])
+    const [models, plugins] = await Promise.all([host.models(), host.plugins()])
+    if (!models) return this.modelsChanged()
     // A later load knows better, whichever ends first.
     if (load < this.#loaded) return
     this.#loaded = load
+    this.#loadedFrom = host
     this.catalog = new Catalog(models)
     this.#rivals = predecessorProblems(plugins)
   }

@@ -58,6 +58,7 @@ export function connect(ctx: Context): App {
   })
   createEffect(on(directory, reconnect))
   // The server half comes and goes with these, and says nothing until it has been asked.
+  app.on("reloaded", reconnect)
   onCleanup(ctx.data.on("plugin.updated", reconnect))
   onCleanup(ctx.data.on("server.connected", reconnect))
   onCleanup(() => {

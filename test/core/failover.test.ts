@@ -276,6 +276,27 @@ test("models are read again after a change, but not after late word of an earlie
   expect(await readsAfter(clock.now())).toBe(3)
 })
 
+test("an empty list of models is read again for a model that is expected", async () => {
+  const { project, host } = setup()
+  host.models = async () => []
+  await project.ready()
+  host.models = async () => MODELS
+  await project.ready(MODELS[0])
+  expect(project.catalog.models).toEqual(MODELS)
+})
+
+test("after a reload the old models serve until the new ones are whole, and no name is judged by them", async () => {
+  const { project, host } = setup()
+  await project.ready()
+  const reloaded = { ...host, models: async () => undefined }
+  project.configure(reloaded, { fallback_models: ["new/m", "gone/m"] })
+  await project.ready()
+  expect([project.catalog.models, project.problems]).toEqual([MODELS, []])
+  reloaded.models = async () => [{ ...MODELS[0], providerID: "new", id: "m" }]
+  await project.ready()
+  expect(project.problems).toEqual([expect.stringContaining('got "gone/m"')])
+})
+
 test("the tool names what it does not know", async () => {
   const { project, s } = setup()
   expect(await control(project, s.id, "stop")).toBe("Unknown action: stop. Use enable, disable, status, or reset.")

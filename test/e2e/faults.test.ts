@@ -2,10 +2,10 @@ import { Database } from "bun:sqlite"
 import { expect } from "bun:test"
 import { mkdir, readdir } from "node:fs/promises"
 import { join } from "node:path"
-import { rateLimit, shell, summary, until } from "../rig"
+import { rateLimit, shell, summary } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import { scenario } from "../rig/scenario"
-import { delegating, jobs, latch, pair, providers, V2_ONLY, worker } from "./setup"
+import { delegating, jobs, pair, providers, V2_ONLY, worker } from "./setup"
 import { logged, told } from "./told"
 import { EFFECT_ENTRY, wrapped } from "./wrapped"
 
@@ -116,28 +116,6 @@ scenario(
     const host = await t.host({ plugin: await wrapped(SABOTEUR, EFFECT_ENTRY), options, env: { VICTIM: victim } })
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
     await logged(host, "poisoned language")
-  },
-  V2_ONLY,
-)
-
-scenario(
-  "a reload in the middle of a turn loses neither the turn nor the user's choice",
-  async (t) => {
-    const reloaded = latch()
-    const { a, b, host, session } = await pair(t, () => rateLimit(600))
-    b.script = ({ step }) => (step === 0 ? { tools: [shell("true")], after: reloaded } : "from b")
-    await session.send("go")
-    await until(() => b.requests.length, "the stand-in has the request")
-    const configuring = host.configure({ options: { fallback_models: ["b/m"], cap: 7 } })
-    await until(
-      async () => (await host.rpc("spillover", "snapshot").catch(() => undefined))?.gate.cap === 7,
-      "the plugin is back",
-    )
-    reloaded.open()
-    await configuring
-    expect(await session.idle()).toEqual({ text: "from b" })
-    await until(async () => (await session.info()).model === "a/m", "the session is back on its chosen model")
-    expect(a.requests).toHaveLength(1)
   },
   V2_ONLY,
 )

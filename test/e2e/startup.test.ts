@@ -7,13 +7,13 @@ import { scenario } from "../rig/scenario"
 import { providers, V2_ONLY } from "./setup"
 import { EFFECT_ENTRY, wrapped } from "./wrapped"
 
-/** Tells on stderr of each reading of the models, and of each event that the host hands over. */
+/** Tells on stderr of a subscription, of each reading of the models, and of each event that the host hands over. */
 const WITNESS = `effect: (ctx) => plugin.effect({
   ...ctx,
   model: { ...ctx.model, list: () => (console.error("witness models"), ctx.model.list()) },
   event: {
-    subscribe: (options) =>
-      Stream.tap(ctx.event.subscribe(options), (event) => Effect.sync(() => console.error("witness " + event.type))),
+    subscribe: (options) => Stream.suspend(() => (console.error("witness subscribed"),
+      Stream.tap(ctx.event.subscribe(options), (event) => Effect.sync(() => console.error("witness " + event.type))))),
   },
 })`
 
@@ -34,13 +34,13 @@ scenario(
 )
 
 scenario(
-  "a first turn reads the models once, and the host sends only the events that are asked for",
+  "a first turn subscribes and then reads the models once, and the host sends only the events that are asked for",
   async (t) => {
     await providers(t, { a: () => ({ text: "one two three", chunks: 3 }), b: () => "unused" })
     const host = await t.host({ plugin: await wrapped(WITNESS, EFFECT_ENTRY), options: { fallback_models: ["b/m"] } })
     await (await host.session()).prompt("go")
     await until(() => host.stderr().includes("witness session.execution.succeeded"), "the ending is heard")
-    expect(host.stderr().match(/(?<=^witness ).*/gm)).toEqual(["models", "session.execution.succeeded"])
+    expect(host.stderr().match(/(?<=^witness ).*/gm)).toEqual(["subscribed", "models", "session.execution.succeeded"])
 
     const log = await logOf(host)
     expect(log).toContain("loading plugin")

@@ -5,7 +5,7 @@ import { home, installed, open, uiScenario } from "./setup"
 import { configureUI } from "./terminal"
 
 uiScenario("the UI recovers when the server half is absent, arrives, reloads and goes", async (t) => {
-  await providers(t, { a: () => "ok" })
+  const { a } = await providers(t, { a: () => "ok" })
   const plugin = await installFromGit()
   const host = await installed(t)
   await host.configure({ plugin: false })
@@ -19,6 +19,10 @@ uiScenario("the UI recovers when the server half is absent, arrives, reloads and
   await ui.see("Subagents 0/4")
   await host.configure({ options: { cap: 7 } })
   await ui.see("Subagents 0/7")
+  // An edit alone reloads the plugin, and the host tells no window of it.
+  const options = { cap: 8, fallback_models: "a/gone" }
+  await host.sandbox.configure(host.directory, { providers: [a], plugin, options })
+  await ui.see("Subagents 0/8", "a/gone")
   await host.rpc("spillover", "save", { key: "cap", value: "9" })
   await ui.see("Subagents 0/9")
   await host.configure({ plugin: false })

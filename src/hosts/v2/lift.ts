@@ -43,10 +43,12 @@ export const lift = (host: Plugin.Context): Effect.Effect<Context, never, Scope>
       aisdk: { hook: hook(host.aisdk.hook) },
       event: {
         subscribe({ signal, types }) {
-          const aborted = new Promise((end) => (signal.aborted ? end(0) : signal.addEventListener("abort", end)))
+          signal.throwIfAborted()
           const subscribe: (options: object) => ReturnType<typeof host.event.subscribe> = host.event.subscribe
-          const untilAborted = Stream.interruptWhen(Effect.promise(() => aborted))
-          return Stream.toAsyncIterableWith(untilAborted(subscribe({ types })), services)
+          // Not `Stream.interruptWhen`, which subscribes in a fiber of its own, too late for the next events.
+          const events = Stream.toAsyncIterableWith(subscribe({ types }), services)[Symbol.asyncIterator]()
+          signal.addEventListener("abort", () => events.return?.())
+          return { [Symbol.asyncIterator]: () => events }
         },
       },
       generate: { text: call(host.generate.text) },

@@ -38,10 +38,11 @@ export class Bridge {
     })
   }
 
-  async register(ctx: Context, router: Router): Promise<void> {
+  async register(ctx: Context, router: Router, noteCall: () => void): Promise<void> {
     const { project, machine } = router
     this.#publish = guard(router, "a snapshot", async () => {
-      await project.ready()
+      // The models are not read from a timer, which may fire while the host reloads its plugins.
+      machine.store.refresh()
       const text = JSON.stringify(this.#take(router))
       if (text === this.#last) return
       this.#last = text
@@ -73,13 +74,15 @@ export class Bridge {
     }
     const handlers = Object.entries(methods).map(([name, method]) => [
       name,
-      async (input: never) => plain(await method(input)),
+      async (input: never) => {
+        noteCall()
+        return plain(await method(input))
+      },
     ])
     const { events } = await ctx.rpc.register(RPC, Object.fromEntries(handlers))
     this.#emit = events.emit as Emit
-    // A UI that outlived a reload of this half does not ask again.
-    if (project.watched) this.#listen(router)
-    this.changed()
+    // A UI that outlived a reload of this half does not ask again unless it is told to.
+    if (project.watched) this.#emit("reloaded", {}).catch(() => {})
   }
 
   dispose(): void {

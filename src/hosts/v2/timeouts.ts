@@ -64,9 +64,10 @@ export class Timeouts {
   }
 
   async #usesSocket(providerID: string): Promise<boolean> {
-    const { data } = await this.ctx.provider.get({ providerID })
-    const socket = data.settings?.transport === "websocket"
-    this.#sockets.set(providerID, socket)
+    // A failure may arrive during a reload, when the host lacks the config's providers.
+    const provider = await this.ctx.provider.get({ providerID }).catch(() => undefined)
+    const socket = provider?.data.settings?.transport === "websocket"
+    if (provider) this.#sockets.set(providerID, socket)
     return socket
   }
 }

@@ -1,0 +1,100 @@
+import { expect } from "bun:test"
+import { join } from "node:path"
+import { builtPackage, rateLimit, shell, until } from "../rig"
+import { tempDirectory } from "../rig/janitor"
+import { type Context, scenario } from "../rig/scenario"
+import { located } from "../rig/v2"
+import { latch, pair, providers, V2_ONLY } from "./setup"
+import { logged, told } from "./told"
+
+/** Loads after ours, and waits while the file `hold` exists. Until it is done the host lists only its model. */
+const slowPlugin = (hold: string) => `import { existsSync } from "node:fs"
+  export default { id: "slow", async setup(ctx) {
+    await ctx.provider.transform((providers) => providers.update("early", (draft) => { draft.activation = "enabled" }))
+    await ctx.model.transform((models) => models.update("early", "m", () => {}))
+    console.error("slow begins with", (await ctx.model.list()).data.map((model) => model.providerID).join())
+    while (existsSync(${JSON.stringify(hold)})) await Bun.sleep(5)
+  } }`
+
+/** `a` fails once `failure` opens. The edit that reloads the plugin brings in `c`, as a provider and a stand-in. */
+async function reloadable(t: Context, how: string) {
+  const failure = latch()
+  const { a, b, c } = await providers(t, {
+    a: () => failure.then(() => rateLimit(600)),
+    b: () => "from b",
+    c: () => "from c",
+  })
+  const [ours, slow, hold] = [await builtPackage(), tempDirectory("slow"), join(tempDirectory("hold"), "hold")]
+  await Bun.write(join(slow, "index.js"), slowPlugin(hold))
+  const plugins = (chain: string) => ({ plugin: [[ours, { fallback_models: chain, debug: true }], slow] })
+  const host = await t.host({ providers: [a, b], config: plugins("b/m") })
+  await host.rpc("spillover", "snapshot")
+  async function during(work: () => Promise<unknown>) {
+    await Bun.write(hold, "")
+    const reloading =
+      how === "the project"
+        ? host.api("POST", located("/api/location/reload", host.directory))
+        : host.sandbox.configure(host.directory, { providers: [a, b, c], config: plugins("c/m") })
+    await logged(host, "slow begins with early\n", 2)
+    await work()
+    await Bun.file(hold).delete()
+    await reloading
+  }
+  return { a, host, failure, during }
+}
+
+for (const [how, text] of Object.entries({ "the project": "from b", "the plugin": "from c" })) {
+  scenario(
+    `a window that is open while ${how} reloads leaves no half-made list of models behind`,
+    async (t) => {
+      const { host, failure, during } = await reloadable(t, how)
+      const since = host.events.length
+      const word = () => host.events.slice(since).some(({ type }) => type.startsWith("rpc.spillover."))
+      await during(() => until(word, "the window hears of the reload"))
+      failure.open()
+      expect(await (await host.session()).prompt("go")).toEqual({ text })
+      expect((await told(host)).stderr).not.toContain("[spillover]")
+    },
+    V2_ONLY,
+  )
+
+  scenario(
+    `a failure that arrives while ${how} reloads still moves`,
+    async (t) => {
+      const { a, host, failure, during } = await reloadable(t, how)
+      const session = await host.session()
+      await session.send("go")
+      await until(() => a.requests.length, "the request is out")
+      await during(async () => {
+        failure.open()
+        // The old project carries its step on, while a step of the same project waits for the plugins.
+        await logged(host, how === "the project" ? "Switched to" : "a/m: rate limit")
+      })
+      expect(await session.idle()).toEqual({ text })
+      expect((await told(host)).stderr).not.toContain("[spillover]")
+    },
+    V2_ONLY,
+  )
+}
+
+scenario(
+  "a reload in the middle of a turn loses neither the turn nor the user's choice",
+  async (t) => {
+    const reloaded = latch()
+    const { a, b, host, session } = await pair(t, () => rateLimit(600))
+    b.script = ({ step }) => (step === 0 ? { tools: [shell("true")], after: reloaded } : "from b")
+    await session.send("go")
+    await until(() => b.requests.length, "the stand-in has the request")
+    const configuring = host.configure({ options: { fallback_models: ["b/m"], cap: 7 } })
+    await until(
+      async () => (await host.rpc("spillover", "snapshot").catch(() => undefined))?.gate.cap === 7,
+      "the plugin is back",
+    )
+    reloaded.open()
+    await configuring
+    expect(await session.idle()).toEqual({ text: "from b" })
+    await until(async () => (await session.info()).model === "a/m", "the session is back on its chosen model")
+    expect(a.requests).toHaveLength(1)
+  },
+  V2_ONLY,
+)
