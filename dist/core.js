@@ -2595,6 +2595,67 @@ var distinct2 = (refs) => {
   return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
 };
 
+// src/routing/inventory.ts
+class Inventory {
+  clock;
+  source;
+  onChange;
+  catalog = new Catalog([]);
+  plugins = [];
+  readFrom;
+  #loading;
+  #loadingSince = 0;
+  #loads = 0;
+  #loaded = 0;
+  #seen;
+  constructor(clock, source, onChange) {
+    this.clock = clock;
+    this.source = source;
+    this.onChange = onChange;
+  }
+  expire(at = Number.POSITIVE_INFINITY) {
+    const news = !follows(this.clock, this.#loadingSince, at);
+    if (news)
+      this.#loading = undefined;
+    return news;
+  }
+  async ready(expected) {
+    if (expected && !this.catalog.get(expected) && this.#loaded > 0)
+      this.expire();
+    this.#loading ??= this.#load();
+    await this.#loading.catch((error) => {
+      this.expire();
+      throw error;
+    });
+  }
+  async peek() {
+    this.#compare(await this.source().models());
+  }
+  async #load() {
+    const source = this.source();
+    const load = ++this.#loads;
+    this.#loadingSince = this.clock.now();
+    const [models, plugins] = await Promise.all([source.models(), source.plugins()]);
+    if (!models)
+      return void this.expire();
+    if (load < this.#loaded)
+      return;
+    this.#loaded = load;
+    this.readFrom = source;
+    this.catalog = new Catalog(models);
+    this.plugins = plugins;
+    this.#compare(models);
+  }
+  #compare(models) {
+    if (!models)
+      return;
+    const changed = this.#seen && JSON.stringify(models) !== JSON.stringify(this.#seen);
+    this.#seen = models;
+    if (changed)
+      this.onChange();
+  }
+}
+
 // src/routing/journal.ts
 var TITLES = { failover: "Model Fallback", gate: "Gate", problem: "Spillover" };
 var NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on.";
@@ -2737,81 +2798,70 @@ class Project {
   journal;
   host;
   settings;
-  catalog = new Catalog([]);
   handover;
   watched = false;
-  #loading;
-  #loadingSince = 0;
-  #loads = 0;
-  #loaded = 0;
-  #loadedFrom;
+  #inventory;
   #optionProblems = [];
   #checked;
-  #rivals = [];
   constructor(machine, directory) {
     this.machine = machine;
     this.directory = directory;
     this.journal = new Journal(machine, () => this.options, () => this.host);
+    this.#inventory = new Inventory(machine.clock, () => this.host, () => this.#outdate());
   }
   configure(host, input) {
     const { options, problems } = readOptions(input);
     this.host = host;
     this.settings = new Settings(this.machine.store, options);
     this.#optionProblems = problems;
-    this.modelsChanged();
-    this.machine.waiters.notify();
+    this.#inventory.expire();
+    this.#outdate();
   }
   get options() {
     return this.settings.options;
   }
+  get catalog() {
+    return this.#inventory.catalog;
+  }
   choice(session) {
     return new Choice(this.machine, this.catalog, session, this.options);
   }
-  modelsChanged(at = Number.POSITIVE_INFINITY) {
-    if (!follows(this.machine.clock, this.#loadingSince, at))
-      this.#loading = undefined;
+  async modelsChanged(at) {
+    if (this.#inventory.expire(at) && this.#underway().length > 0)
+      await this.#inventory.peek();
   }
   async ready(expected) {
-    if (expected && !this.catalog.get(expected) && this.#loaded > 0)
-      this.modelsChanged();
-    this.#loading ??= this.#load();
-    await this.#loading.catch((error) => {
-      this.modelsChanged();
-      throw error;
-    });
+    await this.#inventory.ready(expected);
     this.machine.store.refresh();
     this.journal.problems(this.problems);
   }
   get problems() {
     return [
       ...this.#optionProblems,
-      ...this.#modelProblems(),
-      ...this.#rivals,
+      ...this.#hostProblems(),
       ...patternProblems(this.options),
       ...this.machine.problems
     ];
   }
-  #modelProblems() {
-    const { catalog, options } = this;
-    if (this.#loadedFrom !== this.host || catalog.models.length === 0)
+  #hostProblems() {
+    const { options } = this;
+    const { catalog, plugins, readFrom } = this.#inventory;
+    if (readFrom !== this.host)
       return [];
-    if (this.#checked?.catalog !== catalog || this.#checked.options !== options)
-      this.#checked = { catalog, options, problems: modelProblems(options, catalog) };
+    if (this.#checked?.catalog !== catalog || this.#checked.options !== options) {
+      const unknown = catalog.models.length > 0 ? modelProblems(options, catalog) : [];
+      this.#checked = { catalog, options, problems: [...unknown, ...predecessorProblems(plugins)] };
+    }
     return this.#checked.problems;
   }
-  async #load() {
-    const { host } = this;
-    const load = ++this.#loads;
-    this.#loadingSince = this.machine.clock.now();
-    const [models, plugins] = await Promise.all([host.models(), host.plugins()]);
-    if (!models)
-      return this.modelsChanged();
-    if (load < this.#loaded)
-      return;
-    this.#loaded = load;
-    this.#loadedFrom = host;
-    this.catalog = new Catalog(models);
-    this.#rivals = predecessorProblems(plugins);
+  #underway() {
+    return this.machine.sessions.in(this.directory).flatMap(({ turn }) => turn?.underway ? turn : []);
+  }
+  #outdate() {
+    for (const turn of this.#underway()) {
+      turn.outdated = true;
+      nudge(this, turn);
+    }
   }
 }
 
@@ -2925,6 +2975,8 @@ function atFailure(choice, turn, flight, failure) {
     return again(0, currentOf(session));
   if (decision.type === "give-up" && failure.scope === "request")
     return stay("no other model can take this request");
+  if (decision.type === "give-up" && turn.outdated)
+    return again(0, currentOf(session));
   if (decision.type !== "move" || flight.isProbe)
     return decision;
   const attempts = choice.windowAttempts;
@@ -3144,6 +3196,7 @@ class Flight {
 
 // src/routing/departure.ts
 var LOOK_AGAIN_MS = 1000;
+var LOGIN_LASTS_MS = 4 * 60000;
 async function depart(project, session, turn, request) {
   const { machine, journal } = project;
   const { slots, health, clock } = machine;
@@ -3151,13 +3204,16 @@ async function depart(project, session, turn, request) {
   if (session.cache)
     machine.lending.paused(session.cache, clock.uptime());
   const afterLoan = slots.ticket(session.id)?.state === "away";
+  const prepared = { at: clock.now(), model: project.catalog.get(request.model) };
   let queued = false;
+  let waited;
   const sleep = (changed, ms) => {
     const [nudges, options, revision] = [turn.nudges, project.options, health.revision];
     const stirred = () => turn.nudges !== nudges || project.options !== options || health.revision !== revision;
     return machine.waiters.until(() => stirred() || changed(), ms === Infinity ? undefined : ms);
   };
   const show = (wait) => {
+    waited = wait ?? waited;
     if (turn.waiting?.until === wait?.until)
       return;
     turn.waiting = wait;
@@ -3166,6 +3222,8 @@ async function depart(project, session, turn, request) {
   for (;; ) {
     if (session.turn !== turn)
       return stay("the turn has ended");
+    if (waited && turn.outdated)
+      return waited;
     const paused = (turn.pause?.due ?? 0) - clock.uptime();
     if (turn.pause && paused > 0) {
       show(turn.pause.wait);
@@ -3206,6 +3264,8 @@ async function depart(project, session, turn, request) {
     }
     if (entry.type !== "stay")
       return entry;
+    if (mayHaveLapsed(prepared, model, clock.now()))
+      return waited ?? { type: "wait", to: ref, until: clock.now(), reason: { kind: "full" } };
     const known = health.depart(model, session.id, own || choose().ignoresHealth(ref));
     if (!known)
       continue;
@@ -3217,6 +3277,11 @@ async function depart(project, session, turn, request) {
     session.billed = session.standIn !== undefined;
     return new Flight(choose, journal, turn, { model, known, compaction: request.compaction, afterLoan });
   }
+}
+function mayHaveLapsed(prepared, model, now) {
+  if (accountOf(prepared.model ?? model) !== accountOf(model))
+    return true;
+  return model.login !== undefined && now - prepared.at > LOGIN_LASTS_MS;
 }
 function hasOwnModel(choice, turn, ref) {
   const { session, catalog, machine } = choice;
@@ -3421,6 +3486,8 @@ function nextRequest(turn, { compaction, history }, at) {
   const stepped = flight && !flight.decision;
   if (stepped)
     Object.assign(turn, { failed: new Map, patienceSpent: false });
+  if (turn.outdated)
+    Object.assign(turn, { failed: new Map, outdated: false });
   if (history && (stepped || !turn.underway))
     Object.assign(turn, { history, needs: undefined });
   Object.assign(turn, { touchedAt: at, underway: true, compacting: compaction, launches: [] });

@@ -1,4 +1,5 @@
 import { nameOf, type Ref, sameModel } from "../options/ref"
+import { accountOf, type Model } from "./catalog"
 import type { Choice } from "./choice"
 import { type Decision, stay, type Wait } from "./decision"
 import { atRequest } from "./failover"
@@ -10,10 +11,15 @@ import { currentOf, type Session, type Turn } from "./session"
 
 /** A probe's process may die, and the clock may jump, with nothing written to say so. */
 const LOOK_AGAIN_MS = 1000
+/** V2 renews a login only as it prepares a request, and then only in its last five minutes. */
+const LOGIN_LASTS_MS = 4 * 60_000
 
 export type Request = { sessionID: string; model: Ref; agent?: string; compaction: boolean; history?: unknown }
 
-/** Holds a request until its model is healthy and has a slot, or until the work has to go elsewhere. */
+/**
+ * Holds a request until its model is healthy and has a slot, or until the work has to go elsewhere. A `wait` comes back
+ * when the host has to prepare the request again.
+ */
 export async function depart(
   project: Project,
   session: Session,
@@ -25,7 +31,9 @@ export async function depart(
   const choose = (): Choice => project.choice(session)
   if (session.cache) machine.lending.paused(session.cache, clock.uptime())
   const afterLoan = slots.ticket(session.id)?.state === "away"
+  const prepared = { at: clock.now(), model: project.catalog.get(request.model) }
   let queued = false
+  let waited: Wait | undefined
 
   /** Resolves on anything that could change the answer. */
   const sleep = (changed: () => boolean, ms: number | undefined): Promise<void> => {
@@ -34,6 +42,7 @@ export async function depart(
     return machine.waiters.until(() => stirred() || changed(), ms === Infinity ? undefined : ms)
   }
   const show = (wait: Wait | undefined): void => {
+    waited = wait ?? waited
     if (turn.waiting?.until === wait?.until) return
     turn.waiting = wait
     project.host.changed()
@@ -41,6 +50,7 @@ export async function depart(
 
   for (;;) {
     if (session.turn !== turn) return stay("the turn has ended")
+    if (waited && turn.outdated) return waited
     const paused = (turn.pause?.due ?? 0) - clock.uptime()
     if (turn.pause && paused > 0) {
       show(turn.pause.wait)
@@ -77,6 +87,8 @@ export async function depart(
       continue
     }
     if (entry.type !== "stay") return entry
+    if (mayHaveLapsed(prepared, model, clock.now()))
+      return waited ?? { type: "wait", to: ref, until: clock.now(), reason: { kind: "full" } }
 
     const known = health.depart(model, session.id, own || choose().ignoresHealth(ref))
     if (!known) continue
@@ -88,6 +100,12 @@ export async function depart(
     session.billed = session.standIn !== undefined
     return new Flight(choose, journal, turn, { model, known, compaction: request.compaction, afterLoan })
   }
+}
+
+/** Whether the key or token that the host put on the request may no longer be the model's. */
+function mayHaveLapsed(prepared: { at: number; model?: Model }, model: Model, now: number): boolean {
+  if (accountOf(prepared.model ?? model) !== accountOf(model)) return true
+  return model.login !== undefined && now - prepared.at > LOGIN_LASTS_MS
 }
 
 /** The user may have given compaction a model of its own, which serves for as long as it is well. */

@@ -54,6 +54,8 @@ export function atFailure(choice: Choice, turn: Turn, flight: Flight, failure: F
   const decision = choose(choice, turn, candidates(choice))
   if (decision.type === "stay") return again(0, currentOf(session))
   if (decision.type === "give-up" && failure.scope === "request") return stay("no other model can take this request")
+  // The next request is judged by the models that the host has now.
+  if (decision.type === "give-up" && turn.outdated) return again(0, currentOf(session))
   if (decision.type !== "move" || flight.isProbe) return decision
 
   const attempts = choice.windowAttempts

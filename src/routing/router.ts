@@ -215,6 +215,8 @@ function nextRequest(turn: Turn, { compaction, history }: Request, at: number): 
   flight?.close()
   const stepped = flight && !flight.decision
   if (stepped) Object.assign(turn, { failed: new Map(), patienceSpent: false })
+  // What failed may have done so with a key or an address that is now gone.
+  if (turn.outdated) Object.assign(turn, { failed: new Map(), outdated: false })
   // A retry carries the same history, which is not measured again.
   if (history && (stepped || !turn.underway)) Object.assign(turn, { history, needs: undefined })
   Object.assign(turn, { touchedAt: at, underway: true, compacting: compaction, launches: [] })

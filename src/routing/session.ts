@@ -34,6 +34,8 @@ export type Turn = {
   released: boolean
   /** Counts whatever should make a waiting request look again. */
   nudges: number
+  /** The host's models or logins have changed since it prepared the turn's request. */
+  outdated?: boolean
   /** The subagent has a slot coming. */
   admitted?: boolean
   queuedAt?: number

@@ -259,44 +259,6 @@ test("a misspelt model is reported once, with its nearest match, and only it is 
   ])
 })
 
-test("models are read again after a change, but not after late word of an earlier one", async () => {
-  const { clock, project, host } = setup()
-  let reads = 0
-  host.models = async () => MODELS.slice(0, ++reads)
-  const readsAfter = async (changeAt: number) => {
-    project.modelsChanged(changeAt)
-    await project.ready()
-    return project.catalog.models.length
-  }
-  await project.ready()
-  const readAt = clock.now()
-  await clock.advance(10)
-  expect([await readsAfter(readAt - 1), await readsAfter(readAt)]).toEqual([1, 2])
-  clock.jump(-MINUTE)
-  expect(await readsAfter(clock.now())).toBe(3)
-})
-
-test("an empty list of models is read again for a model that is expected", async () => {
-  const { project, host } = setup()
-  host.models = async () => []
-  await project.ready()
-  host.models = async () => MODELS
-  await project.ready(MODELS[0])
-  expect(project.catalog.models).toEqual(MODELS)
-})
-
-test("after a reload the old models serve until the new ones are whole, and no name is judged by them", async () => {
-  const { project, host } = setup()
-  await project.ready()
-  const reloaded = { ...host, models: async () => undefined }
-  project.configure(reloaded, { fallback_models: ["new/m", "gone/m"] })
-  await project.ready()
-  expect([project.catalog.models, project.problems]).toEqual([MODELS, []])
-  reloaded.models = async () => [{ ...MODELS[0], providerID: "new", id: "m" }]
-  await project.ready()
-  expect(project.problems).toEqual([expect.stringContaining('got "gone/m"')])
-})
-
 test("the tool names what it does not know", async () => {
   const { project, s } = setup()
   expect(await control(project, s.id, "stop")).toBe("Unknown action: stop. Use enable, disable, status, or reset.")

@@ -52,30 +52,6 @@ scenario(
   },
 )
 
-scenario(
-  "a cooldown holds for one login, and not for the next that the user switches to",
-  async (t) => {
-    const script = ({ headers }) => (headers.authorization.includes("fresh") ? "from a" : rateLimit(3600))
-    const { a, host, session } = await pair(t, script, {}, { provider: { a: { options: { apiKey: undefined } } } })
-    const updates = () => host.events.filter(({ type }) => type === "credential.switched").length
-    async function switching(path: string, body?: object) {
-      const before = updates()
-      const answer = await host.api("POST", `/api/credential${path}`, body)
-      await until(() => updates() > before, "the host has switched")
-      return answer?.data.id
-    }
-    const value = { type: "oauth", methodID: "mock", refresh: "r", expires: Date.now() + 3_600_000 }
-    const logIn = (access: string) => switching("", { integrationID: "a", value: { ...value, access } })
-    const spent = await logIn("spent")
-    expect(await session.prompt("one")).toEqual({ text: "from b" })
-    await logIn("fresh")
-    expect(await session.prompt("two")).toEqual({ text: "from a" })
-    await switching(`/${spent}/activate`)
-    expect([await session.prompt("three"), a.requests.length]).toEqual([{ text: "from b" }, 2])
-  },
-  V2_ONLY,
-)
-
 scenario("a process killed on its stand-in still knows the chosen model", async (t) => {
   const { b, host, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
   b.script = () => never

@@ -1,11 +1,11 @@
 import { expect } from "bun:test"
 import { join } from "node:path"
-import { builtPackage, rateLimit, shell, until } from "../rig"
+import { builtPackage, rateLimit, type Script, shell, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import { type Context, scenario } from "../rig/scenario"
 import { located } from "../rig/v2"
-import { latch, pair, providers, V2_ONLY } from "./setup"
-import { logged, told } from "./told"
+import { badKey, latch, pair, providers, V2_ONLY } from "./setup"
+import { logged, toast, told } from "./told"
 
 /** Loads after ours, and waits while the file `hold` exists. Until it is done the host lists only its model. */
 const slowPlugin = (hold: string) => `import { existsSync } from "node:fs"
@@ -98,3 +98,44 @@ scenario(
   },
   V2_ONLY,
 )
+
+/** An edit brings in `c`, as a provider and the only stand-in. No window is open to have the models read again. */
+async function gaining(t: Context, how: string, script: Script) {
+  const { a, b, c } = await providers(t, { a: script, b: () => rateLimit(600), c: () => "from c" })
+  const host = await t.host({ providers: [a, b], options: { fallback_models: "b/m" } })
+  const session = await host.session()
+  await session.send("go")
+  async function edit() {
+    const options = { fallback_models: "c/m", edited: true }
+    const settings = { providers: [a, b, c], plugin: await builtPackage(), options }
+    await (how === "the project" ? host.configure(settings) : host.sandbox.configure(host.directory, settings))
+    await logged(host, "edited: unknown option")
+  }
+  return { a, host, session, edit }
+}
+
+for (const how of ["the project", "the plugin"]) {
+  scenario(
+    `a turn that waits goes on with the provider that is added as ${how} reloads`,
+    async (t) => {
+      const { a, host, session, edit } = await gaining(t, how, () => rateLimit(600))
+      await toast(host, "Waiting for")
+      await edit()
+      expect([await session.idle(), a.requests.length]).toEqual([{ text: "from c" }, 1])
+    },
+    V2_ONLY,
+  )
+
+  scenario(
+    `a request that is out while ${how} reloads moves to the provider that is added`,
+    async (t) => {
+      const edited = latch()
+      const { a, session, edit } = await gaining(t, how, () => edited.then(() => badKey))
+      await until(() => a.requests.length, "the request is out")
+      await edit()
+      edited.open()
+      expect([await session.idle(), a.requests.length]).toEqual([{ text: "from c" }, 1])
+    },
+    V2_ONLY,
+  )
+}

@@ -1,0 +1,73 @@
+import type { Ref } from "../options/ref"
+import { Catalog, type Model } from "./catalog"
+import { type Clock, follows } from "./clock"
+
+export type Source = {
+  /** Nothing while the list may be half made. The last one then stays in use. */
+  models(): Promise<Model[] | undefined>
+  /** The names of all configured plugins. */
+  plugins(): Promise<string[]>
+}
+
+/** The host's models and plugins. Reading thousands of models is slow, so they are kept until they change. */
+export class Inventory {
+  catalog = new Catalog([])
+  plugins: string[] = []
+  /** Whose they are. After a reload that is the host before, until the new one has been read. */
+  readFrom?: Source
+  #loading?: Promise<void>
+  #loadingSince = 0
+  #loads = 0
+  #loaded = 0
+  #seen?: Model[]
+
+  constructor(
+    readonly clock: Clock,
+    readonly source: () => Source,
+    readonly onChange: () => void,
+  ) {}
+
+  /** Has them read again when next needed, unless the change was `at` a time before they were last read. */
+  expire(at = Number.POSITIVE_INFINITY): boolean {
+    const news = !follows(this.clock, this.#loadingSince, at)
+    if (news) this.#loading = undefined
+    return news
+  }
+
+  /** A model that is `expected` but unknown is looked for afresh. */
+  async ready(expected?: Ref): Promise<void> {
+    if (expected && !this.catalog.get(expected) && this.#loaded > 0) this.expire()
+    this.#loading ??= this.#load()
+    await this.#loading.catch((error) => {
+      this.expire()
+      throw error
+    })
+  }
+
+  /** Only finds out whether the models have changed. The host may be reloading, so nothing is decided by this list. */
+  async peek(): Promise<void> {
+    this.#compare(await this.source().models())
+  }
+
+  async #load(): Promise<void> {
+    const source = this.source()
+    const load = ++this.#loads
+    this.#loadingSince = this.clock.now()
+    const [models, plugins] = await Promise.all([source.models(), source.plugins()])
+    if (!models) return void this.expire()
+    // A later load knows better, whichever ends first.
+    if (load < this.#loaded) return
+    this.#loaded = load
+    this.readFrom = source
+    this.catalog = new Catalog(models)
+    this.plugins = plugins
+    this.#compare(models)
+  }
+
+  #compare(models: Model[] | undefined): void {
+    if (!models) return
+    const changed = this.#seen && JSON.stringify(models) !== JSON.stringify(this.#seen)
+    this.#seen = models
+    if (changed) this.onChange()
+  }
+}

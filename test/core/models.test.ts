@@ -1,0 +1,103 @@
+import { expect, test } from "bun:test"
+import { badKey, limited, model, world } from "./world"
+
+const MINUTE = 60_000
+const MODELS = ["a/m", "b/m", "c/m"].map((name) => model(name))
+
+function setup(options = {}, models = MODELS) {
+  const { clock, start } = world(models)
+  const process = start({ fallback_models: ["b/m", "c/m"], ...options })
+  /** One request. Gives a way to see what has become of it. */
+  function ask({ id, state }) {
+    let outcome = "held"
+    void process.router.request({ sessionID: id, model: state.model, compaction: false }).then(({ type }) => {
+      outcome = type
+    })
+    return (ms = 0) => clock.advance(ms).then(() => outcome)
+  }
+  async function change(models) {
+    process.host.models = async () => models
+    await process.project.modelsChanged(clock.now())
+  }
+  return { clock, ...process, ask, change, s: process.session("a/m") }
+}
+
+test("models are read again after a change, but not after late word of an earlier one", async () => {
+  const { clock, project, host } = setup()
+  let reads = 0
+  host.models = async () => MODELS.slice(0, ++reads)
+  const readsAfter = async (changeAt: number) => {
+    await project.modelsChanged(changeAt)
+    await project.ready()
+    return project.catalog.models.length
+  }
+  await project.ready()
+  const readAt = clock.now()
+  await clock.advance(10)
+  expect([await readsAfter(readAt - 1), await readsAfter(readAt)]).toEqual([1, 2])
+  clock.jump(-MINUTE)
+  expect(await readsAfter(clock.now())).toBe(3)
+})
+
+test("an empty list of models is read again for a model that is expected", async () => {
+  const { project, host } = setup()
+  host.models = async () => []
+  await project.ready()
+  host.models = async () => MODELS
+  await project.ready(MODELS[0])
+  expect(project.catalog.models).toEqual(MODELS)
+})
+
+test("after a reload the old models serve until the new ones are whole, and no name is judged by them", async () => {
+  const { project, host } = setup()
+  await project.ready()
+  const reloaded = { ...host, models: async () => undefined }
+  project.configure(reloaded, { fallback_models: ["new/m", "gone/m"] })
+  await project.ready()
+  expect([project.catalog.models, project.problems]).toEqual([MODELS, []])
+  reloaded.models = async () => [{ ...MODELS[0], providerID: "new", id: "m" }]
+  await project.ready()
+  expect(project.problems).toEqual([expect.stringContaining('got "gone/m"')])
+})
+
+test("a request that waits goes back to the host when the models change, and no other word disturbs it", async () => {
+  const { s, ask, change, router, project } = setup({ fallback_models: ["a/m"] })
+  await s.prompt()
+  ;(await s.request()).fail(limited(600))
+  router.failed(s.id, {})
+  const outcomeAfter = ask(s)
+  await outcomeAfter()
+  await change(structuredClone(MODELS))
+  expect(await outcomeAfter(MINUTE)).toBe("held")
+  // A half-made list, by which the turn would have to give up.
+  await change([])
+  expect([await outcomeAfter(), project.catalog.models]).toEqual(["wait", MODELS])
+})
+
+test("a turn gives up after one more look, should the models stay unread after a reload", async () => {
+  const { s, project, host } = setup()
+  const result = await s.turn(() => {
+    if (s.sent.length === 3) project.configure({ ...host, models: async () => undefined }, project.options)
+    return badKey
+  })
+  expect([result, s.sent]).toEqual([expect.stringContaining("No model can take this turn"), ["a/m", "b/m", "c/m"]])
+})
+
+test.each([
+  ["a login, briefly", { login: "1" }, { login: "1" }, MINUTE, "flight"],
+  ["a login, for long enough to run out", { login: "1" }, { login: "1" }, 5 * MINUTE, "wait"],
+  ["a login that the user has left", { login: "1" }, { login: "2" }, 0, "wait"],
+  ["a key, for long and through another change", { apiKey: "1" }, { apiKey: "1", context: 9 }, 5 * MINUTE, "flight"],
+])("a subagent that has queued with %s", async (_, before, after, ms, outcome) => {
+  const { s, session, ask, change, project, machine } = setup({ caps: { a: 1 } }, [model("a/m", before)])
+  const [first, second] = [1, 2].map(() => session("a/m", { parentID: s.id }))
+  for (const each of [s, first, second]) await each.prompt()
+  await first.request()
+  const outcomeAfter = ask(second)
+  expect(await outcomeAfter(ms)).toBe("held")
+  await change([model("a/m", after)])
+  await project.ready()
+  await first.end()
+  expect([await outcomeAfter(), machine.slots.ticket(second.id)?.state]).toEqual([outcome, "busy"])
+  expect(await ask(second)()).toBe("flight")
+})
