@@ -868,9 +868,8 @@ class Timeouts {
     });
   }
   async suit(sessionID) {
-    const { machine, project } = this.router;
-    const session = machine.sessions.get(sessionID);
-    const providerID = session && project.catalog.get(currentOf(session))?.providerID;
+    const { project } = this.router;
+    const providerID = this.#providerOf(sessionID);
     if (!providerID)
       return;
     const settings = await this.#wanted(providerID);
@@ -880,6 +879,16 @@ class Timeouts {
     }
     if (project.options.stall_ms !== undefined)
       await this.#reloading;
+  }
+  async resume(sessionID) {
+    const inForce = this.#settings.get(this.#providerOf(sessionID) ?? "") ?? {};
+    if (Object.keys(inForce).length === 0)
+      await this.suit(sessionID);
+  }
+  #providerOf(sessionID) {
+    const { machine, project } = this.router;
+    const session = machine.sessions.get(sessionID);
+    return session && project.catalog.get(currentOf(session))?.providerID;
   }
   async #wanted(providerID) {
     const { machine, project } = this.router;
@@ -932,6 +941,7 @@ async function setup(ctx) {
   const { router, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options);
   const prepare = preparing(router);
   const timeouts = new Timeouts(ctx, router);
+  const resumeTimeouts = guard(router, "setting timeouts", (sessionID) => timeouts.resume(sessionID));
   const asides = new Asides(ctx, router);
   const background = new BackgroundSummaries(ctx, router);
   const requests = new Requests(ctx, router, asides);
@@ -976,7 +986,8 @@ async function setup(ctx) {
       const { background, model } = input;
       return void router.launching(sessionID, { waits: !background, model });
     })),
-    ctx.tool.hook("execute.after", guard(router, "execute.after", (e) => {
+    ctx.tool.hook("execute.after", guard(router, "execute.after", async (e) => {
+      await resumeTimeouts(e.sessionID);
       if (e.tool !== "subagent" || e.status !== "completed")
         return;
       const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID));
@@ -986,7 +997,6 @@ async function setup(ctx) {
       const files = typeof content === "string" ? [] : content.filter((part) => part.type !== "text");
       e.result = { ...e.result, content: [{ type: "text", text: `${textOf(content)}
 ${text}` }, ...files] };
-      return;
     })),
     ctx.tool.transform((tools) => tools.add({
       name: CONTROL_TOOL.name,
@@ -1000,8 +1010,12 @@ ${text}` }, ...files] };
     timeouts.install(),
     bridge.register(ctx, router, noteCall)
   ]);
-  if (router.machine.sessions.in(ctx.location.directory).length > 0)
+  const sessions = router.machine.sessions.in(ctx.location.directory);
+  if (sessions.length > 0)
     hear();
+  for (const { id, turn } of sessions)
+    if (turn)
+      resumeTimeouts(id);
   return () => {
     listening.abort();
     bridge.dispose();

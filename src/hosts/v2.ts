@@ -44,6 +44,7 @@ export async function setup(ctx: Context): Promise<() => void> {
   const { router, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options)
   const prepare = preparing(router)
   const timeouts = new Timeouts(ctx, router)
+  const resumeTimeouts = guard(router, "setting timeouts", (sessionID: string) => timeouts.resume(sessionID))
   const asides = new Asides(ctx, router)
   const background = new BackgroundSummaries(ctx, router)
   const requests = new Requests(ctx, router, asides)
@@ -96,15 +97,15 @@ export async function setup(ctx: Context): Promise<() => void> {
     ),
     ctx.tool.hook(
       "execute.after",
-      guard(router, "execute.after", (e) => {
-        if (e.tool !== "subagent" || e.status !== "completed") return undefined
+      guard(router, "execute.after", async (e) => {
+        await resumeTimeouts(e.sessionID)
+        if (e.tool !== "subagent" || e.status !== "completed") return
         const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID))
-        if (!text) return undefined
+        if (!text) return
         const { content = "" } = e.result
         const files = typeof content === "string" ? [] : content.filter((part) => part.type !== "text")
         // As one text, since some providers are sent a result of several parts as JSON.
         e.result = { ...e.result, content: [{ type: "text", text: `${textOf(content)}\n${text}` }, ...files] }
-        return undefined
       }),
     ),
     ctx.tool.transform((tools) =>
@@ -123,7 +124,9 @@ export async function setup(ctx: Context): Promise<() => void> {
   ])
 
   // After a reload.
-  if (router.machine.sessions.in(ctx.location.directory).length > 0) hear()
+  const sessions = router.machine.sessions.in(ctx.location.directory)
+  if (sessions.length > 0) hear()
+  for (const { id, turn } of sessions) if (turn) void resumeTimeouts(id)
   return () => {
     listening.abort()
     bridge.dispose()

@@ -72,6 +72,8 @@ test("a request that waits goes back to the host when the models change, and no 
   // A half-made list, by which the turn would have to give up.
   await change([])
   expect([await outcomeAfter(), project.catalog.models]).toEqual(["wait", MODELS])
+  await change(MODELS)
+  expect(await ask(s)(MINUTE)).toBe("held")
 })
 
 test("a turn gives up after one more look, should the models stay unread after a reload", async () => {

@@ -1,6 +1,6 @@
 import { expect } from "bun:test"
 import { join } from "node:path"
-import { builtPackage, rateLimit, type Script, shell, until } from "../rig"
+import { builtPackage, never, rateLimit, type Script, shell, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import { type Context, scenario } from "../rig/scenario"
 import { located } from "../rig/v2"
@@ -105,13 +105,13 @@ async function gaining(t: Context, how: string, script: Script) {
   const host = await t.host({ providers: [a, b], options: { fallback_models: "b/m" } })
   const session = await host.session()
   await session.send("go")
-  async function edit() {
-    const options = { fallback_models: "c/m", edited: true }
+  async function edit(more = {}) {
+    const options = { fallback_models: "c/m", edited: true, ...more }
     const settings = { providers: [a, b, c], plugin: await builtPackage(), options }
     await (how === "the project" ? host.configure(settings) : host.sandbox.configure(host.directory, settings))
     await logged(host, "edited: unknown option")
   }
-  return { a, host, session, edit }
+  return { a, b, host, session, edit }
 }
 
 for (const how of ["the project", "the plugin"]) {
@@ -139,3 +139,19 @@ for (const how of ["the project", "the plugin"]) {
     V2_ONLY,
   )
 }
+
+for (const how of ["the project", "the plugin"])
+  scenario(
+    `stall_ms holds for the rest of a turn in which ${how} reloads`,
+    async (t) => {
+      const edited = latch()
+      const script = ({ step }) => (step === 0 ? { tools: [shell("true")], after: edited } : never)
+      const { a, b, session, edit } = await gaining(t, how, script)
+      b.script = () => "from b"
+      await until(() => a.requests.length, "the request is out")
+      await edit({ fallback_models: "b/m", stall_ms: 2000 })
+      edited.open()
+      expect([await session.idle(), a.requests.length]).toEqual([{ text: "from b" }, 2])
+    },
+    V2_ONLY,
+  )

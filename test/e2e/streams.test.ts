@@ -1,5 +1,5 @@
 import { expect } from "bun:test"
-import { never, type Reply, rateLimit, shell, until, type WireName } from "../rig"
+import { never, type Reply, rateLimit, shell, tool, until, type WireName } from "../rig"
 import { scenario } from "../rig/scenario"
 import { ALL_HOSTS, overloaded, pair, providers, V2_ONLY } from "./setup"
 import { toast } from "./told"
@@ -68,6 +68,13 @@ scenario("silence does not end a request that has nowhere to go", async (t) => {
   expect(await session.prompt("go")).toEqual({ text: "from b" })
   await toast(host, "a/m: stalled")
   expect([a.requests.length, b.requests.length]).toEqual([1, 1])
+})
+
+scenario("silence ends a later step of a turn that has gained somewhere to go", async (t) => {
+  const enable = tool("model_fallback_control", { action: "enable" })
+  const script = ({ step }) => (step === 0 ? { tools: [enable] } : never)
+  const { session } = await pair(t, script, { enabled: false, stall_ms: 2000 })
+  expect(await session.prompt("go")).toEqual({ text: "from b" })
 })
 
 scenario("an empty reply after a tool is an ordinary end", async (t) => {

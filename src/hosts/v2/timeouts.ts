@@ -34,9 +34,8 @@ export class Timeouts {
 
   /** Suits the timeouts to the session's next request. The host reads them before any hook of that request runs. */
   async suit(sessionID: string): Promise<void> {
-    const { machine, project } = this.router
-    const session = machine.sessions.get(sessionID)
-    const providerID = session && project.catalog.get(currentOf(session))?.providerID
+    const { project } = this.router
+    const providerID = this.#providerOf(sessionID)
     if (!providerID) return
     const settings = await this.#wanted(providerID)
     if (JSON.stringify(settings) !== JSON.stringify(this.#settings.get(providerID) ?? {})) {
@@ -45,6 +44,18 @@ export class Timeouts {
     }
     // The default is so long that one request on the host's own timeout is better than a delay.
     if (project.options.stall_ms !== undefined) await this.#reloading
+  }
+
+  /** For a turn under way. A reload drops the timeouts, and a session that had nowhere to go may have by now. */
+  async resume(sessionID: string): Promise<void> {
+    const inForce = this.#settings.get(this.#providerOf(sessionID) ?? "") ?? {}
+    if (Object.keys(inForce).length === 0) await this.suit(sessionID)
+  }
+
+  #providerOf(sessionID: string): string | undefined {
+    const { machine, project } = this.router
+    const session = machine.sessions.get(sessionID)
+    return session && project.catalog.get(currentOf(session))?.providerID
   }
 
   async #wanted(providerID: string): Promise<Settings> {
