@@ -2607,6 +2607,7 @@ class Inventory {
   #loadingSince = 0;
   #loads = 0;
   #loaded = 0;
+  #peekedAt;
   #seen;
   constructor(clock, source, onChange) {
     this.clock = clock;
@@ -2619,32 +2620,37 @@ class Inventory {
       this.#loading = undefined;
     return news;
   }
-  async ready(expected) {
+  async ready(expected, certain = false) {
     if (expected && !this.catalog.get(expected) && this.#loaded > 0)
       this.expire();
-    this.#loading ??= this.#load();
+    this.#loading ??= this.#load(certain ? expected : undefined);
     await this.#loading.catch((error) => {
       this.expire();
       throw error;
     });
   }
-  async peek() {
+  async peek(at) {
+    if (follows(this.clock, this.#peekedAt, at))
+      return;
+    this.#peekedAt = this.clock.now();
     this.#compare(await this.source().models());
   }
-  async #load() {
+  async #load(certain) {
     const source = this.source();
     const load = ++this.#loads;
     this.#loadingSince = this.clock.now();
     const [models, plugins] = await Promise.all([source.models(), source.plugins()]);
-    if (!models)
+    const catalog = models && new Catalog(models);
+    const lost = certain && this.catalog.get(certain) && !catalog?.get(certain);
+    if (!catalog || lost)
       return void this.expire();
     if (load < this.#loaded)
       return;
     this.#loaded = load;
     this.readFrom = source;
-    this.catalog = new Catalog(models);
+    this.catalog = catalog;
     this.plugins = plugins;
-    this.#compare(models);
+    this.#compare(catalog.models);
   }
   #compare(models) {
     if (!models)
@@ -2828,10 +2834,10 @@ class Project {
   }
   async modelsChanged(at) {
     if (this.#inventory.expire(at) && this.#underway().length > 0)
-      await this.#inventory.peek();
+      await this.#inventory.peek(at);
   }
-  async ready(expected) {
-    await this.#inventory.ready(expected);
+  async ready(expected, certain) {
+    await this.#inventory.ready(expected, certain);
     this.machine.store.refresh();
     this.journal.problems(this.problems);
   }
@@ -3329,7 +3335,7 @@ class Router {
   async request(request) {
     const { project } = this;
     const at = this.machine.clock.now();
-    await project.ready(request.model);
+    await project.ready(request.model, true);
     const held = await this.#heldModel(request);
     const session = await lookUp(project, request.sessionID, held ?? request.model);
     if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at))
@@ -3731,14 +3737,12 @@ function attach(directory, host, options) {
   const slot = shared("runtime");
   slot.value ??= start();
   const { machine, projects } = slot.value;
-  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: 0 };
+  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: [] };
   projects.set(directory, entry);
-  entry.instances++;
   const { router } = entry;
-  router.project.configure(host, options);
-  router.project.journal.logProblems(router.project.problems);
+  const { project } = router;
   const remove = guard(router, "cleanup", () => {
-    if (entry.instances > 0 || projects.get(directory) !== entry)
+    if (entry.instances.length > 0 || projects.get(directory) !== entry)
       return;
     projects.delete(directory);
     router.release();
@@ -3747,11 +3751,23 @@ function attach(directory, host, options) {
     slot.value = undefined;
     machine.store.backend.close();
   });
-  const detach = () => {
-    entry.instances--;
-    systemClock.after(GRACE_MS, remove);
+  const instance = {
+    router,
+    lead() {
+      if (project.host !== host)
+        project.configure(host, options);
+    },
+    detach() {
+      entry.instances = entry.instances.filter((other) => other !== instance);
+      if (project.host === host)
+        entry.instances.at(-1)?.lead();
+      systemClock.after(GRACE_MS, remove);
+    }
   };
-  return { router, detach };
+  entry.instances.push(instance);
+  instance.lead();
+  project.journal.logProblems(project.problems);
+  return instance;
 }
 function start() {
   const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem));

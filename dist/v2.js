@@ -701,7 +701,7 @@ class Bridge {
       this.#publish?.();
     });
   }
-  async register(ctx, router, noteCall) {
+  async register(ctx, router, noteClient) {
     const { project, machine } = router;
     this.#publish = guard(router, "a snapshot", async () => {
       machine.store.refresh();
@@ -737,7 +737,7 @@ class Bridge {
     const handlers = Object.entries(methods).map(([name, method]) => [
       name,
       async (input) => {
-        noteCall();
+        noteClient();
         return plain(await method(input));
       }
     ]);
@@ -929,16 +929,17 @@ async function setup(ctx) {
     });
   });
   let called = false;
-  const noteCall = () => {
-    called = true;
-  };
   const models = async () => {
     if (!called)
       return;
     hear();
     return host.models();
   };
-  const { router, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options);
+  const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options);
+  const noteClient = () => {
+    called = true;
+    lead();
+  };
   const prepare = preparing(router);
   const timeouts = new Timeouts(ctx, router);
   const resumeTimeouts = guard(router, "setting timeouts", (sessionID) => timeouts.resume(sessionID));
@@ -949,12 +950,13 @@ async function setup(ctx) {
   const on = (name, hook) => {
     const guarded = guard(router, name, hook);
     return ctx.session.hook(name, async (e) => {
-      noteCall();
+      called ||= name === "context" || name === "compaction";
       await guarded(e);
     });
   };
   const prompt = async ({ sessionID, prompt: content }) => {
     const at = Date.now();
+    noteClient();
     await router.machine.sessions.get(sessionID)?.placing;
     const description = await host.describe(sessionID);
     const decision = await router.prompt({ sessionID, description, content, clientFollows: true, at }, placeOn(ctx, sessionID));
@@ -1008,7 +1010,7 @@ ${text}` }, ...files] };
       })
     })),
     timeouts.install(),
-    bridge.register(ctx, router, noteCall)
+    bridge.register(ctx, router, noteClient)
   ]);
   const sessions = router.machine.sessions.in(ctx.location.directory);
   if (sessions.length > 0)

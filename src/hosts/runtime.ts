@@ -14,7 +14,9 @@ export const SENT_MS = 40
 /** The header by which a wrapper of ours tells whose request it has. The wrapper takes it off. */
 export const TAG = "x-opencode-spillover"
 
-type Runtime = { machine: Machine; projects: Map<string, { router: Router; instances: number }> }
+/** One of a project's instances leads it: its options hold, and its host is the one asked. */
+type Instance = { router: Router; lead(): void; detach(): void }
+type Runtime = { machine: Machine; projects: Map<string, { router: Router; instances: Instance[] }> }
 
 /** The host may evaluate this module once per project and per reload. Only `globalThis` is common to them. */
 export function shared<Value>(name: string): { value?: Value } {
@@ -24,31 +26,39 @@ export function shared<Value>(name: string): { value?: Value } {
   return slots[key]
 }
 
-/** Joins one instance of the plugin to the process's machine. */
-export function attach(directory: string, host: Host, options: unknown): { router: Router; detach(): void } {
+/** Joins one instance of the plugin to the process's machine, in the lead. */
+export function attach(directory: string, host: Host, options: unknown): Instance {
   const slot = shared<Runtime>("runtime")
   slot.value ??= start()
   const { machine, projects } = slot.value
-  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: 0 }
+  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: [] }
   projects.set(directory, entry)
-  entry.instances++
   const { router } = entry
-  router.project.configure(host, options)
-  router.project.journal.logProblems(router.project.problems)
+  const { project } = router
 
   const remove = guard(router, "cleanup", () => {
-    if (entry.instances > 0 || projects.get(directory) !== entry) return
+    if (entry.instances.length > 0 || projects.get(directory) !== entry) return
     projects.delete(directory)
     router.release()
     if (projects.size > 0) return
     slot.value = undefined
     machine.store.backend.close()
   })
-  const detach = (): void => {
-    entry.instances--
-    systemClock.after(GRACE_MS, remove)
+  const instance: Instance = {
+    router,
+    lead() {
+      if (project.host !== host) project.configure(host, options)
+    },
+    detach() {
+      entry.instances = entry.instances.filter((other) => other !== instance)
+      if (project.host === host) entry.instances.at(-1)?.lead()
+      systemClock.after(GRACE_MS, remove)
+    },
   }
-  return { router, detach }
+  entry.instances.push(instance)
+  instance.lead()
+  project.journal.logProblems(project.problems)
+  return instance
 }
 
 function start(): Runtime {

@@ -33,15 +33,17 @@ export async function setup(ctx: Context): Promise<() => void> {
   })
   // The host's list of models is half made until all plugins are set up, which its prompts, steps and RPC calls await.
   let called = false
-  const noteCall = (): void => {
-    called = true
-  }
   const models = async (): Promise<Model[] | undefined> => {
     if (!called) return undefined
     hear()
     return host.models()
   }
-  const { router, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options)
+  const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options)
+  // A reloaded project lingers until its steps end, and an edit reloads its plugins too. No client reaches that one.
+  const noteClient = (): void => {
+    called = true
+    lead()
+  }
   const prepare = preparing(router)
   const timeouts = new Timeouts(ctx, router)
   const resumeTimeouts = guard(router, "setting timeouts", (sessionID: string) => timeouts.resume(sessionID))
@@ -52,13 +54,14 @@ export async function setup(ctx: Context): Promise<() => void> {
   const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
     const guarded = guard(router, name, hook)
     return ctx.session.hook(name, async (e) => {
-      noteCall()
+      called ||= name === "context" || name === "compaction"
       await guarded(e)
     })
   }
 
   const prompt = async ({ sessionID, prompt: content }: SessionHooks["prompt"]): Promise<void> => {
     const at = Date.now()
+    noteClient()
     await router.machine.sessions.get(sessionID)?.placing
     const description = await host.describe(sessionID)
     const decision = await router.prompt(
@@ -120,7 +123,7 @@ export async function setup(ctx: Context): Promise<() => void> {
       }),
     ),
     timeouts.install(),
-    bridge.register(ctx, router, noteCall),
+    bridge.register(ctx, router, noteClient),
   ])
 
   // After a reload.

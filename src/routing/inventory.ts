@@ -19,6 +19,7 @@ export class Inventory {
   #loadingSince = 0
   #loads = 0
   #loaded = 0
+  #peekedAt?: number
   #seen?: Model[]
 
   constructor(
@@ -34,10 +35,10 @@ export class Inventory {
     return news
   }
 
-  /** A model that is `expected` but unknown is looked for afresh. */
-  async ready(expected?: Ref): Promise<void> {
+  /** A model that is `expected` but unknown is looked for afresh. It is `certain` when the host has just used it. */
+  async ready(expected?: Ref, certain = false): Promise<void> {
     if (expected && !this.catalog.get(expected) && this.#loaded > 0) this.expire()
-    this.#loading ??= this.#load()
+    this.#loading ??= this.#load(certain ? expected : undefined)
     await this.#loading.catch((error) => {
       this.expire()
       throw error
@@ -45,23 +46,28 @@ export class Inventory {
   }
 
   /** Only finds out whether the models have changed. The host may be reloading, so nothing is decided by this list. */
-  async peek(): Promise<void> {
+  async peek(at: number): Promise<void> {
+    if (follows(this.clock, this.#peekedAt, at)) return
+    this.#peekedAt = this.clock.now()
     this.#compare(await this.source().models())
   }
 
-  async #load(): Promise<void> {
+  async #load(certain: Ref | undefined): Promise<void> {
     const source = this.source()
     const load = ++this.#loads
     this.#loadingSince = this.clock.now()
     const [models, plugins] = await Promise.all([source.models(), source.plugins()])
-    if (!models) return void this.expire()
+    const catalog = models && new Catalog(models)
+    // A reload may begin between the host's step and our reading.
+    const lost = certain && this.catalog.get(certain) && !catalog?.get(certain)
+    if (!catalog || lost) return void this.expire()
     // A later load knows better, whichever ends first.
     if (load < this.#loaded) return
     this.#loaded = load
     this.readFrom = source
-    this.catalog = new Catalog(models)
+    this.catalog = catalog
     this.plugins = plugins
-    this.#compare(models)
+    this.#compare(catalog.models)
   }
 
   #compare(models: Model[] | undefined): void {

@@ -75,12 +75,12 @@ export class Project {
 
   /** The host tells of a change `at` some time. A turn that waits has no next step at which to find out. */
   async modelsChanged(at: number): Promise<void> {
-    if (this.#inventory.expire(at) && this.#underway().length > 0) await this.#inventory.peek()
+    if (this.#inventory.expire(at) && this.#underway().length > 0) await this.#inventory.peek(at)
   }
 
   /** Brings the models and the store up to date. */
-  async ready(expected?: Ref): Promise<void> {
-    await this.#inventory.ready(expected)
+  async ready(expected?: Ref, certain?: boolean): Promise<void> {
+    await this.#inventory.ready(expected, certain)
     this.machine.store.refresh()
     this.journal.problems(this.problems)
   }

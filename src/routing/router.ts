@@ -57,7 +57,7 @@ export class Router {
   async request(request: Request): Promise<Flight | Decision> {
     const { project } = this
     const at = this.machine.clock.now()
-    await project.ready(request.model)
+    await project.ready(request.model, true)
     const held = await this.#heldModel(request)
     const session = await lookUp(project, request.sessionID, held ?? request.model)
     if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at)) return stay("the turn has ended")

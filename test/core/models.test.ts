@@ -1,4 +1,4 @@
-import { expect, test } from "bun:test"
+import { expect, mock, test } from "bun:test"
 import { badKey, limited, model, world } from "./world"
 
 const MINUTE = 60_000
@@ -58,6 +58,26 @@ test("after a reload the old models serve until the new ones are whole, and no n
   reloaded.models = async () => [{ ...MODELS[0], providerID: "new", id: "m" }]
   await project.ready()
   expect(project.problems).toEqual([expect.stringContaining('got "gone/m"')])
+})
+
+test("a list that lacks the model of the request at hand is half made, but a prompt's model may be gone", async () => {
+  const { s, change } = setup()
+  await s.prompt()
+  await change(MODELS.slice(1))
+  expect(await s.step(() => undefined)).toBe("a/m")
+  await s.end()
+  expect(await s.turn(() => undefined)).toBe("b/m")
+})
+
+test("a burst of changes during a turn is looked into once", async () => {
+  const { s, clock, host, project } = setup()
+  await s.prompt()
+  await s.request()
+  const at = clock.now()
+  await clock.advance(1)
+  host.models = mock(async () => MODELS)
+  await Promise.all([at, at, at].map((time) => project.modelsChanged(time)))
+  expect(host.models).toHaveBeenCalledTimes(1)
 })
 
 test("a request that waits goes back to the host when the models change, and no other word disturbs it", async () => {

@@ -38,7 +38,7 @@ export class Bridge {
     })
   }
 
-  async register(ctx: Context, router: Router, noteCall: () => void): Promise<void> {
+  async register(ctx: Context, router: Router, noteClient: () => void): Promise<void> {
     const { project, machine } = router
     this.#publish = guard(router, "a snapshot", async () => {
       // The models are not read from a timer, which may fire while the host reloads its plugins.
@@ -75,7 +75,7 @@ export class Bridge {
     const handlers = Object.entries(methods).map(([name, method]) => [
       name,
       async (input: never) => {
-        noteCall()
+        noteClient()
         return plain(await method(input))
       },
     ])
