@@ -2596,6 +2596,8 @@ var distinct2 = (refs) => {
 };
 
 // src/routing/inventory.ts
+var FORMER_LISTS = 3;
+
 class Inventory {
   clock;
   source;
@@ -2609,6 +2611,7 @@ class Inventory {
   #loaded = 0;
   #peekedAt;
   #seen;
+  #former = [];
   constructor(clock, source, onChange) {
     this.clock = clock;
     this.source = source;
@@ -2620,14 +2623,17 @@ class Inventory {
       this.#loading = undefined;
     return news;
   }
-  async ready(expected, certain = false) {
+  async ready(expected) {
     if (expected && !this.catalog.get(expected) && this.#loaded > 0)
       this.expire();
-    this.#loading ??= this.#load(certain ? expected : undefined);
+    this.#loading ??= this.#load();
     await this.#loading.catch((error) => {
       this.expire();
       throw error;
     });
+  }
+  having(ref) {
+    return [this.catalog, ...this.#former].find((catalog) => catalog.get(ref)) ?? this.catalog;
   }
   async peek(at) {
     if (follows(this.clock, this.#peekedAt, at))
@@ -2635,22 +2641,23 @@ class Inventory {
     this.#peekedAt = this.clock.now();
     this.#compare(await this.source().models());
   }
-  async #load(certain) {
+  async #load() {
     const source = this.source();
     const load = ++this.#loads;
     this.#loadingSince = this.clock.now();
     const [models, plugins] = await Promise.all([source.models(), source.plugins()]);
-    const catalog = models && new Catalog(models);
-    const lost = certain && this.catalog.get(certain) && !catalog?.get(certain);
-    if (!catalog || lost)
+    if (!models)
       return void this.expire();
     if (load < this.#loaded)
       return;
     this.#loaded = load;
     this.readFrom = source;
+    const catalog = new Catalog(models);
+    if (this.catalog.models.some((model) => !catalog.get(model)))
+      this.#former = [this.catalog, ...this.#former].slice(0, FORMER_LISTS);
     this.catalog = catalog;
     this.plugins = plugins;
-    this.#compare(catalog.models);
+    this.#compare(models);
   }
   #compare(models) {
     if (!models)
@@ -2830,14 +2837,15 @@ class Project {
     return this.#inventory.catalog;
   }
   choice(session) {
-    return new Choice(this.machine, this.catalog, session, this.options);
+    const catalog = session.turn?.underway ? this.#inventory.having(session.placed) : this.catalog;
+    return new Choice(this.machine, catalog, session, this.options);
   }
   async modelsChanged(at) {
     if (this.#inventory.expire(at) && this.#underway().length > 0)
       await this.#inventory.peek(at);
   }
-  async ready(expected, certain) {
-    await this.#inventory.ready(expected, certain);
+  async ready(expected) {
+    await this.#inventory.ready(expected);
     this.machine.store.refresh();
     this.journal.problems(this.problems);
   }
@@ -3210,7 +3218,7 @@ async function depart(project, session, turn, request) {
   if (session.cache)
     machine.lending.paused(session.cache, clock.uptime());
   const afterLoan = slots.ticket(session.id)?.state === "away";
-  const prepared = { at: clock.now(), model: project.catalog.get(request.model) };
+  const prepared = { at: clock.now(), model: choose().catalog.get(request.model) };
   let queued = false;
   let waited;
   const sleep = (changed, ms) => {
@@ -3253,7 +3261,7 @@ async function depart(project, session, turn, request) {
     const ref = own ? request.model : currentOf(session);
     if (!sameModel(ref, request.model))
       return { type: "move", cause: "fallback", from: request.model, to: ref };
-    const model = project.catalog.get(ref);
+    const model = choose().catalog.get(ref);
     if (!model)
       return stay("the model is not in the host's catalog");
     const nudges = turn.nudges;
@@ -3335,7 +3343,7 @@ class Router {
   async request(request) {
     const { project } = this;
     const at = this.machine.clock.now();
-    await project.ready(request.model, true);
+    await project.ready(request.model);
     const held = await this.#heldModel(request);
     const session = await lookUp(project, request.sessionID, held ?? request.model);
     if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at))
@@ -3411,6 +3419,7 @@ class Router {
     const session = this.machine.sessions.get(sessionID);
     if (!session?.turn || follows(this.machine.clock, session.turn.touchedAt, at))
       return;
+    const { catalog } = this.project.choice(session);
     this.#close(session);
     if (!restore || session.parentID)
       return;
@@ -3418,7 +3427,7 @@ class Router {
       await session.placing;
     if (session.turn || sameModel(session.placed, session.chosen))
       return;
-    if (this.project.catalog.get(session.chosen))
+    if (catalog.get(session.chosen))
       await point(this.project, session, session.chosen, restore, false);
   }
   deleted(sessionID) {

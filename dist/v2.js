@@ -933,7 +933,8 @@ async function setup(ctx) {
     if (!called)
       return;
     hear();
-    return host.models();
+    const list = await host.models();
+    return listening.signal.aborted ? undefined : list;
   };
   const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options);
   const noteClient = () => {

@@ -36,7 +36,9 @@ export async function setup(ctx: Context): Promise<() => void> {
   const models = async (): Promise<Model[] | undefined> => {
     if (!called) return undefined
     hear()
-    return host.models()
+    const list = await host.models()
+    // The plugins after this one go first, and take their providers with them.
+    return listening.signal.aborted ? undefined : list
   }
   const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options)
   // A reloaded project lingers until its steps end, and an edit reloads its plugins too. No client reaches that one.

@@ -31,7 +31,7 @@ export async function depart(
   const choose = (): Choice => project.choice(session)
   if (session.cache) machine.lending.paused(session.cache, clock.uptime())
   const afterLoan = slots.ticket(session.id)?.state === "away"
-  const prepared = { at: clock.now(), model: project.catalog.get(request.model) }
+  const prepared = { at: clock.now(), model: choose().catalog.get(request.model) }
   let queued = false
   let waited: Wait | undefined
 
@@ -74,7 +74,7 @@ export async function depart(
     const ref = own ? request.model : currentOf(session)
     if (!sameModel(ref, request.model)) return { type: "move", cause: "fallback", from: request.model, to: ref }
 
-    const model = project.catalog.get(ref)
+    const model = choose().catalog.get(ref)
     if (!model) return stay("the model is not in the host's catalog")
     const nudges = turn.nudges
     await discover(choose(), ref)

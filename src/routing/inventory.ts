@@ -2,6 +2,8 @@ import type { Ref } from "../options/ref"
 import { Catalog, type Model } from "./catalog"
 import { type Clock, follows } from "./clock"
 
+const FORMER_LISTS = 3
+
 export type Source = {
   /** Nothing while the list may be half made. The last one then stays in use. */
   models(): Promise<Model[] | undefined>
@@ -21,6 +23,7 @@ export class Inventory {
   #loaded = 0
   #peekedAt?: number
   #seen?: Model[]
+  #former: Catalog[] = []
 
   constructor(
     readonly clock: Clock,
@@ -35,14 +38,19 @@ export class Inventory {
     return news
   }
 
-  /** A model that is `expected` but unknown is looked for afresh. It is `certain` when the host has just used it. */
-  async ready(expected?: Ref, certain = false): Promise<void> {
+  /** A model that is `expected` but unknown is looked for afresh. */
+  async ready(expected?: Ref): Promise<void> {
     if (expected && !this.catalog.get(expected) && this.#loaded > 0) this.expire()
-    this.#loading ??= this.#load(certain ? expected : undefined)
+    this.#loading ??= this.#load()
     await this.#loading.catch((error) => {
       this.expire()
       throw error
     })
+  }
+
+  /** The newest list with a model that is in use. A reload may begin as we read, and leave us a half-made one. */
+  having(ref: Ref): Catalog {
+    return [this.catalog, ...this.#former].find((catalog) => catalog.get(ref)) ?? this.catalog
   }
 
   /** Only finds out whether the models have changed. The host may be reloading, so nothing is decided by this list. */
@@ -52,22 +60,22 @@ export class Inventory {
     this.#compare(await this.source().models())
   }
 
-  async #load(certain: Ref | undefined): Promise<void> {
+  async #load(): Promise<void> {
     const source = this.source()
     const load = ++this.#loads
     this.#loadingSince = this.clock.now()
     const [models, plugins] = await Promise.all([source.models(), source.plugins()])
-    const catalog = models && new Catalog(models)
-    // A reload may begin between the host's step and our reading.
-    const lost = certain && this.catalog.get(certain) && !catalog?.get(certain)
-    if (!catalog || lost) return void this.expire()
+    if (!models) return void this.expire()
     // A later load knows better, whichever ends first.
     if (load < this.#loaded) return
     this.#loaded = load
     this.readFrom = source
+    const catalog = new Catalog(models)
+    if (this.catalog.models.some((model) => !catalog.get(model)))
+      this.#former = [this.catalog, ...this.#former].slice(0, FORMER_LISTS)
     this.catalog = catalog
     this.plugins = plugins
-    this.#compare(catalog.models)
+    this.#compare(models)
   }
 
   #compare(models: Model[] | undefined): void {

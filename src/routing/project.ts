@@ -70,7 +70,8 @@ export class Project {
   }
 
   choice(session: Session): Choice {
-    return new Choice(this.machine, this.catalog, session, this.options)
+    const catalog = session.turn?.underway ? this.#inventory.having(session.placed) : this.catalog
+    return new Choice(this.machine, catalog, session, this.options)
   }
 
   /** The host tells of a change `at` some time. A turn that waits has no next step at which to find out. */
@@ -79,8 +80,8 @@ export class Project {
   }
 
   /** Brings the models and the store up to date. */
-  async ready(expected?: Ref, certain?: boolean): Promise<void> {
-    await this.#inventory.ready(expected, certain)
+  async ready(expected?: Ref): Promise<void> {
+    await this.#inventory.ready(expected)
     this.machine.store.refresh()
     this.journal.problems(this.problems)
   }

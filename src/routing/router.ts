@@ -57,7 +57,7 @@ export class Router {
   async request(request: Request): Promise<Flight | Decision> {
     const { project } = this
     const at = this.machine.clock.now()
-    await project.ready(request.model, true)
+    await project.ready(request.model)
     const held = await this.#heldModel(request)
     const session = await lookUp(project, request.sessionID, held ?? request.model)
     if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at)) return stay("the turn has ended")
@@ -134,11 +134,12 @@ export class Router {
     this.machine.sessions.noteEnding(sessionID, at)
     const session = this.machine.sessions.get(sessionID)
     if (!session?.turn || follows(this.machine.clock, session.turn.touchedAt, at)) return
+    const { catalog } = this.project.choice(session)
     this.#close(session)
     if (!restore || session.parentID) return
     if (session.placing) await session.placing
     if (session.turn || sameModel(session.placed, session.chosen)) return
-    if (this.project.catalog.get(session.chosen)) await point(this.project, session, session.chosen, restore, false)
+    if (catalog.get(session.chosen)) await point(this.project, session, session.chosen, restore, false)
   }
 
   deleted(sessionID: string): void {

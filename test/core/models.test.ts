@@ -60,13 +60,29 @@ test("after a reload the old models serve until the new ones are whole, and no n
   expect(project.problems).toEqual([expect.stringContaining('got "gone/m"')])
 })
 
-test("a list that lacks the model of the request at hand is half made, but a prompt's model may be gone", async () => {
+test("a request is judged by a list that has its model, while a prompt's model may be gone", async () => {
   const { s, change } = setup()
   await s.prompt()
   await change(MODELS.slice(1))
   expect(await s.step(() => undefined)).toBe("a/m")
   await s.end()
   expect(await s.turn(() => undefined)).toBe("b/m")
+})
+
+test("a half-made list that a prompt has read costs a queued subagent nothing", async () => {
+  const { s, session, ask, change } = setup({ caps: { a: 1 } })
+  const [first, second] = [1, 2].map(() => session("a/m", { parentID: s.id }))
+  for (const each of [s, first, second]) await each.prompt()
+  await first.request()
+  const outcomeAfter = ask(second)
+  await outcomeAfter()
+  for (const half of [MODELS.slice(2), []]) {
+    await change(half)
+    await session("a/m").prompt()
+  }
+  expect(await outcomeAfter()).toBe("held")
+  await first.end()
+  expect(await outcomeAfter()).toBe("flight")
 })
 
 test("a burst of changes during a turn is looked into once", async () => {

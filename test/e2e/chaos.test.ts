@@ -1,6 +1,6 @@
 import { expect } from "bun:test"
 import fc from "fast-check"
-import { never, type Reply, rateLimit, type Script, shell, subagent, until } from "../rig"
+import { builtPackage, never, type Reply, rateLimit, type Script, shell, subagent, until } from "../rig"
 import { scenario } from "../rig/scenario"
 import { controllable, overloaded, providers, worker } from "./setup"
 import { told } from "./told"
@@ -8,6 +8,8 @@ import { told } from "./told"
 /** `CHAOS_SESSIONS=50` is the full run: 50 sessions and 200 subagents. */
 const SESSIONS = Number(process.env.CHAOS_SESSIONS ?? 6)
 const SEED = Number(process.env.CHAOS_SEED ?? 1)
+/** On V2, where a turn outlasts a reload, `CHAOS_EDITS=1` also edits the options throughout. */
+const EDITS = process.env.CHAOS_EDITS === "1"
 const CAP = 3
 
 const MISHAPS: Reply[] = [
@@ -46,7 +48,12 @@ scenario(
           ? { ...mishap, before: Bun.sleep(6000), end: "eof" }
           : (mishap ?? controllable(work)(request))
       }
-    await providers(t, { a: unreliable(false), b: unreliable(false), local: unreliable(true), spare: unreliable(true) })
+    const made = await providers(t, {
+      a: unreliable(false),
+      b: unreliable(false),
+      local: unreliable(true),
+      spare: unreliable(true),
+    })
     const options = {
       fallback_models: ["b/m", "spare/m"],
       extra_cloud_providers: ["a", "b"],
@@ -55,7 +62,8 @@ scenario(
       stall_ms: 4000,
       max_attempts: 100,
     }
-    const host = await t.host({ options, config: worker("local/m") })
+    const settings = { providers: Object.values(made), plugin: await builtPackage(), config: worker("local/m") }
+    const host = await t.host({ ...settings, options })
 
     const turns = Array.from({ length: SESSIONS }, async (_, index) => {
       const [delay, interruptAfter] = [index * 150, roll(4) === 0 ? roll(1000) * 3 : undefined]
@@ -65,7 +73,7 @@ scenario(
       if (interruptAfter !== undefined) await Bun.sleep(interruptAfter).then(session.interrupt)
       const outcome = await session.idle()
       if (interruptAfter === undefined)
-        expect([outcome.error, outcome.text.match(/done s\d+-\d/g)?.sort()]).toEqual([
+        expect([outcome.error, outcome.text.match(/done s\d+-\d/g)?.sort()], outcome.text).toEqual([
           undefined,
           [0, 1, 2, 3].map((job) => `done s${index}-${job}`),
         ])
@@ -75,9 +83,17 @@ scenario(
         "the choice is back",
       )
     })
-    await Promise.all(turns)
+    const ending = Promise.all(turns).finally(() => {
+      calm = true
+    })
+    async function edit() {
+      for (let patience_ms = 2001; !calm; patience_ms++) {
+        await host.sandbox.configure(host.directory, { ...settings, options: { ...options, patience_ms } })
+        await Bun.sleep(300 + roll(1000))
+      }
+    }
+    await Promise.all([ending, EDITS && t.version === "v2" && edit()])
 
-    calm = true
     const ran = (await Bun.file(`${host.directory}/ran`).text()).trim().split("\n")
     expect(ran).toEqual([...new Set(ran)])
     expect(counted.most).toBeLessThanOrEqual(CAP)
