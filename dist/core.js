@@ -2597,6 +2597,7 @@ var distinct2 = (refs) => {
 
 // src/routing/inventory.ts
 var FORMER_LISTS = 3;
+var SETTLE_MS = 250;
 
 class Inventory {
   clock;
@@ -2645,19 +2646,29 @@ class Inventory {
     const source = this.source();
     const load = ++this.#loads;
     this.#loadingSince = this.clock.now();
-    const [models, plugins] = await Promise.all([source.models(), source.plugins()]);
-    if (!models)
+    const [catalog, plugins] = await Promise.all([this.#settled(source), source.plugins()]);
+    if (!catalog)
       return void this.expire();
     if (load < this.#loaded)
       return;
     this.#loaded = load;
     this.readFrom = source;
-    const catalog = new Catalog(models);
-    if (this.catalog.models.some((model) => !catalog.get(model)))
+    if (this.#loses(catalog))
       this.#former = [this.catalog, ...this.#former].slice(0, FORMER_LISTS);
     this.catalog = catalog;
     this.plugins = plugins;
-    this.#compare(models);
+    this.#compare(catalog.models);
+  }
+  async #settled(source) {
+    const read = () => source.models().then((models) => models && new Catalog(models));
+    const first = await read();
+    if (!first || !this.#loses(first))
+      return first;
+    await new Promise((resolve) => this.clock.after(SETTLE_MS, resolve));
+    return read();
+  }
+  #loses(next) {
+    return this.catalog.models.some((model) => !next.get(model));
   }
   #compare(models) {
     if (!models)

@@ -3,6 +3,8 @@ import { Catalog, type Model } from "./catalog"
 import { type Clock, follows } from "./clock"
 
 const FORMER_LISTS = 3
+/** Long enough for a reload that has taken the providers away to reach this plugin too. */
+export const SETTLE_MS = 250
 
 export type Source = {
   /** Nothing while the list may be half made. The last one then stays in use. */
@@ -64,18 +66,29 @@ export class Inventory {
     const source = this.source()
     const load = ++this.#loads
     this.#loadingSince = this.clock.now()
-    const [models, plugins] = await Promise.all([source.models(), source.plugins()])
-    if (!models) return void this.expire()
+    const [catalog, plugins] = await Promise.all([this.#settled(source), source.plugins()])
+    if (!catalog) return void this.expire()
     // A later load knows better, whichever ends first.
     if (load < this.#loaded) return
     this.#loaded = load
     this.readFrom = source
-    const catalog = new Catalog(models)
-    if (this.catalog.models.some((model) => !catalog.get(model)))
-      this.#former = [this.catalog, ...this.#former].slice(0, FORMER_LISTS)
+    if (this.#loses(catalog)) this.#former = [this.catalog, ...this.#former].slice(0, FORMER_LISTS)
     this.catalog = catalog
     this.plugins = plugins
-    this.#compare(models)
+    this.#compare(catalog.models)
+  }
+
+  /** No host says that a reload has begun, so a list that has lost models is read once more before it is believed. */
+  async #settled(source: Source): Promise<Catalog | undefined> {
+    const read = () => source.models().then((models) => models && new Catalog(models))
+    const first = await read()
+    if (!first || !this.#loses(first)) return first
+    await new Promise<void>((resolve) => this.clock.after(SETTLE_MS, resolve))
+    return read()
+  }
+
+  #loses(next: Catalog): boolean {
+    return this.catalog.models.some((model) => !next.get(model))
   }
 
   #compare(models: Model[] | undefined): void {

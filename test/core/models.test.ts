@@ -1,4 +1,5 @@
 import { expect, mock, test } from "bun:test"
+import { SETTLE_MS } from "../../src/routing/inventory"
 import { badKey, limited, model, world } from "./world"
 
 const MINUTE = 60_000
@@ -49,28 +50,41 @@ test("an empty list of models is read again for a model that is expected", async
 })
 
 test("after a reload the old models serve until the new ones are whole, and no name is judged by them", async () => {
-  const { project, host } = setup()
+  const { clock, project, host } = setup()
   await project.ready()
   const reloaded = { ...host, models: async () => undefined }
   project.configure(reloaded, { fallback_models: ["new/m", "gone/m"] })
   await project.ready()
   expect([project.catalog.models, project.problems]).toEqual([MODELS, []])
   reloaded.models = async () => [{ ...MODELS[0], providerID: "new", id: "m" }]
-  await project.ready()
+  await clock.run(project.ready())
   expect(project.problems).toEqual([expect.stringContaining('got "gone/m"')])
 })
 
 test("a request is judged by a list that has its model, while a prompt's model may be gone", async () => {
-  const { s, change } = setup()
+  const { s, clock, change } = setup()
   await s.prompt()
   await change(MODELS.slice(1))
-  expect(await s.step(() => undefined)).toBe("a/m")
+  expect(await clock.run(s.step(() => undefined))).toBe("a/m")
   await s.end()
   expect(await s.turn(() => undefined)).toBe("b/m")
 })
 
+test.each([
+  ["reaches this plugin", undefined],
+  ["is over", MODELS],
+])("a prompt that meets a half-made list stays on its model, once the reload %s", async (_, next) => {
+  const { s, clock, host, project, change, notices } = setup()
+  await project.ready()
+  await change(MODELS.slice(1))
+  const turn = s.turn(() => undefined)
+  await clock.advance(SETTLE_MS - 1)
+  host.models = async () => next
+  expect([await clock.run(turn), notices]).toEqual(["a/m", []])
+})
+
 test("a half-made list that a prompt has read costs a queued subagent nothing", async () => {
-  const { s, session, ask, change } = setup({ caps: { a: 1 } })
+  const { s, clock, session, ask, change } = setup({ caps: { a: 1 } })
   const [first, second] = [1, 2].map(() => session("a/m", { parentID: s.id }))
   for (const each of [s, first, second]) await each.prompt()
   await first.request()
@@ -78,7 +92,7 @@ test("a half-made list that a prompt has read costs a queued subagent nothing", 
   await outcomeAfter()
   for (const half of [MODELS.slice(2), []]) {
     await change(half)
-    await session("a/m").prompt()
+    await clock.run(session("a/m").prompt())
   }
   expect(await outcomeAfter()).toBe("held")
   await first.end()
