@@ -345,8 +345,7 @@ class Requests {
       return;
     const step = stepOf(this.router, e.sessionID);
     step.held = false;
-    const canned = e.kind === "primary" && step.canned !== undefined;
-    if (!canned && await this.#mayLeave(e))
+    if (this.#isCanned(e) || await this.#mayLeave(e))
       return;
     if (e.kind === "generate")
       throw new Refusal(TAKEN);
@@ -402,6 +401,10 @@ class Requests {
       fault
     });
   }
+  socketHandshake(e) {
+    if (this.#isCanned(e))
+      e.url = NOWHERE;
+  }
   socketSend(e) {
     const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined;
     if (!flight)
@@ -431,6 +434,9 @@ class Requests {
     step.held = false;
     const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false;
     return !held && (!resent || await this.#mayLeave(e));
+  }
+  #isCanned({ kind, sessionID }) {
+    return kind === "primary" && stepOf(this.router, sessionID).canned !== undefined;
   }
   async #mayLeave({ sessionID, agent, model, kind }) {
     const { router } = this;
@@ -977,6 +983,7 @@ async function setup(ctx) {
     }),
     on("http.request", (e) => (background.owns(e) ? background : requests).httpRequest(e)),
     on("http.response", (e) => (background.owns(e) ? background : requests).httpResponse(e)),
+    on("experimental.ws.handshake", (e) => requests.socketHandshake(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
     on("retry", (e) => background.ownsFailure(e) || retry2(ctx, router, timeouts, e)),

@@ -85,6 +85,7 @@ export async function setup(ctx: Context): Promise<() => void> {
     }),
     on("http.request", (e) => (background.owns(e) ? background : requests).httpRequest(e)),
     on("http.response", (e) => (background.owns(e) ? background : requests).httpResponse(e)),
+    on("experimental.ws.handshake", (e) => requests.socketHandshake(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
     on("retry", (e) => background.ownsFailure(e) || retry(ctx, router, timeouts, e)),

@@ -1,6 +1,7 @@
 import { expect } from "bun:test"
 import { join } from "node:path"
 import { never, rateLimit, shell, until } from "../rig"
+import type { WireName } from "../rig/provider"
 import { scenario } from "../rig/scenario"
 import {
   ALL_HOSTS,
@@ -99,15 +100,20 @@ scenario(
   ALL_HOSTS,
 )
 
-scenario("a chain longer than the host's retries still reaches its end", async (t) => {
-  const models = Object.fromEntries(Array.from({ length: 24 }, (_, index) => [`m${index}`, {}]))
-  const { a } = await providers(t, {
-    a: { models, script: ({ model }) => (model === "m23" ? "from the last" : overloaded) },
-  })
-  const host = await t.host({ options: { fallback_models: Object.keys(models).map((id) => `a/${id}`) } })
-  expect(await (await host.session()).prompt("go")).toEqual({ text: "from the last" })
-  expect(a.requests.map(({ model }) => model)).toEqual(Object.keys(models))
-})
+for (const wire of ["chat", "responses", "websocket"] as WireName[])
+  scenario(
+    `a chain longer than the host's retries still reaches its end, over ${wire}`,
+    async (t) => {
+      const models = Object.fromEntries(Array.from({ length: 24 }, (_, index) => [`m${index}`, {}]))
+      const { a } = await providers(t, {
+        a: { wire, models, script: ({ model }) => (model === "m23" ? "from the last" : overloaded) },
+      })
+      const host = await t.host({ options: { fallback_models: Object.keys(models).map((id) => `a/${id}`) } })
+      expect(await (await host.session()).prompt("go")).toEqual({ text: "from the last" })
+      expect(a.requests.map(({ model }) => model)).toEqual(Object.keys(models))
+    },
+    wire === "chat" ? {} : V2_ONLY,
+  )
 
 scenario("a stated wait of five hours moves at once, and the status tool explains it", async (t) => {
   const { b, session } = await pair(t, () => rateLimit(5 * 3600))

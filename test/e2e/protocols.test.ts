@@ -2,7 +2,7 @@ import { expect } from "bun:test"
 import { rateLimit, type Script, summary } from "../rig"
 import { scenario } from "../rig/scenario"
 import { PROTOCOLS, type Protocol } from "./protocols"
-import { providers, throttled } from "./setup"
+import { providers, throttled, V2_ONLY } from "./setup"
 import { told } from "./told"
 
 const sse = (event: object) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`)
@@ -53,6 +53,22 @@ for (const [name, protocol] of Object.entries(PROTOCOLS))
     },
     { hosts: protocol.hosts },
   )
+
+for (const [name, { config, path, hosts = ["v2"] }] of Object.entries(PROTOCOLS))
+  if (hosts.includes("v2"))
+    scenario(
+      `a chain longer than the host's retries still reaches its end, from ${name}`,
+      async (t) => {
+        const ids = Array.from({ length: 12 }, (_, index) => `m${index}`)
+        const models = Object.fromEntries(ids.map((id) => [id, {}]))
+        const { a } = await providers(t, { a: { models, script: () => "unused" }, b: standIn })
+        for (const id of ids) a.routes[path(id)] = Response.json({ message: "Service unavailable" }, { status: 503 })
+        const options = { fallback_models: [...ids.map((id) => `a/${id}`), "b/m"] }
+        const host = await t.host({ options, config: { provider: { a: config(a.url) } } })
+        expect([await (await host.session()).prompt("go"), a.hits.length]).toEqual([{ text: "from b" }, 12])
+      },
+      V2_ONLY,
+    )
 
 scenario("a request that is signed for AWS arrives with every header that was signed, and moves", async (t) => {
   const { Bedrock } = PROTOCOLS

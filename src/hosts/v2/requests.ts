@@ -49,8 +49,7 @@ export class Requests {
     if (!this.isOurs(e)) return
     const step = stepOf(this.router, e.sessionID)
     step.held = false
-    const canned = e.kind === "primary" && step.canned !== undefined
-    if (!canned && (await this.#mayLeave(e))) return
+    if (this.#isCanned(e) || (await this.#mayLeave(e))) return
     // The host would retry a skipped `generate` on the same model, without asking us.
     if (e.kind === "generate") throw new Refusal(TAKEN)
     e.baseURL = NOWHERE
@@ -103,6 +102,11 @@ export class Requests {
     })
   }
 
+  /** Only HTTP can be answered in the provider's place, and a session whose socket fails to open goes over to it. */
+  socketHandshake(e: SessionHooks["experimental.ws.handshake"]): void {
+    if (this.#isCanned(e)) e.url = NOWHERE
+  }
+
   /** WebSocket requests skip the HTTP hooks. */
   socketSend(e: SessionHooks["experimental.ws.send"]): void {
     const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined
@@ -135,6 +139,10 @@ export class Requests {
     // A compaction is sent again with no new `model.request`.
     const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false
     return !held && (!resent || (await this.#mayLeave(e)))
+  }
+
+  #isCanned({ kind, sessionID }: Addressed): boolean {
+    return kind === "primary" && stepOf(this.router, sessionID).canned !== undefined
   }
 
   async #mayLeave({ sessionID, agent, model, kind }: Addressed): Promise<boolean> {
