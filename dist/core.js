@@ -3410,6 +3410,11 @@ class Router {
     session.standIn = sameModel(placed, chosen) ? undefined : { cause: "fallback", model: placed };
     return stay("the host could not switch models");
   }
+  postpone(sessionID, decision) {
+    const session = this.machine.sessions.get(sessionID);
+    if (session?.turn && decision.type === "move")
+      take(this.project, session, session.turn, decision);
+  }
   selected(sessionID, model) {
     const session = this.machine.sessions.get(sessionID);
     if (session?.turn?.underway && !session.placing)
@@ -3753,7 +3758,7 @@ function shared(name) {
   slots[key] ??= {};
   return slots[key];
 }
-function attach(directory, host, options) {
+function attach(directory, host, options, yields = false) {
   const slot = shared("runtime");
   slot.value ??= start();
   const { machine, projects } = slot.value;
@@ -3784,8 +3789,9 @@ function attach(directory, host, options) {
       systemClock.after(GRACE_MS, remove);
     }
   };
+  if (!yields || entry.instances.length === 0)
+    instance.lead();
   entry.instances.push(instance);
-  instance.lead();
   project.journal.logProblems(project.problems);
   return instance;
 }
@@ -4436,4 +4442,4 @@ async function summarize(router, sessionID, place, ask) {
   }
 }
 
-export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, SENT_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, point, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, SENT_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

@@ -10,6 +10,7 @@ import {
   untilNextProbe,
   explain,
   reroutedNote,
+  point,
   once,
   withoutKey,
   isLocal,
@@ -219,14 +220,25 @@ class BackgroundSummaries {
   }
 }
 
-// src/hosts/v2/step.ts
-var slot = shared("v2-steps");
-function stepOf(router, sessionID) {
+// src/hosts/v2/lingering.ts
+var slot = shared("v2-lingering");
+function linger({ location }) {
   slot.value ??= new WeakMap;
+  if (!slot.value.has(location))
+    slot.value.set(location, new WeakSet);
+}
+var lingers = ({ location }) => slot.value?.has(location) ?? false;
+var mustEndStep = ({ location }, turn) => turn !== undefined && !turn.compacting && slot.value?.get(location)?.has(turn) === false;
+var noteEndedStep = ({ location }, turn) => void slot.value?.get(location)?.add(turn);
+
+// src/hosts/v2/step.ts
+var slot2 = shared("v2-steps");
+function stepOf(router, sessionID) {
+  slot2.value ??= new WeakMap;
   const turn = router.machine.sessions.get(sessionID)?.turn;
-  const step = (turn && slot.value.get(turn)) ?? {};
+  const step = (turn && slot2.value.get(turn)) ?? {};
   if (turn)
-    slot.value.set(turn, step);
+    slot2.value.set(turn, step);
   return step;
 }
 
@@ -267,7 +279,8 @@ async function listen(ctx, router, signal) {
     "provider.updated": changed,
     "credential.updated": changed,
     "credential.switched": changed,
-    "plugin.updated": changed
+    "plugin.updated": changed,
+    "location.shutdown": ({ location }) => location?.directory === project.directory && location.workspaceID === ctx.location.workspaceID && linger(ctx)
   };
   const byType = handlers;
   const handle = guard(router, "an event", (event) => byType[event.type]?.(event));
@@ -453,6 +466,8 @@ class Requests {
       return true;
     if (isStop(outcome))
       throw new Refusal(outcome.message);
+    if (mustEndStep(this.ctx, router.machine.sessions.get(sessionID)?.turn))
+      return false;
     return (await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))).type === "stay";
   }
 }
@@ -481,14 +496,20 @@ async function retry2(ctx, router, timeouts, e) {
   if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT)
     return;
   const { sessionID } = e;
-  const turn = router.machine.sessions.get(sessionID)?.turn;
+  const { turn, placed } = router.machine.sessions.get(sessionID) ?? {};
   const first = router.failed(sessionID, evidenceOf(e.error));
+  if (turn && first.type !== "stay" && !isStop(first) && mustEndStep(ctx, turn)) {
+    noteEndedStep(ctx, turn);
+    router.postpone(sessionID, first);
+    answer(e, first);
+    return renewStep(ctx, router, sessionID);
+  }
   const decision = first.type === "stay" ? first : await router.follow(sessionID, first, placeOn(ctx, sessionID));
   await guard(router, "setting timeouts", () => timeouts.suit(sessionID))();
   if (decision.type === "stay")
     return;
   if (turn?.compacting && !isStop(decision))
-    return retryCompaction(ctx, router, e, decision);
+    return retryCompaction(ctx, router, e, decision, placed);
   answer(e, decision);
   if (e.attempt >= LAST_ATTEMPT && !isStop(decision))
     await renewStep(ctx, router, sessionID);
@@ -503,7 +524,7 @@ async function renewStep(ctx, router, sessionID) {
   await ctx.session.synthetic({ sessionID, text: "Continue.", resume: false });
   stepOf(router, sessionID).canned = "";
 }
-async function retryCompaction(ctx, router, e, decision) {
+async function retryCompaction(ctx, router, e, decision, from) {
   const { sessionID } = e;
   const step = stepOf(router, sessionID);
   const prompt = step.instruction;
@@ -513,6 +534,9 @@ async function retryCompaction(ctx, router, e, decision) {
   step.summarizing = false;
   if (typeof summary === "string") {
     step.canned = summary;
+    const session = router.machine.sessions.get(sessionID);
+    if (session?.turn && from && lingers(ctx))
+      await point(router.project, session, from, placeOn(ctx, sessionID), false);
     return answer(e, decision);
   }
   if (summary && isStop(summary))
@@ -776,13 +800,13 @@ class Bridge {
 
 // src/hosts/v2/sdk.ts
 var SDK_ADDRESS = "https://ai-sdk.local";
-var slot2 = shared("v2-sdk-calls");
+var slot3 = shared("v2-sdk-calls");
 function wrapLanguage(e) {
   const language = e.language ?? e.sdk.languageModel(e.model.modelID ?? e.model.id);
   const doStream = language.doStream.bind(language);
   language.doStream = ({ headers: { [TAG]: tag = "", ...headers } = {}, ...options }) => {
     const send = () => doStream({ ...options, headers });
-    return slot2.value?.get(tag)?.(options.prompt, send) ?? send();
+    return slot3.value?.get(tag)?.(options.prompt, send) ?? send();
   };
   e.language = language;
 }
@@ -798,8 +822,8 @@ class SdkCalls {
     if (e.baseURL !== SDK_ADDRESS || !this.requests.isOurs(e))
       return;
     const tag = `${e.kind}:${e.sessionID}`;
-    slot2.value ??= new Map;
-    renew(slot2.value, tag, (prompt, send) => this.#call(e, prompt, send), 1000);
+    slot3.value ??= new Map;
+    renew(slot3.value, tag, (prompt, send) => this.#call(e, prompt, send), 1000);
     e.headers[TAG] = tag;
   }
   async #call(e, prompt, send) {
@@ -942,7 +966,7 @@ async function setup(ctx) {
     const list = await host.models();
     return listening.signal.aborted ? undefined : list;
   };
-  const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options);
+  const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options, lingers(ctx));
   const noteClient = () => {
     called = true;
     lead();
@@ -957,7 +981,7 @@ async function setup(ctx) {
   const on = (name, hook) => {
     const guarded = guard(router, name, hook);
     return ctx.session.hook(name, async (e) => {
-      called ||= name === "context" || name === "compaction";
+      called ||= name === "context" || name === "compaction" || "kind" in e && e.kind === "generate";
       await guarded(e);
     });
   };

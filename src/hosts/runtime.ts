@@ -26,8 +26,8 @@ export function shared<Value>(name: string): { value?: Value } {
   return slots[key]
 }
 
-/** Joins one instance of the plugin to the process's machine, in the lead. */
-export function attach(directory: string, host: Host, options: unknown): Instance {
+/** Joins one instance of the plugin to the process's machine, in the lead unless it `yields` to another. */
+export function attach(directory: string, host: Host, options: unknown, yields = false): Instance {
   const slot = shared<Runtime>("runtime")
   slot.value ??= start()
   const { machine, projects } = slot.value
@@ -55,8 +55,8 @@ export function attach(directory: string, host: Host, options: unknown): Instanc
       systemClock.after(GRACE_MS, remove)
     },
   }
+  if (!yields || entry.instances.length === 0) instance.lead()
   entry.instances.push(instance)
-  instance.lead()
   project.journal.logProblems(project.problems)
   return instance
 }

@@ -10,6 +10,7 @@ import { BackgroundSummaries } from "./v2/background"
 import type { Context } from "./v2/context"
 import { endTurn, listen } from "./v2/events"
 import { createHost, placeOn } from "./v2/host"
+import { lingers } from "./v2/lingering"
 import { Requests } from "./v2/requests"
 import { retry } from "./v2/retry"
 import { Bridge } from "./v2/rpc"
@@ -31,7 +32,7 @@ export async function setup(ctx: Context): Promise<() => void> {
       if (!listening.signal.aborted) router.project.journal.fault("the event stream", error)
     })
   })
-  // The host's list of models is half made until all plugins are set up, which its prompts, steps and RPC calls await.
+  // The host's list of models is half made until all plugins are set up, which prompts, steps, `generate` and RPC await.
   let called = false
   const models = async (): Promise<Model[] | undefined> => {
     if (!called) return undefined
@@ -40,8 +41,8 @@ export async function setup(ctx: Context): Promise<() => void> {
     // The plugins after this one go first, and take their providers with them.
     return listening.signal.aborted ? undefined : list
   }
-  const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options)
-  // A reloaded project lingers until its steps end, and an edit reloads its plugins too. No client reaches that one.
+  const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options, lingers(ctx))
+  // An instance may have missed the news that its project lingers, but no client reaches such a one.
   const noteClient = (): void => {
     called = true
     lead()
@@ -56,7 +57,7 @@ export async function setup(ctx: Context): Promise<() => void> {
   const on = <Name extends keyof SessionHooks>(name: Name, hook: (e: SessionHooks[Name]) => unknown) => {
     const guarded = guard(router, name, hook)
     return ctx.session.hook(name, async (e) => {
-      called ||= name === "context" || name === "compaction"
+      called ||= name === "context" || name === "compaction" || ("kind" in e && e.kind === "generate")
       await guarded(e)
     })
   }

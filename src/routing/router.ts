@@ -108,6 +108,12 @@ export class Router {
     return stay("the host could not switch models")
   }
 
+  /** As `follow`, for a host that cannot be moved yet. Its next request is then told where to go. */
+  postpone(sessionID: string, decision: Decision): void {
+    const session = this.machine.sessions.get(sessionID)
+    if (session?.turn && decision.type === "move") take(this.project, session, session.turn, decision)
+  }
+
   /** The host's model for the session has changed, perhaps by the user's hand in the middle of a turn. */
   selected(sessionID: string, model: Ref): void {
     const session = this.machine.sessions.get(sessionID)

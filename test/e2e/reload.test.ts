@@ -67,8 +67,7 @@ for (const [how, text] of Object.entries({ "the project": "from b", "the plugin"
       await until(() => a.requests.length, "the request is out")
       await during(async () => {
         failure.open()
-        // The old project carries its step on, while a step of the same project waits for the plugins.
-        await logged(host, how === "the project" ? "Switched to" : "a/m: rate limit")
+        await logged(host, "a/m: rate limit")
       })
       expect(await session.idle()).toEqual({ text })
       expect((await told(host)).stderr).not.toContain("[spillover]")
@@ -155,40 +154,3 @@ for (const how of ["the project", "the plugin"])
     },
     V2_ONLY,
   )
-
-/** Tells of each instance by its number. The first one's cleanup waits while the file `hold` exists. */
-const lingering = (hold: string) => `import { existsSync } from "node:fs"
-  export default { id: "lingering", setup() {
-    const number = globalThis.lingering = (globalThis.lingering ?? 0) + 1
-    console.error("begins", number)
-    return async () => {
-      while (number === 1 && existsSync(${JSON.stringify(hold)})) await Bun.sleep(5)
-      console.error("ends", number)
-    }
-  } }`
-
-scenario(
-  "an edit that also reloads the project from before a reload leaves the current one in charge",
-  async (t) => {
-    const finish = latch()
-    const script = ({ prompt }) => (prompt === "long" ? { text: "done", after: finish } : rateLimit(600))
-    const { a, b } = await providers(t, { a: script, b: () => "from b" })
-    const [ours, other, hold] = [await builtPackage(), tempDirectory("other"), join(tempDirectory("hold"), "hold")]
-    await Promise.all([Bun.write(join(other, "index.js"), lingering(hold)), Bun.write(hold, "")])
-    const plugins = (cap: number) => ({ plugin: [[ours, { fallback_models: "b/m", cap }], other] })
-    const host = await t.host({ providers: [a], config: plugins(1) })
-    const long = await host.session()
-    await long.send("long")
-    await until(() => a.requests.length, "a step keeps the old project open")
-    await host.configure({})
-    await host.sandbox.configure(host.directory, { providers: [a, b], config: plugins(2) })
-    await logged(host, "begins 3")
-    await Bun.file(hold).delete()
-    await logged(host, "begins 4")
-    finish.open()
-    await logged(host, "ends 4")
-    expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
-    await toast(host, "Switched to b/m")
-  },
-  V2_ONLY,
-)

@@ -12,6 +12,7 @@ export type Project = {
   directory: string
   /** Replaces the given settings, keeps the others, and reloads the project with its plugins. */
   configure(changes: Partial<ProjectOptions>): Promise<void>
+  reload(): Promise<void>
 }
 
 export type SessionOptions = Selection & {
@@ -50,6 +51,7 @@ export async function startHost(options: SandboxOptions) {
         await box.configure(directory, Object.assign(settings, changes))
         await driver.reload(directory)
       },
+      reload: () => driver.reload(directory),
     }
   }
 

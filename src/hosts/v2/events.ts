@@ -4,6 +4,7 @@ import { guard } from "../runtime"
 import { toRef } from "../translate"
 import type { Context, Event } from "./context"
 import { placeOn } from "./host"
+import { linger } from "./lingering"
 import { bookSpend } from "./spend"
 import { stepOf } from "./step"
 
@@ -42,6 +43,8 @@ export async function listen(ctx: Context, router: Router, signal: AbortSignal):
     "credential.updated": changed,
     "credential.switched": changed,
     "plugin.updated": changed,
+    "location.shutdown": ({ location }) =>
+      location?.directory === project.directory && location.workspaceID === ctx.location.workspaceID && linger(ctx),
   } satisfies Handlers
   const byType: Record<string, (event: never) => unknown> = handlers
   const handle = guard(router, "an event", (event: Event) => byType[event.type]?.(event as never))

@@ -12,6 +12,7 @@ import { toRef } from "../translate"
 import type { Asides } from "./asides"
 import type { Context } from "./context"
 import { NOWHERE, placeOn } from "./host"
+import { mustEndStep } from "./lingering"
 import { dropForeignReasoning } from "./reasoning"
 import { bookSpend } from "./spend"
 import { stepOf } from "./step"
@@ -158,6 +159,7 @@ export class Requests {
     })
     if (outcome.type === "flight" || outcome.type === "stay") return true
     if (isStop(outcome)) throw new Refusal(outcome.message)
+    if (mustEndStep(this.ctx, router.machine.sessions.get(sessionID)?.turn)) return false
     // The switch counts from the next request, so this one is skipped, but only once the switch has worked.
     return (await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))).type === "stay"
   }

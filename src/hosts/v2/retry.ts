@@ -1,13 +1,15 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Evidence, Kind } from "../../failure/failure"
-import { nameOf } from "../../options/ref"
+import { nameOf, type Ref } from "../../options/ref"
 import { type Action, isStop } from "../../routing/decision"
 import { explain } from "../../routing/explain"
 import type { Router } from "../../routing/router"
+import { point } from "../../routing/selection"
 import { guard } from "../runtime"
 import { summarize } from "../summary"
 import type { Context } from "./context"
 import { placeOn, runningCompaction } from "./host"
+import { lingers, mustEndStep, noteEndedStep } from "./lingering"
 import { EXPIRED } from "./requests"
 import { stepOf } from "./step"
 import type { Timeouts } from "./timeouts"
@@ -44,12 +46,18 @@ export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e:
   // The host never retries that by itself, so an earlier hook has refreshed the login, as Snowflake Cortex's does.
   if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT) return
   const { sessionID } = e
-  const turn = router.machine.sessions.get(sessionID)?.turn
+  const { turn, placed } = router.machine.sessions.get(sessionID) ?? {}
   const first = router.failed(sessionID, evidenceOf(e.error))
+  if (turn && first.type !== "stay" && !isStop(first) && mustEndStep(ctx, turn)) {
+    noteEndedStep(ctx, turn)
+    router.postpone(sessionID, first)
+    answer(e, first)
+    return renewStep(ctx, router, sessionID)
+  }
   const decision = first.type === "stay" ? first : await router.follow(sessionID, first, placeOn(ctx, sessionID))
   await guard(router, "setting timeouts", () => timeouts.suit(sessionID))()
   if (decision.type === "stay") return
-  if (turn?.compacting && !isStop(decision)) return retryCompaction(ctx, router, e, decision)
+  if (turn?.compacting && !isStop(decision)) return retryCompaction(ctx, router, e, decision, placed)
   answer(e, decision)
   if (e.attempt >= LAST_ATTEMPT && !isStop(decision)) await renewStep(ctx, router, sessionID)
 }
@@ -65,14 +73,14 @@ function answer(e: Retry, decision: Action): void {
 const word = ({ error }: Retry, text: string): void =>
   void Object.assign(error, { type: "provider.error", message: text.replaceAll("\n", " · ") })
 
-/** Ends the step with an empty reply and a message that is waiting, so that the turn goes on with ten new attempts. */
+/** Ends the step with an empty reply and a message that is waiting, so that the turn goes on in a new one. */
 async function renewStep(ctx: Context, router: Router, sessionID: string): Promise<void> {
   await ctx.session.synthetic({ sessionID, text: "Continue.", resume: false })
   stepOf(router, sessionID).canned = ""
 }
 
 /** The host retries a compaction on the model that failed, whatever the session's is by then. */
-async function retryCompaction(ctx: Context, router: Router, e: Retry, decision: Action): Promise<void> {
+async function retryCompaction(ctx: Context, router: Router, e: Retry, decision: Action, from?: Ref): Promise<void> {
   const { sessionID } = e
   const step = stepOf(router, sessionID)
   const prompt = step.instruction
@@ -82,6 +90,10 @@ async function retryCompaction(ctx: Context, router: Router, e: Retry, decision:
   step.summarizing = false
   if (typeof summary === "string") {
     step.canned = summary
+    const session = router.machine.sessions.get(sessionID)
+    // The step goes on in its old project, which may not know the stand-in.
+    if (session?.turn && from && lingers(ctx))
+      await point(router.project, session, from, placeOn(ctx, sessionID), false)
     return answer(e, decision)
   }
   if (summary && isStop(summary)) return answer(e, summary)
