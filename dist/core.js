@@ -2847,9 +2847,8 @@ class Project {
   get catalog() {
     return this.#inventory.catalog;
   }
-  choice(session) {
-    const catalog = session.turn?.underway ? this.#inventory.having(session.placed) : this.catalog;
-    return new Choice(this.machine, catalog, session, this.options);
+  choice(session, { newest = !session.turn?.underway } = {}) {
+    return new Choice(this.machine, newest ? this.catalog : this.#inventory.having(session.placed), session, this.options);
   }
   async modelsChanged(at) {
     if (this.#inventory.expire(at) && this.#underway().length > 0)
@@ -2972,6 +2971,18 @@ function atRequest(choice, turn) {
   const obstacle = choice.obstacle(current, { fit: turn.pending !== undefined });
   const failed = choice.protects && turn.failed.has(nameOf(current));
   return obstacle || failed ? choose(choice, turn, candidates(choice)) : stay();
+}
+function atChange(choice, turn) {
+  const { catalog, session } = choice;
+  const current = currentOf(session);
+  const refs = candidates(choice);
+  if (catalog.get(current) && (!choice.protects || refs.some((ref) => sameModel(ref, current))))
+    return;
+  const next = choose(choice, turn, refs);
+  const move = goTo(choice, turn, "to" in next ? next.to : session.chosen);
+  if (move.type !== "move" || !catalog.get(move.to))
+    return;
+  return { move, wait: next.type === "wait" ? next : undefined };
 }
 function atFailure(choice, turn, flight, failure) {
   const { session, options, machine } = choice;
@@ -3400,6 +3411,10 @@ class Router {
       return this.#stop(session, turn, decision);
     if (decision.type === "move")
       take(this.project, session, turn, decision);
+    if (decision.type !== "stay" && turn.outdated)
+      decision = await this.#revise(session, turn, decision);
+    if (session.turn !== turn)
+      return stay();
     const moved = await point(this.project, session, currentOf(session), place, decision.type !== "stay");
     if (session.turn !== turn)
       return stay();
@@ -3480,6 +3495,18 @@ class Router {
     else
       return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } };
     return stay();
+  }
+  async #revise(session, turn, decision) {
+    const { project } = this;
+    await project.ready();
+    const change = session.turn === turn && atChange(project.choice(session, { newest: true }), turn);
+    if (!change)
+      return decision;
+    take(project, session, turn, change.move);
+    const revised = change.wait ?? change.move;
+    if (turn.verdict === decision)
+      turn.verdict = revised;
+    return revised;
   }
   async #heldModel({ sessionID, model, compaction }) {
     if (!compaction)

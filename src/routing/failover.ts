@@ -25,6 +25,22 @@ export function atRequest(choice: Choice, turn: Turn): Decision {
   return obstacle || failed ? choose(choice, turn, candidates(choice)) : stay()
 }
 
+/**
+ * Where a turn is left for the host to try again, after an edit or a logout. The host fails a missing model before any
+ * request, so the turn cannot wait there. A model that has left the chain may be missing before the list says so.
+ */
+export function atChange(choice: Choice, turn: Turn): { move: Move; wait?: Wait } | undefined {
+  const { catalog, session } = choice
+  const current = currentOf(session)
+  const refs = candidates(choice)
+  if (catalog.get(current) && (!choice.protects || refs.some((ref) => sameModel(ref, current)))) return undefined
+  const next = choose(choice, turn, refs)
+  // The list may be half made, so giving up is left to the next request.
+  const move = goTo(choice, turn, "to" in next ? next.to : session.chosen)
+  if (move.type !== "move" || !catalog.get(move.to)) return undefined
+  return { move, wait: next.type === "wait" ? next : undefined }
+}
+
 /** What follows a failure that may move. It records the failure for every other session too. */
 export function atFailure(choice: Choice, turn: Turn, flight: Flight, failure: Failure): Decision {
   const { session, options, machine } = choice

@@ -69,9 +69,13 @@ export class Project {
     return this.#inventory.catalog
   }
 
-  choice(session: Session): Choice {
-    const catalog = session.turn?.underway ? this.#inventory.having(session.placed) : this.catalog
-    return new Choice(this.machine, catalog, session, this.options)
+  choice(session: Session, { newest = !session.turn?.underway } = {}): Choice {
+    return new Choice(
+      this.machine,
+      newest ? this.catalog : this.#inventory.having(session.placed),
+      session,
+      this.options,
+    )
   }
 
   /** The host tells of a change `at` some time. A turn that waits has no next step at which to find out. */

@@ -3,7 +3,7 @@ import { type Ref, sameModel } from "../options/ref"
 import { follows } from "./clock"
 import { type Decision, isStop, type Stop, stay } from "./decision"
 import { depart, type Request } from "./departure"
-import { atPrompt } from "./failover"
+import { atChange, atPrompt } from "./failover"
 import type { Flight } from "./flight"
 import { admit } from "./gate"
 import { lookUp } from "./lookup"
@@ -99,6 +99,8 @@ export class Router {
     if (!session || !turn) return stay()
     if (isStop(decision)) return this.#stop(session, turn, decision)
     if (decision.type === "move") take(this.project, session, turn, decision)
+    if (decision.type !== "stay" && turn.outdated) decision = await this.#revise(session, turn, decision)
+    if (session.turn !== turn) return stay()
     const moved = await point(this.project, session, currentOf(session), place, decision.type !== "stay")
     if (session.turn !== turn) return stay()
     if (moved) return decision
@@ -182,6 +184,18 @@ export class Router {
     else if (first.type !== "wait") project.journal.problems([first.message])
     else return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } }
     return stay()
+  }
+
+  /** The decision was made by models that the host may no longer have. */
+  async #revise(session: Session, turn: Turn, decision: Decision): Promise<Decision> {
+    const { project } = this
+    await project.ready()
+    const change = session.turn === turn && atChange(project.choice(session, { newest: true }), turn)
+    if (!change) return decision
+    take(project, session, turn, change.move)
+    const revised = change.wait ?? change.move
+    if (turn.verdict === decision) turn.verdict = revised
+    return revised
   }
 
   /** The model that the host holds for the session, where that may be news. A compaction may name one of its own. */

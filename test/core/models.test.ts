@@ -1,4 +1,5 @@
 import { expect, mock, test } from "bun:test"
+import { nameOf } from "../../src/options/ref"
 import { SETTLE_MS } from "../../src/routing/inventory"
 import { badKey, limited, model, world } from "./world"
 
@@ -152,4 +153,55 @@ test.each([
   await first.end()
   expect([await outcomeAfter(), machine.slots.ticket(second.id)?.state]).toEqual([outcome, "busy"])
   expect(await ask(second)()).toBe("flight")
+})
+
+test.each([
+  ["its stand-in", ["a/m", "c/m"], "move", "c/m"],
+  ["its own model", ["b/m", "c/m"], "move", "b/m"],
+  ["every other model", ["a/m"], "wait", "a/m"],
+])("a request that fails after the host has lost %s is left on one that it has", async (_, left, type, placed) => {
+  const { s, clock, change, router } = setup()
+  await s.prompt()
+  const flight = await s.request()
+  await change(left.map((name) => model(name)))
+  const decision = await clock.run(router.follow(s.id, flight.fail(limited(600)), s.place))
+  expect([decision.type, nameOf(decision.to), nameOf(s.state.model)]).toEqual([type, placed, placed])
+})
+
+test("a request that waits for a model which is then lost tells of the one that it waits for next", async () => {
+  const { s, clock, change, router } = setup({ fallback_models: ["b/m"] })
+  await s.prompt()
+  for (const seconds of [600, 60]) await router.follow(s.id, (await s.request()).fail(limited(seconds)), s.place)
+  const held = router.request({ sessionID: s.id, model: s.state.model, compaction: false })
+  await clock.advance(1)
+  await change([model("a/m")])
+  await clock.run(router.follow(s.id, await held, s.place))
+  expect([nameOf(s.state.model), router.failed(s.id, {})]).toMatchObject([
+    "a/m",
+    { type: "wait", to: { providerID: "a" } },
+  ])
+})
+
+test("a turn whose models are lost is not left on one that it may not use", async () => {
+  const [own, standIn, cloud] = ["local-a/m", "local-b/m", "c/m"].map((name) => model(name))
+  const options = { fallback_models: ["local-b/m", "c/m"], local_only: true, local_providers: ["local-a", "local-b"] }
+  const { clock, change, router, session } = setup(options, [own, standIn, cloud])
+  const s = session("local-a/m")
+  await s.prompt()
+  const flight = await s.request()
+  await change([cloud])
+  await clock.run(router.follow(s.id, flight.fail(limited(600)), s.place))
+  expect(nameOf(s.state.model)).toBe("local-b/m")
+})
+
+test("an edit does not call back a subagent that spills over with failover off", async () => {
+  const { s, session, router, clock } = setup({ enabled: false, caps: { a: 1 } })
+  const [first, second] = [1, 2].map(() => session("a/m", { parentID: s.id }))
+  for (const each of [s, first, second]) await each.prompt()
+  await first.request()
+  const queued = router.request({ sessionID: second.id, model: second.state.model, compaction: false })
+  await clock.advance(1)
+  router.project.configure(router.project.host, { enabled: false, caps: { a: 1 }, reroute_model: "c/m" })
+  await router.follow(second.id, await clock.run(queued), second.place)
+  expect(nameOf(second.state.model)).toBe("c/m")
 })

@@ -139,7 +139,7 @@ export function world(models: Model[], random = Math.random) {
       }
 
       const forget = () => void held.delete(id)
-      return { id, state, sent, prompt, request, step, end, turn, forget }
+      return { id, state, sent, place, prompt, request, step, end, turn, forget }
     }
 
     return { machine, project, router, host, notices, lines, session, kill: () => store.close() }
