@@ -2847,8 +2847,8 @@ class Project {
   get catalog() {
     return this.#inventory.catalog;
   }
-  choice(session, { newest = !session.turn?.underway } = {}) {
-    return new Choice(this.machine, newest ? this.catalog : this.#inventory.having(session.placed), session, this.options);
+  choice(session, catalog = session.turn?.underway ? this.#inventory.having(session.placed) : this.catalog) {
+    return new Choice(this.machine, catalog, session, this.options);
   }
   async modelsChanged(at) {
     if (this.#inventory.expire(at) && this.#underway().length > 0)
@@ -3411,10 +3411,12 @@ class Router {
       return this.#stop(session, turn, decision);
     if (decision.type === "move")
       take(this.project, session, turn, decision);
-    if (decision.type !== "stay" && turn.outdated)
-      decision = await this.#revise(session, turn, decision);
-    if (session.turn !== turn)
-      return stay();
+    if (decision.type !== "stay" && turn.outdated) {
+      await this.project.ready();
+      if (session.turn !== turn)
+        return stay();
+      decision = this.#revise(session, turn, decision);
+    }
     const moved = await point(this.project, session, currentOf(session), place, decision.type !== "stay");
     if (session.turn !== turn)
       return stay();
@@ -3496,10 +3498,9 @@ class Router {
       return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } };
     return stay();
   }
-  async #revise(session, turn, decision) {
+  #revise(session, turn, decision) {
     const { project } = this;
-    await project.ready();
-    const change = session.turn === turn && atChange(project.choice(session, { newest: true }), turn);
+    const change = atChange(project.choice(session, project.catalog), turn);
     if (!change)
       return decision;
     take(project, session, turn, change.move);

@@ -69,13 +69,11 @@ export class Project {
     return this.#inventory.catalog
   }
 
-  choice(session: Session, { newest = !session.turn?.underway } = {}): Choice {
-    return new Choice(
-      this.machine,
-      newest ? this.catalog : this.#inventory.having(session.placed),
-      session,
-      this.options,
-    )
+  choice(
+    session: Session,
+    catalog: Catalog = session.turn?.underway ? this.#inventory.having(session.placed) : this.catalog,
+  ): Choice {
+    return new Choice(this.machine, catalog, session, this.options)
   }
 
   /** The host tells of a change `at` some time. A turn that waits has no next step at which to find out. */

@@ -99,8 +99,11 @@ export class Router {
     if (!session || !turn) return stay()
     if (isStop(decision)) return this.#stop(session, turn, decision)
     if (decision.type === "move") take(this.project, session, turn, decision)
-    if (decision.type !== "stay" && turn.outdated) decision = await this.#revise(session, turn, decision)
-    if (session.turn !== turn) return stay()
+    if (decision.type !== "stay" && turn.outdated) {
+      await this.project.ready()
+      if (session.turn !== turn) return stay()
+      decision = this.#revise(session, turn, decision)
+    }
     const moved = await point(this.project, session, currentOf(session), place, decision.type !== "stay")
     if (session.turn !== turn) return stay()
     if (moved) return decision
@@ -187,10 +190,9 @@ export class Router {
   }
 
   /** The decision was made by models that the host may no longer have. */
-  async #revise(session: Session, turn: Turn, decision: Decision): Promise<Decision> {
+  #revise(session: Session, turn: Turn, decision: Decision): Decision {
     const { project } = this
-    await project.ready()
-    const change = session.turn === turn && atChange(project.choice(session, { newest: true }), turn)
+    const change = atChange(project.choice(session, project.catalog), turn)
     if (!change) return decision
     take(project, session, turn, change.move)
     const revised = change.wait ?? change.move
