@@ -1,6 +1,6 @@
 import { expect } from "bun:test"
 import fc from "fast-check"
-import { builtPackage, never, type Reply, rateLimit, type Script, shell, subagent, until } from "../rig"
+import { never, type Reply, rateLimit, type Script, shell, subagent, until } from "../rig"
 import { scenario } from "../rig/scenario"
 import { controllable, overloaded, providers, worker } from "./setup"
 import { told } from "./told"
@@ -62,8 +62,7 @@ scenario(
       stall_ms: 4000,
       max_attempts: 100,
     }
-    const settings = { providers: Object.values(made), plugin: await builtPackage(), config: worker("local/m") }
-    const host = await t.host({ ...settings, options })
+    const host = await t.host({ providers: Object.values(made), config: worker("local/m"), options })
 
     const turns = Array.from({ length: SESSIONS }, async (_, index) => {
       const [delay, interruptAfter] = [index * 150, roll(4) === 0 ? roll(1000) * 3 : undefined]
@@ -88,7 +87,7 @@ scenario(
     })
     async function edit() {
       for (let patience_ms = 2001; !calm; patience_ms++) {
-        await host.sandbox.configure(host.directory, { ...settings, options: { ...options, patience_ms } })
+        await host.edit({ options: { ...options, patience_ms } })
         await Bun.sleep(300 + roll(1000))
       }
     }

@@ -155,7 +155,7 @@ scenario(
     await host.reload()
     await current.send("go")
     await until(() => a.requests.length === 2, "the current project has a request out")
-    await host.sandbox.configure(host.directory, { providers: [a, b], config: plugins(2) })
+    await host.edit({ providers: [a, b], config: plugins(2) })
     await logged(host, "begins 3")
     await Bun.file(hold).delete()
     await logged(host, "begins 4")

@@ -34,7 +34,7 @@ async function reloadable(t: Context, how: string) {
     const reloading =
       how === "the project"
         ? host.api("POST", located("/api/location/reload", host.directory))
-        : host.sandbox.configure(host.directory, { providers: [a, b, c], config: plugins("c/m") })
+        : host.edit({ providers: [a, b, c], config: plugins("c/m") })
     await logged(host, "slow begins with early\n", 2)
     await work()
     await Bun.file(hold).delete()
@@ -106,8 +106,8 @@ async function gaining(t: Context, how: string, script: Script) {
   await session.send("go")
   async function edit(more = {}) {
     const options = { fallback_models: "c/m", edited: true, ...more }
-    const settings = { providers: [a, b, c], plugin: await builtPackage(), options }
-    await (how === "the project" ? host.configure(settings) : host.sandbox.configure(host.directory, settings))
+    const settings = { providers: [a, b, c], options }
+    await (how === "the project" ? host.configure(settings) : host.edit(settings))
     await logged(host, "edited: unknown option")
   }
   return { a, b, host, session, edit }

@@ -1,5 +1,5 @@
 import { expect } from "bun:test"
-import { builtPackage, rateLimit, type Script, shell, until } from "../rig"
+import { rateLimit, type Script, shell, until } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
 import { located } from "../rig/v2"
 import { badKey, latch, providers, V2_ONLY } from "./setup"
@@ -12,8 +12,7 @@ async function underway(t: Context, script: Script) {
   const session = await host.session({ model: "a/m" })
   await session.send("go")
   async function keep(ids: string[], chain = "b/m,c/m") {
-    const settings = { providers: ids.map((id) => all[id]), options: { fallback_models: chain } }
-    await host.sandbox.configure(host.directory, { ...settings, plugin: await builtPackage() })
+    await host.edit({ providers: ids.map((id) => all[id]), options: { fallback_models: chain } })
     const listed = async () => (await host.api("GET", located("/api/model", host.directory))).data
     await until(
       async () => `${(await listed()).map((model) => model.providerID).sort()}` === `${ids}`,

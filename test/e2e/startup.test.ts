@@ -53,11 +53,11 @@ scenario(
   "a model that the host gains while it runs can stand in",
   async (t) => {
     const { a, b } = await providers(t, { a: () => "from a", b: () => "from b" })
-    const settings = { plugin: await wrapped(WITNESS, EFFECT_ENTRY), options: { fallback_models: ["b/m"] } }
-    const host = await t.host({ ...settings, providers: [a] })
+    const plugin = await wrapped(WITNESS, EFFECT_ENTRY)
+    const host = await t.host({ plugin, options: { fallback_models: ["b/m"] }, providers: [a] })
     const session = await host.session()
     expect(await session.prompt("go")).toEqual({ text: "from a" })
-    await host.sandbox.configure(host.directory, { ...settings, providers: [a, b] })
+    await host.edit({ providers: [a, b] })
     await until(() => host.stderr().includes("witness model.updated"), "the change is heard")
     a.script = () => rateLimit(600)
     expect(await session.prompt("again")).toEqual({ text: "from b" })

@@ -10,9 +10,11 @@ export type Host = Awaited<ReturnType<typeof startHost>>
 
 export type Project = {
   directory: string
-  /** Replaces the given settings, keeps the others, and reloads the project with its plugins. */
-  configure(changes: Partial<ProjectOptions>): Promise<void>
+  /** Replaces the given settings and keeps the others. The host is left to notice. */
+  edit(changes: Partial<ProjectOptions>): Promise<unknown>
   reload(): Promise<void>
+  /** Edits, and reloads the project with its plugins. */
+  configure(changes: Partial<ProjectOptions>): Promise<void>
 }
 
 export type SessionOptions = Selection & {
@@ -45,14 +47,9 @@ export async function startHost(options: SandboxOptions) {
 
   function projectAt(directory: string, initial: ProjectOptions): Project {
     const settings = { ...initial }
-    return {
-      directory,
-      async configure(changes) {
-        await box.configure(directory, Object.assign(settings, changes))
-        await driver.reload(directory)
-      },
-      reload: () => driver.reload(directory),
-    }
+    const edit = (changes: Partial<ProjectOptions>) => box.configure(directory, Object.assign(settings, changes))
+    const reload = () => driver.reload(directory)
+    return { directory, edit, reload, configure: (changes) => edit(changes).then(reload) }
   }
 
   await boot().catch(async (cause) => {

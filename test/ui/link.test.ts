@@ -5,7 +5,7 @@ import { home, installed, open, uiScenario } from "./setup"
 import { configureUI } from "./terminal"
 
 uiScenario("the UI recovers when the server half is absent, arrives, reloads and goes", async (t) => {
-  const { a } = await providers(t, { a: () => "ok" })
+  await providers(t, { a: () => "ok" })
   const plugin = await installFromGit()
   const host = await installed(t)
   await host.configure({ plugin: false })
@@ -21,7 +21,7 @@ uiScenario("the UI recovers when the server half is absent, arrives, reloads and
   await ui.see("Subagents 0/7")
   // An edit alone reloads the plugin, and the host tells no window of it.
   const options = { cap: 8, fallback_models: "a/gone" }
-  await host.sandbox.configure(host.directory, { providers: [a], plugin, options })
+  await host.edit({ options })
   await ui.see("Subagents 0/8", "a/gone")
   await host.rpc("spillover", "save", { key: "cap", value: "9" })
   await ui.see("Subagents 0/9")
