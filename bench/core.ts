@@ -1,4 +1,4 @@
-import { StateFile } from "../src/store/state-file"
+import { StateFile } from "../src/state/state-file"
 import { model, world } from "../test/core/world"
 import { tempDirectory } from "../test/rig/janitor"
 

@@ -1,7 +1,18 @@
 import { createRequire } from "node:module";
 var __require = /* @__PURE__ */ createRequire(import.meta.url);
 
-// src/failure/redact.ts
+// src/options/ref.ts
+function parseRef(text) {
+  const [name = "", variant] = text.split("#");
+  const [providerID = "", ...id] = name.split("/");
+  return { providerID, id: id.join("/"), ...variant ? { variant } : {} };
+}
+var nameOf = (ref) => `${ref.providerID}/${ref.id}`;
+var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(ref);
+var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
+var sameRef = (a, b) => sameModel(a, b) && a?.variant === b?.variant;
+
+// src/support/redact.ts
 var MAX_READ = 4096;
 var HIDDEN = "[redacted]";
 var ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*|\x1b[ -/]*[0-~]/g;
@@ -47,18 +58,7 @@ function isName(part) {
   return /^(?:[a-z]{1,24}(?![a-z]))?(?:[A-Z]{1,4}[a-z]{2,}|Is|In|Of|On|To|Id|AI)*\d{0,4}$/.test(part.slice(0, 64));
 }
 
-// src/options/ref.ts
-function parseRef(text) {
-  const [name = "", variant] = text.split("#");
-  const [providerID = "", ...id] = name.split("/");
-  return { providerID, id: id.join("/"), ...variant ? { variant } : {} };
-}
-var nameOf = (ref) => `${ref.providerID}/${ref.id}`;
-var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(ref);
-var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
-var sameRef = (a, b) => sameModel(a, b) && a?.variant === b?.variant;
-
-// src/store/bounded.ts
+// src/support/bounded.ts
 function bound(collection, limit) {
   if (collection.size > limit)
     collection.delete(collection.keys().next().value);
@@ -182,6 +182,14 @@ var stay = (why) => ({ type: "stay", why });
 var isStop = (decision) => decision.type === "deny" || decision.type === "give-up";
 var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
 
+// src/support/duration.ts
+function duration(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
+  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
+  return small ? `${large} ${small}` : large;
+}
+
 // src/routing/explain.ts
 var LABELS = {
   rate_limit: "rate limit",
@@ -201,12 +209,6 @@ var LABELS = {
   unfit: "does not fit",
   full: "no free slot"
 };
-function duration(ms) {
-  const seconds = Math.max(0, Math.ceil(ms / 1000));
-  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
-  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
-  return small ? `${large} ${small}` : large;
-}
 var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
 function explainReason(reason, now) {
   if (now === undefined)
@@ -317,137 +319,7 @@ async function point(project, session, ref, place, always) {
   return true;
 }
 
-// src/routing/catalog.ts
-import { createHash } from "node:crypto";
-
-// src/once.ts
-function once(work) {
-  let done;
-  return () => {
-    done ??= { result: work() };
-    return done.result;
-  };
-}
-function oncePer(work) {
-  const results = new WeakMap;
-  return (key) => {
-    if (!results.has(key))
-      results.set(key, work(key));
-    return results.get(key);
-  };
-}
-
-// src/routing/catalog.ts
-class Catalog {
-  models;
-  #exact;
-  #selections = new Map;
-  #loose;
-  constructor(models) {
-    this.models = models;
-    this.#exact = new Map(models.map((model) => [nameOf(model), model]));
-  }
-  get(ref) {
-    return this.#exact.get(nameOf(ref));
-  }
-  resolve(text, variant) {
-    const ref = parseRef(text);
-    const model = this.get(ref) ?? this.#ignoringCase().get(nameOf(ref).toLowerCase());
-    if (!model)
-      return ref;
-    const wanted = (ref.variant ?? variant)?.toLowerCase();
-    const found = model.variants.find((known) => known.toLowerCase() === wanted);
-    return { providerID: model.providerID, id: model.id, ...found ? { variant: found } : {} };
-  }
-  selection(key, select) {
-    const selected = this.#selections.get(key) ?? select(this.models);
-    this.#selections.set(key, selected);
-    return selected;
-  }
-  #ignoringCase() {
-    this.#loose ??= new Map(this.models.map((model) => [nameOf(model).toLowerCase(), model]));
-    return this.#loose;
-  }
-}
-var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
-var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
-var accountOf = oncePer((model) => {
-  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login];
-  return `${model.providerID}@${createHash("sha256").update(parts.join(`
-`)).digest("hex").slice(0, 16)}`;
-});
-var priceOf = (model) => model.price && model.price.input + model.price.output;
-var withoutKey = (text, { apiKey = "" }) => apiKey.length < 8 ? text : text.replaceAll(apiKey, "[redacted]");
-
-// src/libraries.ts
-var addresses = once(() => __require("ipaddr.js"));
-var durations = once(() => __require("parse-duration"));
-var globs = once(() => __require("picomatch"));
-var spelling = once(() => __require("fastest-levenshtein"));
-var parseDuration = (text) => durations().default(text);
-
-// src/routing/locality.ts
-var CLOUD_PROVIDERS = new Set([
-  ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
-  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
-  "claude-agent"
-]);
-var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
-var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
-function isLocal(model, options) {
-  const provider = model.providerID.toLowerCase();
-  if (options.local_providers.includes(provider))
-    return true;
-  if (options.extra_cloud_providers.includes(provider) || isOllamaCloud(model))
-    return false;
-  if (CLOUD_PROVIDERS.has(provider))
-    return false;
-  return !model.price || atPrivateAddress(model);
-}
-var isPrivate = (model, options) => options.local_providers.includes(model.providerID.toLowerCase()) || isLocal(model, options) && atPrivateAddress(model);
-var isOllama = (model) => /ollama/i.test(model.providerID) || urlOf(model)?.port === "11434";
-var isOllamaCloud = (model) => /:(.*-)?cloud$/i.test(model.apiID) || /-cloud$/i.test(model.apiID) && isOllama(model);
-var atPrivateAddress = oncePer((model) => {
-  const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "");
-  if (!host)
-    return false;
-  const ipaddr = addresses();
-  return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
-});
-
-// src/routing/pools.ts
-var UNLIMITED = 1e9;
-function poolOf(choice, ref) {
-  const model = choice.session.parentID ? choice.catalog.get(ref) : undefined;
-  if (!model)
-    return;
-  const { caps, cap } = choice.options;
-  const server = serverOf(model);
-  const own = ownKey(choice, model);
-  if (own)
-    return { key: `caps:${own}`, limit: caps[own] ?? 1, server };
-  if (!isLocal(model, choice.options))
-    return;
-  if (cap !== "auto")
-    return { key: "local", limit: cap === "off" ? UNLIMITED : cap, server };
-  const { limit, perModel } = choice.machine.discovery.capacity(model);
-  return { key: `auto:${server}${perModel ? `/${model.apiID}` : ""}`, limit, server };
-}
-function hasRoom(choice, ref) {
-  const pool = poolOf(choice, ref);
-  return !pool || choice.machine.slots.hasRoom(pool);
-}
-async function discover(choice, ref) {
-  const { catalog, options, session, machine } = choice;
-  if (options.cap !== "auto" || !session.parentID)
-    return;
-  const models = [ref, ...options.reroute_model.map((name) => catalog.resolve(name))].flatMap((r) => catalog.get(r) ?? []);
-  const asked = models.filter((model) => isLocal(model, options) && !ownKey(choice, model));
-  await Promise.all(asked.map((model) => machine.discovery.learn(model)));
-}
-var ownKey = (choice, model) => [nameOf(model), model.providerID].map((key) => key.toLowerCase()).find((key) => Object.hasOwn(choice.options.caps, key));
-
-// src/routing/queue.ts
+// src/admission/queue.ts
 var holdsSlot = (ticket) => ticket.state !== "queued" && ticket.state !== "away";
 var byPlace = (a, b) => Number(b.started) - Number(a.started) || a.order - b.order;
 var inLine = (tickets) => tickets.filter((ticket) => ticket.state === "queued").sort(byPlace);
@@ -539,6 +411,136 @@ function placeIn(line, ticket) {
   }
   return low;
 }
+
+// src/core/catalog.ts
+import { createHash } from "node:crypto";
+
+// src/support/once.ts
+function once(work) {
+  let done;
+  return () => {
+    done ??= { result: work() };
+    return done.result;
+  };
+}
+function oncePer(work) {
+  const results = new WeakMap;
+  return (key) => {
+    if (!results.has(key))
+      results.set(key, work(key));
+    return results.get(key);
+  };
+}
+
+// src/core/catalog.ts
+class Catalog {
+  models;
+  #exact;
+  #selections = new Map;
+  #loose;
+  constructor(models) {
+    this.models = models;
+    this.#exact = new Map(models.map((model) => [nameOf(model), model]));
+  }
+  get(ref) {
+    return this.#exact.get(nameOf(ref));
+  }
+  resolve(text, variant) {
+    const ref = parseRef(text);
+    const model = this.get(ref) ?? this.#ignoringCase().get(nameOf(ref).toLowerCase());
+    if (!model)
+      return ref;
+    const wanted = (ref.variant ?? variant)?.toLowerCase();
+    const found = model.variants.find((known) => known.toLowerCase() === wanted);
+    return { providerID: model.providerID, id: model.id, ...found ? { variant: found } : {} };
+  }
+  selection(key, select) {
+    const selected = this.#selections.get(key) ?? select(this.models);
+    this.#selections.set(key, selected);
+    return selected;
+  }
+  #ignoringCase() {
+    this.#loose ??= new Map(this.models.map((model) => [nameOf(model).toLowerCase(), model]));
+    return this.#loose;
+  }
+}
+var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
+var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
+var accountOf = oncePer((model) => {
+  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login];
+  return `${model.providerID}@${createHash("sha256").update(parts.join(`
+`)).digest("hex").slice(0, 16)}`;
+});
+var priceOf = (model) => model.price && model.price.input + model.price.output;
+var withoutKey = (text, { apiKey = "" }) => apiKey.length < 8 ? text : text.replaceAll(apiKey, "[redacted]");
+
+// src/support/libraries.ts
+var addresses = once(() => __require("ipaddr.js"));
+var durations = once(() => __require("parse-duration"));
+var globs = once(() => __require("picomatch"));
+var spelling = once(() => __require("fastest-levenshtein"));
+var parseDuration = (text) => durations().default(text);
+
+// src/core/locality.ts
+var CLOUD_PROVIDERS = new Set([
+  ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
+  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
+  "claude-agent"
+]);
+var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
+var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
+function isLocal(model, options) {
+  const provider = model.providerID.toLowerCase();
+  if (options.local_providers.includes(provider))
+    return true;
+  if (options.extra_cloud_providers.includes(provider) || isOllamaCloud(model))
+    return false;
+  if (CLOUD_PROVIDERS.has(provider))
+    return false;
+  return !model.price || atPrivateAddress(model);
+}
+var isPrivate = (model, options) => options.local_providers.includes(model.providerID.toLowerCase()) || isLocal(model, options) && atPrivateAddress(model);
+var isOllama = (model) => /ollama/i.test(model.providerID) || urlOf(model)?.port === "11434";
+var isOllamaCloud = (model) => /:(.*-)?cloud$/i.test(model.apiID) || /-cloud$/i.test(model.apiID) && isOllama(model);
+var atPrivateAddress = oncePer((model) => {
+  const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "");
+  if (!host)
+    return false;
+  const ipaddr = addresses();
+  return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
+});
+
+// src/routing/pools.ts
+var UNLIMITED = 1e9;
+function poolOf(choice, ref) {
+  const model = choice.session.parentID ? choice.catalog.get(ref) : undefined;
+  if (!model)
+    return;
+  const { caps, cap } = choice.options;
+  const server = serverOf(model);
+  const own = ownKey(choice, model);
+  if (own)
+    return { key: `caps:${own}`, limit: caps[own] ?? 1, server };
+  if (!isLocal(model, choice.options))
+    return;
+  if (cap !== "auto")
+    return { key: "local", limit: cap === "off" ? UNLIMITED : cap, server };
+  const { limit, perModel } = choice.machine.discovery.capacity(model);
+  return { key: `auto:${server}${perModel ? `/${model.apiID}` : ""}`, limit, server };
+}
+function hasRoom(choice, ref) {
+  const pool = poolOf(choice, ref);
+  return !pool || choice.machine.slots.hasRoom(pool);
+}
+async function discover(choice, ref) {
+  const { catalog, options, session, machine } = choice;
+  if (options.cap !== "auto" || !session.parentID)
+    return;
+  const models = [ref, ...options.reroute_model.map((name) => catalog.resolve(name))].flatMap((r) => catalog.get(r) ?? []);
+  const asked = models.filter((model) => isLocal(model, options) && !ownKey(choice, model));
+  await Promise.all(asked.map((model) => machine.discovery.learn(model)));
+}
+var ownKey = (choice, model) => [nameOf(model), model.providerID].map((key) => key.toLowerCase()).find((key) => Object.hasOwn(choice.options.caps, key));
 
 // src/routing/snapshot.ts
 var RECENT_OVERFLOW = 30;
@@ -669,7 +671,7 @@ function status(project, session) {
   };
 }
 
-// src/failure/failure.ts
+// src/options/kinds.ts
 var KINDS = [
   "rate_limit",
   "overloaded",
@@ -682,7 +684,6 @@ var KINDS = [
   "content_policy",
   "bad_request"
 ];
-var MAX_BODY = 64 * 1024;
 var DEFAULT_STATUSES = [429, 500, 502, 503, 504];
 
 // src/failure/patterns.ts
@@ -1088,6 +1089,9 @@ function isRelayed(report) {
   return report.providerID.startsWith("opencode") && report.codes.some((code) => /^[a-z]+(?:_[a-z]+)+$/.test(code));
 }
 
+// src/failure/failure.ts
+var MAX_BODY = 64 * 1024;
+
 // src/failure/scan.ts
 var MAX_FIELDS = 512;
 var MAX_NESTING = 5;
@@ -1464,120 +1468,7 @@ function describe(report, kind) {
   return redact(parts.join(": ")) || redact([...status, ...codes].join(" ")) || kind.replace("_", " ");
 }
 
-// src/routing/clock.ts
-var systemClock = {
-  now: () => Date.now(),
-  uptime: () => performance.now(),
-  after(ms, run) {
-    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref();
-    return () => clearTimeout(timer);
-  }
-};
-var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
-
-// src/store/store.ts
-class Store {
-  backend;
-  #caches = new Map;
-  #listeners = new Set;
-  #version;
-  #open = false;
-  #changed = false;
-  constructor(backend) {
-    this.backend = backend;
-  }
-  table(name, limit) {
-    const cache = this.#caches.get(name) ?? { rows: new Map, stale: true, revision: 0, unsaved: new Map };
-    this.#caches.set(name, cache);
-    const rows = () => this.#rows(name, cache);
-    const write = (key, value) => {
-      const existed = rows().delete(key);
-      if (value !== undefined)
-        rows().set(key, value);
-      else if (!existed)
-        return;
-      cache.unsaved.delete(key);
-      cache.unsaved.set(key, { table: name, key, value });
-      bound(cache.unsaved, 2 * limit);
-      cache.revision++;
-      this.#changed = true;
-    };
-    return {
-      get: (key) => rows().get(key),
-      values: () => [...rows().values()],
-      put: (key, value) => this.transaction(() => {
-        write(key, value);
-        for (const oldest of rows().keys()) {
-          if (rows().size <= limit)
-            break;
-          write(oldest, undefined);
-        }
-      }),
-      remove: (key) => this.transaction(() => write(key, undefined)),
-      get revision() {
-        return cache.revision;
-      }
-    };
-  }
-  transaction(work) {
-    if (this.#open)
-      return work();
-    const locked = this.backend.begin();
-    this.#open = true;
-    try {
-      this.refresh();
-      return work();
-    } finally {
-      const caches = [...this.#caches.values()];
-      if (locked && this.backend.commit(caches.flatMap((cache) => [...cache.unsaved.values()])))
-        for (const cache of caches)
-          cache.unsaved.clear();
-      this.#open = false;
-      this.#announce();
-    }
-  }
-  refresh() {
-    const version = this.backend.version();
-    if (version === undefined || version === this.#version)
-      return;
-    this.#version = version;
-    for (const cache of this.#caches.values()) {
-      cache.stale = true;
-      cache.revision++;
-    }
-    this.#changed = true;
-    if (!this.#open)
-      this.#announce();
-  }
-  onChange(listener) {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  }
-  #announce() {
-    if (!this.#changed)
-      return;
-    this.#changed = false;
-    for (const listener of this.#listeners)
-      listener();
-  }
-  #rows(name, cache) {
-    if (!cache.stale)
-      return cache.rows;
-    cache.stale = false;
-    const loaded = this.backend.load(name);
-    if (!loaded)
-      return cache.rows;
-    cache.rows = new Map(loaded);
-    for (const { key, value } of cache.unsaved.values()) {
-      cache.rows.delete(key);
-      if (value !== undefined)
-        cache.rows.set(key, value);
-    }
-    return cache.rows;
-  }
-}
-
-// src/routing/discovery.ts
+// src/admission/discovery.ts
 import * as v from "valibot";
 var PATIENCE_MS = 450;
 var FRESH_MS = 1e4;
@@ -1646,138 +1537,7 @@ async function ask(model) {
   return ollama.data && !swap.data ? OLLAMA : undefined;
 }
 
-// src/routing/health.ts
-var PROBE_CEILING_MS = 30 * 60000;
-var REPEAT_FLOOR_MS = 1000;
-var PROBE_LEASE_MS = 15 * 60000;
-
-class Health {
-  store;
-  clock;
-  random;
-  #table;
-  constructor(store, clock, random) {
-    this.store = store;
-    this.clock = clock;
-    this.random = random;
-    this.#table = store.table("cooldowns", 500);
-  }
-  get revision() {
-    return this.#table.revision;
-  }
-  obstacle(model, sessionID) {
-    const [longest] = this.#cooldowns(model).filter((cooldown) => this.#bars(cooldown, sessionID)).toSorted((a, b) => (b.until ?? Number.MAX_VALUE) - (a.until ?? Number.MAX_VALUE));
-    return longest && { kind: longest.kind, text: longest.text, until: longest.until, probeAt: longest.probeAt };
-  }
-  healthy(model) {
-    return this.#cooldowns(model).length === 0;
-  }
-  depart(model, sessionID, force) {
-    if (this.healthy(model))
-      return { ids: [] };
-    return this.store.transaction(() => {
-      const cooldowns = this.#cooldowns(model);
-      const open = cooldowns.filter((cooldown) => !this.#bars(cooldown, sessionID));
-      if (open.length < cooldowns.length && !force)
-        return;
-      const probe = { owner: this.store.backend.owner(), sessionID, at: this.clock.now() };
-      for (const cooldown of open)
-        this.#table.put(cooldown.key, { ...cooldown, probe });
-      return { ids: cooldowns.map((cooldown) => cooldown.id) };
-    });
-  }
-  answered(model, known) {
-    this.#settle(model, known, (cooldown) => this.#table.remove(cooldown.key));
-  }
-  abandoned(model, known, sessionID) {
-    this.#settle(model, known, ({ probe, ...cooldown }) => {
-      if (probe?.sessionID === sessionID)
-        this.#table.put(cooldown.key, cooldown);
-    });
-  }
-  failed(model, known, failure, cooldownMs, repeated) {
-    if (failure.scope === "request")
-      return;
-    this.store.transaction(() => {
-      const [account, own] = keysOf(model);
-      const key = failure.scope === "provider" ? account : own;
-      const before = this.#table.get(key);
-      const now = this.clock.now();
-      const together = before !== undefined && !known.ids.includes(before.id);
-      if (together && now + (failure.waitMs ?? 0) <= Math.max(now, before.probeAt, before.until ?? 0))
-        return;
-      const failedProbes = before ? before.failedProbes + (together ? 0 : 1) : 0;
-      const ceiling = Math.max(PROBE_CEILING_MS, cooldownMs);
-      const floor = failedProbes > 0 || repeated ? REPEAT_FLOOR_MS : 0;
-      const ordinary = Math.min(Math.max(cooldownMs, floor / 2) * 2 ** Math.min(failedProbes, 30), ceiling);
-      const stated = failure.waitMs ?? ordinary;
-      const wait = Math.max(failure.kind === "quota" ? Math.max(stated, ordinary) : stated, floor);
-      this.#table.put(key, {
-        key,
-        id: `${now}:${this.random()}`,
-        kind: failure.kind,
-        text: failure.text,
-        since: now,
-        until: failure.heals ? now + wait : undefined,
-        probeAt: now + Math.min(wait, ceiling),
-        failedProbes
-      });
-    });
-  }
-  lift(model) {
-    for (const key of keysOf(model))
-      this.#table.remove(key);
-  }
-  #settle(model, known, change) {
-    if (known.ids.length === 0)
-      return;
-    this.store.transaction(() => {
-      for (const cooldown of this.#cooldowns(model))
-        if (known.ids.includes(cooldown.id))
-          change(cooldown);
-    });
-  }
-  #cooldowns(model) {
-    return keysOf(model).flatMap((key) => this.#table.get(key) ?? []);
-  }
-  #bars({ since, probeAt, probe }, sessionID) {
-    const now = this.clock.now();
-    if (now < probeAt && since <= now + 1000)
-      return true;
-    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_LEASE_MS)
-      return false;
-    return this.store.backend.alive(probe.owner);
-  }
-}
-var keysOf = (model) => [accountOf(model), `${accountOf(model)}/${model.id}`];
-
-// src/routing/ledger.ts
-class Ledger {
-  store;
-  clock;
-  #days;
-  #seen = new Set;
-  constructor(store, clock) {
-    this.store = store;
-    this.clock = clock;
-    this.#days = store.table("spend", 31);
-  }
-  get today() {
-    return this.#days.get(this.#day()) ?? 0;
-  }
-  add(id, usd) {
-    if (!(usd > 0) || this.#seen.has(id))
-      return;
-    this.#seen.add(id);
-    bound(this.#seen, 1000);
-    this.store.transaction(() => this.#days.put(this.#day(), this.today + usd));
-  }
-  #day() {
-    return new Date(this.clock.now()).toDateString();
-  }
-}
-
-// src/routing/lending.ts
+// src/admission/lending.ts
 var SAMPLES = 16;
 var FEW = 4;
 var WORTHWHILE = 2;
@@ -1830,7 +1590,7 @@ class Lending {
 }
 var median = (values) => values.toSorted((a, b) => a - b)[values.length - 1 >> 1] ?? Infinity;
 
-// src/routing/servers.ts
+// src/admission/servers.ts
 var LIMIT_MS = 30 * 60000;
 var WARMTH_MS = 24 * 3600000;
 var TRIAL_MS = 5 * 60000;
@@ -1877,7 +1637,7 @@ class Servers {
   }
 }
 
-// src/routing/slots.ts
+// src/admission/slots.ts
 var PROMISE_MS = 30000;
 var ROLL_CALL_MS = 1000;
 
@@ -2049,6 +1809,239 @@ var standing = ({ sessionID, owner, pool, order, started }) => ({
   order,
   started
 });
+
+// src/state/store.ts
+class Store {
+  backend;
+  #caches = new Map;
+  #listeners = new Set;
+  #version;
+  #open = false;
+  #changed = false;
+  constructor(backend) {
+    this.backend = backend;
+  }
+  table(name, limit) {
+    const cache = this.#caches.get(name) ?? { rows: new Map, stale: true, revision: 0, unsaved: new Map };
+    this.#caches.set(name, cache);
+    const rows = () => this.#rows(name, cache);
+    const write = (key, value) => {
+      const existed = rows().delete(key);
+      if (value !== undefined)
+        rows().set(key, value);
+      else if (!existed)
+        return;
+      cache.unsaved.delete(key);
+      cache.unsaved.set(key, { table: name, key, value });
+      bound(cache.unsaved, 2 * limit);
+      cache.revision++;
+      this.#changed = true;
+    };
+    return {
+      get: (key) => rows().get(key),
+      values: () => [...rows().values()],
+      put: (key, value) => this.transaction(() => {
+        write(key, value);
+        for (const oldest of rows().keys()) {
+          if (rows().size <= limit)
+            break;
+          write(oldest, undefined);
+        }
+      }),
+      remove: (key) => this.transaction(() => write(key, undefined)),
+      get revision() {
+        return cache.revision;
+      }
+    };
+  }
+  transaction(work) {
+    if (this.#open)
+      return work();
+    const locked = this.backend.begin();
+    this.#open = true;
+    try {
+      this.refresh();
+      return work();
+    } finally {
+      const caches = [...this.#caches.values()];
+      if (locked && this.backend.commit(caches.flatMap((cache) => [...cache.unsaved.values()])))
+        for (const cache of caches)
+          cache.unsaved.clear();
+      this.#open = false;
+      this.#announce();
+    }
+  }
+  refresh() {
+    const version = this.backend.version();
+    if (version === undefined || version === this.#version)
+      return;
+    this.#version = version;
+    for (const cache of this.#caches.values()) {
+      cache.stale = true;
+      cache.revision++;
+    }
+    this.#changed = true;
+    if (!this.#open)
+      this.#announce();
+  }
+  onChange(listener) {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+  #announce() {
+    if (!this.#changed)
+      return;
+    this.#changed = false;
+    for (const listener of this.#listeners)
+      listener();
+  }
+  #rows(name, cache) {
+    if (!cache.stale)
+      return cache.rows;
+    cache.stale = false;
+    const loaded = this.backend.load(name);
+    if (!loaded)
+      return cache.rows;
+    cache.rows = new Map(loaded);
+    for (const { key, value } of cache.unsaved.values()) {
+      cache.rows.delete(key);
+      if (value !== undefined)
+        cache.rows.set(key, value);
+    }
+    return cache.rows;
+  }
+}
+
+// src/routing/health.ts
+var PROBE_CEILING_MS = 30 * 60000;
+var REPEAT_FLOOR_MS = 1000;
+var PROBE_LEASE_MS = 15 * 60000;
+
+class Health {
+  store;
+  clock;
+  random;
+  #table;
+  constructor(store, clock, random) {
+    this.store = store;
+    this.clock = clock;
+    this.random = random;
+    this.#table = store.table("cooldowns", 500);
+  }
+  get revision() {
+    return this.#table.revision;
+  }
+  obstacle(model, sessionID) {
+    const [longest] = this.#cooldowns(model).filter((cooldown) => this.#bars(cooldown, sessionID)).toSorted((a, b) => (b.until ?? Number.MAX_VALUE) - (a.until ?? Number.MAX_VALUE));
+    return longest && { kind: longest.kind, text: longest.text, until: longest.until, probeAt: longest.probeAt };
+  }
+  healthy(model) {
+    return this.#cooldowns(model).length === 0;
+  }
+  depart(model, sessionID, force) {
+    if (this.healthy(model))
+      return { ids: [] };
+    return this.store.transaction(() => {
+      const cooldowns = this.#cooldowns(model);
+      const open = cooldowns.filter((cooldown) => !this.#bars(cooldown, sessionID));
+      if (open.length < cooldowns.length && !force)
+        return;
+      const probe = { owner: this.store.backend.owner(), sessionID, at: this.clock.now() };
+      for (const cooldown of open)
+        this.#table.put(cooldown.key, { ...cooldown, probe });
+      return { ids: cooldowns.map((cooldown) => cooldown.id) };
+    });
+  }
+  answered(model, known) {
+    this.#settle(model, known, (cooldown) => this.#table.remove(cooldown.key));
+  }
+  abandoned(model, known, sessionID) {
+    this.#settle(model, known, ({ probe, ...cooldown }) => {
+      if (probe?.sessionID === sessionID)
+        this.#table.put(cooldown.key, cooldown);
+    });
+  }
+  failed(model, known, failure, cooldownMs, repeated) {
+    if (failure.scope === "request")
+      return;
+    this.store.transaction(() => {
+      const [account, own] = keysOf(model);
+      const key = failure.scope === "provider" ? account : own;
+      const before = this.#table.get(key);
+      const now = this.clock.now();
+      const together = before !== undefined && !known.ids.includes(before.id);
+      if (together && now + (failure.waitMs ?? 0) <= Math.max(now, before.probeAt, before.until ?? 0))
+        return;
+      const failedProbes = before ? before.failedProbes + (together ? 0 : 1) : 0;
+      const ceiling = Math.max(PROBE_CEILING_MS, cooldownMs);
+      const floor = failedProbes > 0 || repeated ? REPEAT_FLOOR_MS : 0;
+      const ordinary = Math.min(Math.max(cooldownMs, floor / 2) * 2 ** Math.min(failedProbes, 30), ceiling);
+      const stated = failure.waitMs ?? ordinary;
+      const wait = Math.max(failure.kind === "quota" ? Math.max(stated, ordinary) : stated, floor);
+      this.#table.put(key, {
+        key,
+        id: `${now}:${this.random()}`,
+        kind: failure.kind,
+        text: failure.text,
+        since: now,
+        until: failure.heals ? now + wait : undefined,
+        probeAt: now + Math.min(wait, ceiling),
+        failedProbes
+      });
+    });
+  }
+  lift(model) {
+    for (const key of keysOf(model))
+      this.#table.remove(key);
+  }
+  #settle(model, known, change) {
+    if (known.ids.length === 0)
+      return;
+    this.store.transaction(() => {
+      for (const cooldown of this.#cooldowns(model))
+        if (known.ids.includes(cooldown.id))
+          change(cooldown);
+    });
+  }
+  #cooldowns(model) {
+    return keysOf(model).flatMap((key) => this.#table.get(key) ?? []);
+  }
+  #bars({ since, probeAt, probe }, sessionID) {
+    const now = this.clock.now();
+    if (now < probeAt && since <= now + 1000)
+      return true;
+    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_LEASE_MS)
+      return false;
+    return this.store.backend.alive(probe.owner);
+  }
+}
+var keysOf = (model) => [accountOf(model), `${accountOf(model)}/${model.id}`];
+
+// src/routing/ledger.ts
+class Ledger {
+  store;
+  clock;
+  #days;
+  #seen = new Set;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#days = store.table("spend", 31);
+  }
+  get today() {
+    return this.#days.get(this.#day()) ?? 0;
+  }
+  add(id, usd) {
+    if (!(usd > 0) || this.#seen.has(id))
+      return;
+    this.#seen.add(id);
+    bound(this.#seen, 1000);
+    this.store.transaction(() => this.#days.put(this.#day(), this.today + usd));
+  }
+  #day() {
+    return new Date(this.clock.now()).toDateString();
+  }
+}
 
 // src/routing/waiters.ts
 var POLL_MS = 25;
@@ -2396,7 +2389,7 @@ function readRoute(raw, path, report, outer) {
   return [{ ...values, local_only: true }];
 }
 
-// src/options/saved.ts
+// src/engine/settings.ts
 var SETTINGS = ["cap", "reroute_model", "extra_cloud_providers", "debug", "fallback_models"];
 
 class Settings {
@@ -2433,22 +2426,7 @@ class Settings {
   }
 }
 
-// src/options/routes.ts
-var matcherOf = oncePer((patterns) => globs()(patterns, { bash: true, nocase: true, dot: true }));
-var matches2 = (patterns, text) => !patterns || text !== undefined && matcherOf(patterns)(text);
-function applyRoutes(options, agent, chosen) {
-  const route = options.routes.find((route) => matches2(route.agent, agent) && matches2(route.model, nameOf(chosen)));
-  if (!route)
-    return options;
-  return {
-    ...options,
-    fallback_models: route.fallback_models ?? options.fallback_models,
-    reroute_model: route.reroute_model ?? options.reroute_model,
-    local_only: options.local_only || route.local_only === true
-  };
-}
-
-// src/routing/fit.ts
+// src/core/fit.ts
 var CHARACTERS_PER_TOKEN = 4;
 var TOKENS_PER_FILE = 1500;
 var BOOKKEEPING = new Set([
@@ -2493,6 +2471,21 @@ function misfit(model, needs) {
     return `cannot read ${missing} input`;
   const room = Math.min(model.output || 4096, 32000, model.context / 4);
   return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined;
+}
+
+// src/options/routes.ts
+var matcherOf = oncePer((patterns) => globs()(patterns, { bash: true, nocase: true, dot: true }));
+var matches2 = (patterns, text) => !patterns || text !== undefined && matcherOf(patterns)(text);
+function applyRoutes(options, agent, chosen) {
+  const route = options.routes.find((route) => matches2(route.agent, agent) && matches2(route.model, nameOf(chosen)));
+  if (!route)
+    return options;
+  return {
+    ...options,
+    fallback_models: route.fallback_models ?? options.fallback_models,
+    reroute_model: route.reroute_model ?? options.reroute_model,
+    local_only: options.local_only || route.local_only === true
+  };
 }
 
 // src/routing/choice.ts
@@ -2594,6 +2587,17 @@ var distinct2 = (refs) => {
   const seen = new Set;
   return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
 };
+
+// src/support/clock.ts
+var systemClock = {
+  now: () => Date.now(),
+  uptime: () => performance.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref();
+    return () => clearTimeout(timer);
+  }
+};
+var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
 
 // src/routing/inventory.ts
 var FORMER_LISTS = 3;
@@ -3553,7 +3557,7 @@ function nextRequest(turn, { compaction, history }, at) {
   Object.assign(turn, { flight: undefined, verdict: undefined });
 }
 
-// src/store/state-file.ts
+// src/state/state-file.ts
 import {
   accessSync,
   chmodSync,
@@ -3570,10 +3574,10 @@ import { homedir } from "node:os";
 import { isAbsolute, join as join2 } from "node:path";
 import { connect as connect2 } from "#sqlite";
 
-// src/store/connection.ts
+// src/state/connection.ts
 var isBusy = (error) => error instanceof Error && /is locked/.test(error.message);
 
-// src/store/owners.ts
+// src/state/owners.ts
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "#sqlite";
@@ -3625,7 +3629,7 @@ class Owners {
   }
 }
 
-// src/store/state-file.ts
+// src/state/state-file.ts
 var FORMAT = 1;
 var BUSY_MS = 500;
 function stateDirectory() {
@@ -3895,7 +3899,7 @@ function isHealthy({ catalog, machine }, ref) {
   return !model || machine.health.healthy(model);
 }
 
-// src/failure/aws-events.ts
+// src/wire/aws-events.ts
 import { crc32 } from "node:zlib";
 var AWS_EVENTS = "application/vnd.amazon.eventstream";
 var STRING = 7;
@@ -3955,7 +3959,7 @@ function eventOfFrame({ buffer, byteOffset, length }) {
   return JSON.stringify({ error: { type, message: header(":error-message") ?? payload } });
 }
 
-// src/hosts/canned.ts
+// src/wire/answer.ts
 var chunk = (content, finish_reason) => ({
   ...{ id: "0", created: 0, model: "" },
   choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
@@ -4040,7 +4044,7 @@ var cannedReply = (url, text) => replyTo(url)?.(text);
 var unknownFinish = (url) => CHAT.test(pathOf(url)) ? frame(chunk("", "unknown")) : "";
 var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
 
-// src/hosts/text.ts
+// src/wire/text.ts
 import zlib from "node:zlib";
 function textOf(value) {
   if (typeof value === "string")
@@ -4061,10 +4065,10 @@ async function lastMessageText(sent) {
   return textOf((messages ?? input ?? contents ?? prompt)?.at(-1));
 }
 
-// src/failure/reply.ts
+// src/wire/reply.ts
 import { createParser } from "eventsource-parser";
 
-// src/failure/protocols.ts
+// src/wire/protocols.ts
 var fields = (value) => typeof value === "object" && value !== null ? value : {};
 var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
 var count2 = (value) => typeof value === "number" ? value : undefined;
@@ -4199,7 +4203,7 @@ function gateway(type, event) {
   };
 }
 
-// src/failure/wire.ts
+// src/wire/events.ts
 var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
 var MORE_THAN_TEXT = /"(?:error|response|interaction)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
 var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
@@ -4242,7 +4246,7 @@ function parse(data) {
   }
 }
 
-// src/failure/reply.ts
+// src/wire/reply.ts
 class Reply {
   listener;
   heard;
@@ -4330,7 +4334,7 @@ class Reply {
 }
 var EMPTY = { observed: "unreachable", error: "The reply was empty" };
 
-// src/hosts/response.ts
+// src/wire/watch.ts
 var ERROR_BODY_MS = 1000;
 async function readError(response, clock) {
   const chunks = [];
@@ -4358,13 +4362,13 @@ async function readError(response, clock) {
     response: new Response(body || null, { status, statusText, headers })
   };
 }
-function stallTimer({ flight, clock, fault }, stalled) {
-  const limit = flight.stallMs;
+function stallTimer({ attempt, clock, fault }, stalled) {
+  const limit = attempt.stallMs;
   let last = clock.uptime();
   const check = () => {
     const left = last + limit - clock.uptime();
     try {
-      if (left <= 0 && flight.mayEndForStall())
+      if (left <= 0 && attempt.mayEndForStall())
         stalled({ observed: "stall", error: `Silent for ${duration(limit)}` });
       else
         cancel = clock.after(left > 0 ? left : Math.min(limit, 1000), check);
@@ -4386,7 +4390,7 @@ function watch(response, watcher) {
     return response;
   const framed = response.headers.get("content-type")?.startsWith(AWS_EVENTS);
   const reader = framed ? frameReader(bytes) : bytes;
-  const { flight } = watcher;
+  const { attempt } = watcher;
   let stall;
   const timer = stallTimer(watcher, (evidence) => {
     stall = evidence;
@@ -4396,7 +4400,7 @@ function watch(response, watcher) {
     timer.stop();
     reader.cancel().catch(() => {});
   };
-  const reply = new Reply(flight, timer.heard);
+  const reply = new Reply(attempt, timer.heard);
   const read = (chunk) => framed ? reply.event(eventOfFrame(chunk)) : reply.read(chunk);
   const safely = (work) => {
     try {
@@ -4435,7 +4439,7 @@ function watch(response, watcher) {
       return controller.enqueue(value);
     }
     timer.stop();
-    safely(() => flight.end(!reported));
+    safely(() => attempt.end(!reported));
     if (broken && !reply.whole)
       return controller.error(chunk.error);
     if (stall && !reply.whole)
@@ -4445,7 +4449,7 @@ function watch(response, watcher) {
   const cancel = () => {
     cancelled = true;
     release();
-    safely(() => flight.end(reply.whole));
+    safely(() => attempt.end(reply.whole));
   };
   const { status, statusText, headers } = response;
   return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), { status, statusText, headers });
@@ -4470,4 +4474,4 @@ async function summarize(router, sessionID, place, ask) {
   }
 }
 
-export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, point, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, SENT_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, point, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, SETTINGS, systemClock, mayEndForStall, CLOUD_STALL_MS, SENT_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

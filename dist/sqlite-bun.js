@@ -1,4 +1,4 @@
-// src/store/sqlite-bun.ts
+// src/state/sqlite-bun.ts
 import { Database } from "bun:sqlite";
 var connect = (path) => new Database(path);
 export {

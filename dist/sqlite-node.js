@@ -1,4 +1,4 @@
-// src/store/sqlite-node.ts
+// src/state/sqlite-node.ts
 import { DatabaseSync } from "node:sqlite";
 var connect = (path) => new DatabaseSync(path);
 export {

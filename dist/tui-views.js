@@ -24,6 +24,14 @@ var nameOf = (ref) => `${ref.providerID}/${ref.id}`;
 var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(ref);
 var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
 
+// src/support/duration.ts
+function duration(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
+  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
+  return small ? `${large} ${small}` : large;
+}
+
 // src/routing/explain.ts
 var LABELS = {
   rate_limit: "rate limit",
@@ -43,12 +51,6 @@ var LABELS = {
   unfit: "does not fit",
   full: "no free slot"
 };
-function duration(ms) {
-  const seconds = Math.max(0, Math.ceil(ms / 1000));
-  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
-  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
-  return small ? `${large} ${small}` : large;
-}
 var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
 function explainReason(reason, now) {
   if (now === undefined)
@@ -79,7 +81,7 @@ import { createElement as _$createElement } from "@opentui/solid";
 import { createComponent as _$createComponent } from "@opentui/solid";
 import { Show } from "solid-js";
 
-// src/failure/redact.ts
+// src/support/redact.ts
 var MAX_READ = 4096;
 var HIDDEN = "[redacted]";
 var ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*|\x1b[ -/]*[0-~]/g;

@@ -246,7 +246,7 @@ class Steps {
     });
     const answer = async (evidence) => carryOut(await fail(evidence) ?? stay());
     const watcher = {
-      flight: outcome,
+      attempt: outcome,
       clock: systemClock,
       fault: (error) => this.router.project.journal.fault("a stream", error),
       failed: guard(this.router, "a stream", async (evidence) => this.#endStream(step, call, await fail(evidence) ?? stay(), evidence))

@@ -20,8 +20,8 @@ import {
   control,
   retry,
   classify,
-  systemClock,
   SETTINGS,
+  systemClock,
   mayEndForStall,
   CLOUD_STALL_MS,
   TAG,
@@ -408,7 +408,7 @@ class Requests {
     };
     const fault = (error) => this.router.project.journal.fault("a stream", error);
     e.response = watch(e.response, {
-      flight,
+      attempt: flight,
       clock: systemClock,
       failed: guard(this.router, "a stream", failed),
       fault
@@ -688,7 +688,7 @@ function singleRequestHooks(ctx, sessionID, failed) {
       };
       if (!e.response.ok)
         throw await end((await readError(e.response, systemClock)).evidence);
-      e.response = watch(e.response, { flight: UNHEEDED, clock: systemClock, failed: end, fault() {} });
+      e.response = watch(e.response, { attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} });
     }),
     on("experimental.ws.receive", (e) => {
       const evidence = socket.event(e.frame);

@@ -11,8 +11,8 @@ const SERVER_FILES = [
   "server-effect.ts",
   "hosts/v1.ts",
   "hosts/v2.ts",
-  "store/sqlite-bun.ts",
-  "store/sqlite-node.ts",
+  "state/sqlite-bun.ts",
+  "state/sqlite-node.ts",
 ]
 
 /** Bun would follow the `paths` in tsconfig.json and inline its own driver, which Node cannot load. */

@@ -1,5 +1,5 @@
+import type { Setting } from "./engine/settings"
 import type { Ref } from "./options/ref"
-import type { Setting } from "./options/saved"
 import type { ChainView, CheckRow, ModelsView, Subject } from "./routing/chain-view"
 import type { Notice } from "./routing/journal"
 import type { Snapshot } from "./routing/snapshot"

@@ -1,4 +1,4 @@
-import type { Clock } from "../../src/routing/clock"
+import type { Clock } from "../../src/support/clock"
 import { mean } from "../report"
 import { LocalServer, type ServerSettings } from "./local-server"
 

@@ -1,4 +1,4 @@
-import type { Clock } from "../../src/routing/clock"
+import type { Clock } from "../../src/support/clock"
 
 /** Fitted to a real llama.cpp with no gate and with a lifetime cap: see the calibration section. */
 const PROMPT_MS_PER_TOKEN = 1000 / 5900

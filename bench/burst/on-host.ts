@@ -1,4 +1,4 @@
-import { systemClock } from "../../src/routing/clock"
+import { systemClock } from "../../src/support/clock"
 import { delegating, jobs } from "../../test/e2e/setup"
 import { type Host, type ModelRequest, type Script, shell, type Version } from "../../test/rig"
 import { chat } from "../../test/rig/wires/chat"

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "bun:test"
 import fc from "fast-check"
+import { DEFAULT_STATUSES, KINDS } from "../options/kinds"
 import { classify } from "./classify"
-import { DEFAULT_STATUSES, type Evidence, type Failure, type FailurePolicy, KINDS, MAX_BODY } from "./failure"
+import { type Evidence, type Failure, type FailurePolicy, MAX_BODY } from "./failure"
 import { MAX_WAIT_MS } from "./wait"
 
 const NOW = Date.parse("2030-03-01T12:00:00Z")

@@ -1,17 +1,4 @@
-export const KINDS = [
-  "rate_limit",
-  "overloaded",
-  "stall",
-  "model_unavailable",
-  "quota",
-  "auth",
-  "unreachable",
-  "context_overflow",
-  "content_policy",
-  "bad_request",
-] as const
-
-export type Kind = (typeof KINDS)[number]
+import type { Kind } from "../options/kinds"
 
 /** No more of an error body than this is ever read. */
 export const MAX_BODY = 64 * 1024
@@ -55,5 +42,3 @@ export type FailurePolicy = {
   /** Sources of valid regular expressions. */
   retry_on_patterns: readonly string[]
 }
-
-export const DEFAULT_STATUSES = [429, 500, 502, 503, 504]

@@ -1,4 +1,5 @@
-import { DEFAULT_STATUSES, type Evidence } from "./failure"
+import { DEFAULT_STATUSES } from "../options/kinds"
+import type { Evidence } from "./failure"
 import type { Report } from "./report"
 import { BLAMES_REQUEST, BLAMES_SERVER, BY_STATUS, ONE_MODEL, ONE_RIGHT, RELAYED, RULES, type Verdict } from "./rules"
 

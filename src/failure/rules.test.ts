@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test"
+import { DEFAULT_STATUSES, type Kind } from "../options/kinds"
 import { classify } from "./classify"
-import { DEFAULT_STATUSES, type Failure, type Kind } from "./failure"
+import type { Failure } from "./failure"
 import { read } from "./report"
 import { RULES } from "./rules"
 

@@ -1,4 +1,4 @@
-import type { Kind } from "./failure"
+import type { Kind } from "../options/kinds"
 import type { Report } from "./report"
 
 export type Verdict = {

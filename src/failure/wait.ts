@@ -1,4 +1,4 @@
-import { parseDuration } from "../libraries"
+import { parseDuration } from "../support/libraries"
 import type { Report } from "./report"
 import type { Field } from "./scan"
 

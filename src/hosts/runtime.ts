@@ -1,10 +1,10 @@
 import { rehearse } from "../failure/classify"
-import { once } from "../once"
-import { systemClock } from "../routing/clock"
 import { Machine } from "../routing/machine"
 import { type Host, Project } from "../routing/project"
 import { Router } from "../routing/router"
-import { StateFile, stateDirectory } from "../store/state-file"
+import { StateFile, stateDirectory } from "../state/state-file"
+import { systemClock } from "../support/clock"
+import { once } from "../support/once"
 
 /** A reload cleans the old instance up before it sets the new one up, and must not pass for a removal. */
 const GRACE_MS = 2000

@@ -1,4 +1,4 @@
-import { spelling } from "../libraries"
+import { spelling } from "../support/libraries"
 
 /** The candidate that `text` is most likely a misspelling of, if any is close. */
 export function nearest(text: string, candidates: string[]): string | undefined {

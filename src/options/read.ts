@@ -1,5 +1,5 @@
 import { safeParse } from "valibot"
-import { printable, redact } from "../failure/redact"
+import { printable, redact } from "../support/redact"
 import { didYouMean, nearest } from "./nearest"
 import { DEFAULTS, FIELDS, type Field, MAX_ITEMS, type Options, ROUTE_FIELDS, type Route, type Value } from "./schema"
 

@@ -1,5 +1,5 @@
-import { globs } from "../libraries"
-import { oncePer } from "../once"
+import { globs } from "../support/libraries"
+import { oncePer } from "../support/once"
 import { nameOf, type Ref } from "./ref"
 import type { Options } from "./schema"
 

@@ -1,6 +1,6 @@
 import * as v from "valibot"
-import { DEFAULT_STATUSES, KINDS, type Kind } from "../failure/failure"
-import { parseDuration } from "../libraries"
+import { parseDuration } from "../support/libraries"
+import { DEFAULT_STATUSES, KINDS, type Kind } from "./kinds"
 
 export const MAX_ITEMS = 1000
 

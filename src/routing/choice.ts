@@ -1,10 +1,10 @@
+import { type Catalog, type Model, priceOf } from "../core/catalog"
+import { measure, misfit, type Needs } from "../core/fit"
+import { isLocal, isPrivate } from "../core/locality"
 import { nameOf, type Ref, sameModel } from "../options/ref"
 import { applyRoutes } from "../options/routes"
 import type { Options } from "../options/schema"
-import { type Catalog, type Model, priceOf } from "./catalog"
 import type { Reason } from "./decision"
-import { measure, misfit, type Needs } from "./fit"
-import { isLocal, isPrivate } from "./locality"
 import type { Machine } from "./machine"
 import { currentOf, type Session } from "./session"
 

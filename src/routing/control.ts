@@ -1,5 +1,5 @@
-import { printable } from "../failure/redact"
 import { nameOf } from "../options/ref"
+import { printable } from "../support/redact"
 import { lookUp } from "./lookup"
 import type { Project } from "./project"
 import { retryChosen } from "./selection"

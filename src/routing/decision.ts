@@ -1,4 +1,4 @@
-import type { Kind } from "../failure/failure"
+import type { Kind } from "../options/kinds"
 import type { Ref } from "../options/ref"
 
 /** Why a model cannot take work. */

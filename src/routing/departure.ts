@@ -1,5 +1,5 @@
+import { accountOf, type Model } from "../core/catalog"
 import { nameOf, type Ref, sameModel } from "../options/ref"
-import { accountOf, type Model } from "./catalog"
 import type { Choice } from "./choice"
 import { type Decision, stay, type Wait } from "./decision"
 import { atRequest } from "./failover"

@@ -1,9 +1,9 @@
+import type { Pool } from "../admission/queue"
 import { type Ref, sameModel } from "../options/ref"
 import type { Choice } from "./choice"
 import { type Decision, stay } from "./decision"
 import { denial } from "./explain"
 import { hasRoom, poolOf } from "./pools"
-import type { Pool } from "./queue"
 import { currentOf, type Turn } from "./session"
 
 /** The subagent stays in line. After `ms`, if given, overflow has another answer. */

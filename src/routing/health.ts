@@ -1,7 +1,8 @@
-import type { Failure, Kind } from "../failure/failure"
-import type { Store, Table } from "../store/store"
-import { accountOf, type Model } from "./catalog"
-import type { Clock } from "./clock"
+import { accountOf, type Model } from "../core/catalog"
+import type { Failure } from "../failure/failure"
+import type { Kind } from "../options/kinds"
+import type { Store, Table } from "../state/store"
+import type { Clock } from "../support/clock"
 import type { Reason } from "./decision"
 
 /** Long limits often lift early. */

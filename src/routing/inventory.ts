@@ -1,6 +1,6 @@
+import { Catalog, type Model } from "../core/catalog"
 import type { Ref } from "../options/ref"
-import { Catalog, type Model } from "./catalog"
-import { type Clock, follows } from "./clock"
+import { type Clock, follows } from "../support/clock"
 
 const FORMER_LISTS = 3
 /** Long enough for a reload that has taken the providers away to reach this plugin too. */

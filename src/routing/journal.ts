@@ -1,6 +1,6 @@
-import { printable, redact } from "../failure/redact"
 import { nameOf, type Ref } from "../options/ref"
 import type { Options } from "../options/schema"
+import { printable, redact } from "../support/redact"
 import type { Action, Move } from "./decision"
 import { explain } from "./explain"
 import type { Machine } from "./machine"

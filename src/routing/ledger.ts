@@ -1,6 +1,6 @@
-import { bound } from "../store/bounded"
-import type { Store, Table } from "../store/store"
-import type { Clock } from "./clock"
+import type { Store, Table } from "../state/store"
+import { bound } from "../support/bounded"
+import type { Clock } from "../support/clock"
 
 /** What moved work has cost on this machine, by local calendar day. */
 export class Ledger {

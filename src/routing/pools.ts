@@ -1,8 +1,8 @@
+import type { Pool } from "../admission/queue"
+import { type Model, serverOf } from "../core/catalog"
+import { isLocal } from "../core/locality"
 import { nameOf, type Ref } from "../options/ref"
-import { type Model, serverOf } from "./catalog"
 import type { Choice } from "./choice"
-import { isLocal } from "./locality"
-import type { Pool } from "./queue"
 
 /** With `"cap": "off"` subagents still hold slots, so that other projects' caps count them. */
 export const UNLIMITED = 1e9

@@ -1,9 +1,9 @@
+import type { Catalog } from "../core/catalog"
 import { slowPatterns } from "../failure/patterns"
-import { printable } from "../failure/redact"
 import { didYouMean, nearest } from "../options/nearest"
 import { nameOf, parseRef } from "../options/ref"
 import type { Options, Route } from "../options/schema"
-import type { Catalog } from "./catalog"
+import { printable } from "../support/redact"
 
 const MAX_PROBLEMS = 20
 const PREDECESSORS = ["opencode-gate", "opencode-model-fallback"]

@@ -1,6 +1,6 @@
 import type { Evidence } from "../failure/failure"
 import { type Ref, sameModel } from "../options/ref"
-import { follows } from "./clock"
+import { follows } from "../support/clock"
 import { type Decision, isStop, type Stop, stay } from "./decision"
 import { depart, type Request } from "./departure"
 import { atChange, atPrompt } from "./failover"

@@ -1,10 +1,10 @@
+import type { Cache } from "../admission/lending"
+import type { Needs } from "../core/fit"
 import type { Ref } from "../options/ref"
-import { renew } from "../store/bounded"
-import type { Store, Table } from "../store/store"
+import type { Store, Table } from "../state/store"
+import { renew } from "../support/bounded"
 import type { Cause, Decision, Move, Reason, Wait } from "./decision"
-import type { Needs } from "./fit"
 import type { Flight } from "./flight"
-import type { Cache } from "./lending"
 
 const MAX_SESSIONS = 1000
 

@@ -1,10 +1,10 @@
+import { holdsSlot, inLine } from "../admission/queue"
+import type { Setting } from "../engine/settings"
 import type { Ref } from "../options/ref"
-import type { Setting } from "../options/saved"
 import type { Options } from "../options/schema"
 import type { Entry, Reason, Wait } from "./decision"
 import { UNLIMITED } from "./pools"
 import type { Project } from "./project"
-import { holdsSlot, inLine } from "./queue"
 import type { Session } from "./session"
 
 const RECENT_OVERFLOW = 30

@@ -1,4 +1,4 @@
-import type { Clock } from "./clock"
+import type { Clock } from "../support/clock"
 
 /** How soon a change by another process reaches a waiter. */
 const POLL_MS = 25

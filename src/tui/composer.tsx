@@ -1,6 +1,7 @@
 import { type JSX, useTerminalDimensions } from "@opentui/solid"
 import { createMemo, Show } from "solid-js"
-import { duration, label } from "../routing/explain"
+import { label } from "../routing/explain"
+import { duration } from "../support/duration"
 import { Counters } from "./counters"
 import type { App } from "./link"
 import { Measured } from "./measured"

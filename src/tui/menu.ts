@@ -1,6 +1,6 @@
 import type { RGBA } from "@opentui/core"
-import { printable } from "../failure/redact"
-import type { Setting } from "../options/saved"
+import type { Setting } from "../engine/settings"
+import { printable } from "../support/redact"
 import type { App } from "./link"
 import { clip, columns } from "./text"
 

@@ -1,5 +1,5 @@
 import { createEffect, onCleanup, untrack } from "solid-js"
-import { printable } from "../failure/redact"
+import { printable } from "../support/redact"
 import type { App, Context } from "./link"
 
 const PROBLEMS_PER_TOAST = 3

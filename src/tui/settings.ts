@@ -1,5 +1,5 @@
-import { printable } from "../failure/redact"
-import type { Setting } from "../options/saved"
+import type { Setting } from "../engine/settings"
+import { printable } from "../support/redact"
 import { type App, subjectOf } from "./link"
 import { browse, type Item, pick, problemItems, type Step, save } from "./menu"
 import { modelItem } from "./models"

@@ -1,8 +1,9 @@
-import { printable } from "../failure/redact"
 import { nameOf, type Ref } from "../options/ref"
 import type { Reason } from "../routing/decision"
-import { duration, explainReason } from "../routing/explain"
+import { explainReason } from "../routing/explain"
 import type { GateCounts } from "../routing/snapshot"
+import { duration } from "../support/duration"
+import { printable } from "../support/redact"
 import { nowFor } from "./now"
 
 const graphemes = new Intl.Segmenter()

@@ -1,4 +1,4 @@
-import type { Clock } from "../../src/routing/clock"
+import type { Clock } from "../../src/support/clock"
 
 /** Lets every promise that can settle do so. */
 export const settle = () => new Promise((resolve) => setImmediate(resolve))

@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite"
 import { expect, test } from "bun:test"
 import { join } from "node:path"
 import { snapshot } from "../../src/routing/snapshot"
-import { StateFile } from "../../src/store/state-file"
+import { StateFile } from "../../src/state/state-file"
 import { tempDirectory } from "../rig/janitor"
 import { model, world } from "./world"
 

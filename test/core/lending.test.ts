@@ -2,8 +2,8 @@ import { describe, expect, test } from "bun:test"
 import { every, leastTokens, quick, type Workload, workload } from "../../bench/burst/burst"
 import { TOOLS } from "../../bench/burst/cases"
 import { overSeeds } from "../../bench/burst/on-core"
-import type { Usage } from "../../src/failure/protocols"
-import { Lending } from "../../src/routing/lending"
+import { Lending } from "../../src/admission/lending"
+import type { Usage } from "../../src/wire/protocols"
 import { world } from "./world"
 
 describe.each([true, false])("bursts, where reporting cached tokens is %p", (reportsCached) => {

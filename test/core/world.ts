@@ -1,12 +1,12 @@
+import type { Model } from "../../src/core/catalog"
 import type { Evidence } from "../../src/failure/failure"
 import { formatRef, nameOf, parseRef, type Ref } from "../../src/options/ref"
-import type { Model } from "../../src/routing/catalog"
 import type { Flight } from "../../src/routing/flight"
 import type { Notice } from "../../src/routing/journal"
 import { Machine } from "../../src/routing/machine"
 import { type Host, Project } from "../../src/routing/project"
 import { Router } from "../../src/routing/router"
-import type { Backend } from "../../src/store/store"
+import type { Backend } from "../../src/state/store"
 import { FakeClock } from "./clock"
 
 export function model(name: string, more: Partial<Model> = {}): Model {

@@ -1,4 +1,4 @@
-import { AWS_EVENTS, awsFrame } from "../../src/failure/aws-events"
+import { AWS_EVENTS, awsFrame } from "../../src/wire/aws-events"
 import type { Version } from "../rig"
 
 /** A provider protocol that the mock does not speak, as the hosts' own readers of it expect it. */

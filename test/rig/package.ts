@@ -3,7 +3,7 @@ import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import manifest from "../../package.json"
 import { bundle } from "../../scripts/bundle"
-import { once } from "../../src/once"
+import { once } from "../../src/support/once"
 import { tempDirectory } from "./janitor"
 import { type Env, launch } from "./process"
 

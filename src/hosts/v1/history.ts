@@ -1,5 +1,5 @@
-import { oncePer } from "../../once"
 import type { Session } from "../../routing/session"
+import { oncePer } from "../../support/once"
 import type { Stored } from "./host"
 
 const droppedFrom = oncePer((_: Session) => new Set<string>())

@@ -1,8 +1,8 @@
 import type { PluginInput } from "@opencode-ai/plugin"
+import type { Model } from "../../core/catalog"
 import type { Ref } from "../../options/ref"
-import type { Model } from "../../routing/catalog"
-import { systemClock } from "../../routing/clock"
 import type { Host } from "../../routing/project"
+import { systemClock } from "../../support/clock"
 import { SENT_MS } from "../runtime"
 import { type Tokens, tokensUsed, toRef, windowOf } from "../translate"
 

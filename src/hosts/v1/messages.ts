@@ -1,7 +1,7 @@
-import { once } from "../../once"
 import { type Ref, sameModel } from "../../options/ref"
 import type { Router } from "../../routing/router"
 import type { Place } from "../../routing/selection"
+import { once } from "../../support/once"
 import { type Client, data, fromRef, type Message, refOf, type Stored } from "./host"
 
 /** `/undo` cannot get past a message with no parts. Neither the model nor the user sees this one. */

@@ -1,14 +1,14 @@
 import type { Evidence } from "../../failure/failure"
 import type { Ref } from "../../options/ref"
-import { systemClock } from "../../routing/clock"
 import { type Decision, isStop, stay } from "../../routing/decision"
 import type { Flight } from "../../routing/flight"
 import type { Router } from "../../routing/router"
-import { canAnswer, cannedReply, eventStream, plainError, unknownFinish } from "../canned"
-import { type Ending, readError, stallTimer, type Watcher, watch } from "../response"
+import { systemClock } from "../../support/clock"
+import { canAnswer, cannedReply, eventStream, plainError, unknownFinish } from "../../wire/answer"
+import { lastMessageText } from "../../wire/text"
+import { type Ending, readError, stallTimer, type Watcher, watch } from "../../wire/watch"
 import { guard } from "../runtime"
 import { summarize } from "../summary"
-import { lastMessageText } from "../text"
 import type { Call } from "./fetch"
 import type { Message } from "./host"
 import type { Messages } from "./messages"
@@ -47,7 +47,7 @@ export class Steps {
     const answer = async (evidence: Evidence): Promise<Response | undefined> =>
       carryOut((await fail(evidence)) ?? stay())
     const watcher: Watcher = {
-      flight: outcome,
+      attempt: outcome,
       clock: systemClock,
       fault: (error) => this.router.project.journal.fault("a stream", error),
       failed: guard(this.router, "a stream", async (evidence) =>

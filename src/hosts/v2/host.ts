@@ -1,4 +1,4 @@
-import type { Model } from "../../routing/catalog"
+import type { Model } from "../../core/catalog"
 import type { Outlet } from "../../routing/journal"
 import type { Description, Host } from "../../routing/project"
 import type { Place } from "../../routing/selection"

@@ -1,16 +1,16 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Evidence } from "../../failure/failure"
-import { Reply } from "../../failure/reply"
 import type { Ref } from "../../options/ref"
-import { systemClock } from "../../routing/clock"
-import { readError, type Watcher, watch } from "../response"
+import { systemClock } from "../../support/clock"
+import { Reply } from "../../wire/reply"
+import { readError, type Watcher, watch } from "../../wire/watch"
 import type { Context } from "./context"
 
 const CHECK_MS = 20_000
 const CHECK_OVER = "The chain check is over"
 
 /** A check's reply is read for an error only. */
-const UNHEEDED: Watcher["flight"] = {
+const UNHEEDED: Watcher["attempt"] = {
   content() {},
   usage() {},
   end() {},
@@ -44,7 +44,7 @@ function singleRequestHooks(ctx: Context, sessionID: string, failed: (evidence: 
         return new Error(CHECK_OVER)
       }
       if (!e.response.ok) throw await end((await readError(e.response, systemClock)).evidence)
-      e.response = watch(e.response, { flight: UNHEEDED, clock: systemClock, failed: end, fault() {} })
+      e.response = watch(e.response, { attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} })
     }),
     on("experimental.ws.receive", (e) => {
       const evidence = socket.event(e.frame)

@@ -1,13 +1,13 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Evidence } from "../../failure/failure"
-import { Reply } from "../../failure/reply"
-import { systemClock } from "../../routing/clock"
 import { isStop } from "../../routing/decision"
 import type { Router } from "../../routing/router"
-import { canAnswer, cannedReply, plainError } from "../canned"
-import { type Ending, readError, watch } from "../response"
+import { systemClock } from "../../support/clock"
+import { canAnswer, cannedReply, plainError } from "../../wire/answer"
+import { Reply } from "../../wire/reply"
+import { lastMessageText } from "../../wire/text"
+import { type Ending, readError, watch } from "../../wire/watch"
 import { guard, Refusal } from "../runtime"
-import { lastMessageText } from "../text"
 import { toRef } from "../translate"
 import type { Asides } from "./asides"
 import type { Context } from "./context"
@@ -96,7 +96,7 @@ export class Requests {
     }
     const fault = (error: unknown): void => this.router.project.journal.fault("a stream", error)
     e.response = watch(e.response, {
-      flight,
+      attempt: flight,
       clock: systemClock,
       failed: guard(this.router, "a stream", failed),
       fault,

@@ -1,5 +1,6 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
-import type { Evidence, Kind } from "../../failure/failure"
+import type { Evidence } from "../../failure/failure"
+import type { Kind } from "../../options/kinds"
 import { nameOf, type Ref } from "../../options/ref"
 import { type Action, isStop } from "../../routing/decision"
 import { explain } from "../../routing/explain"

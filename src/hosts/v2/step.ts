@@ -1,6 +1,6 @@
-import type { Reply } from "../../failure/reply"
 import type { Router } from "../../routing/router"
 import type { Turn } from "../../routing/session"
+import type { Reply } from "../../wire/reply"
 import { shared } from "../runtime"
 
 /** What the hooks of one turn pass on to each other. A reload may fall between any two of them. */

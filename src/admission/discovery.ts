@@ -1,7 +1,7 @@
 import * as v from "valibot"
-import { type Model, serverOf, urlOf } from "./catalog"
-import type { Clock } from "./clock"
-import { isOllama } from "./locality"
+import { type Model, serverOf, urlOf } from "../core/catalog"
+import { isOllama } from "../core/locality"
+import type { Clock } from "../support/clock"
 
 const PATIENCE_MS = 450
 const FRESH_MS = 10_000

@@ -1,5 +1,5 @@
-import type { Store, Table } from "../store/store"
-import type { Clock } from "./clock"
+import type { Store, Table } from "../state/store"
+import type { Clock } from "../support/clock"
 
 /** A server may be restarted with other settings, so nothing learnt of it is kept for long. */
 const LIMIT_MS = 30 * 60_000

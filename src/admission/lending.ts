@@ -1,4 +1,4 @@
-import type { Usage } from "../failure/protocols"
+import type { Usage } from "../wire/protocols"
 import type { Servers } from "./servers"
 import type { Loan } from "./slots"
 

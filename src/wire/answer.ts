@@ -1,4 +1,4 @@
-import { AWS_EVENTS, awsFrame } from "../failure/aws-events"
+import { AWS_EVENTS, awsFrame } from "./aws-events"
 
 /** Builds the events of a whole reply that says `text`, in one provider's protocol. */
 type Wire = (text: string) => object[]

@@ -1,6 +1,6 @@
-import { addresses } from "../libraries"
-import { oncePer } from "../once"
 import type { Options } from "../options/schema"
+import { addresses } from "../support/libraries"
+import { oncePer } from "../support/once"
 import { type Model, urlOf } from "./catalog"
 
 type Overrides = Pick<Options, "local_providers" | "extra_cloud_providers">

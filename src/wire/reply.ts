@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser"
-import { type Evidence, MAX_BODY } from "./failure"
+import { type Evidence, MAX_BODY } from "../failure/failure"
+import { isPlainText, readEvent } from "./events"
 import type { Usage } from "./protocols"
-import { isPlainText, readEvent } from "./wire"
 
 export type Listener = { content(): void; usage(usage: Usage): void; readonly needsContent: boolean }
 

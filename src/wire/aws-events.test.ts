@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
 import { awsFrame, eventOfFrame, frameReader } from "./aws-events"
-import { readEvent } from "./wire"
+import { readEvent } from "./events"
 
 const delta = awsFrame("event", "contentBlockDelta", { delta: { text: "hé" } })
 const stop = awsFrame("event", "messageStop", { stopReason: "end_turn" })

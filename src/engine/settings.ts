@@ -1,6 +1,6 @@
-import type { Store, Table } from "../store/store"
-import { readSetting } from "./read"
-import type { Options } from "./schema"
+import { readSetting } from "../options/read"
+import type { Options } from "../options/schema"
+import type { Store, Table } from "../state/store"
 
 export const SETTINGS = ["cap", "reroute_model", "extra_cloud_providers", "debug", "fallback_models"] as const
 export type Setting = (typeof SETTINGS)[number]

@@ -1,4 +1,4 @@
-import { bound } from "./bounded"
+import { bound } from "../support/bounded"
 
 /** Where records last. Every method may be called while it is out of reach, and says so rather than throw. */
 export type Backend = {

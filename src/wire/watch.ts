@@ -1,9 +1,8 @@
-import { AWS_EVENTS, eventOfFrame, frameReader, type Reader } from "../failure/aws-events"
 import { type Evidence, MAX_BODY } from "../failure/failure"
-import { Reply } from "../failure/reply"
-import type { Clock } from "../routing/clock"
-import { duration } from "../routing/explain"
-import type { Flight } from "../routing/flight"
+import type { Clock } from "../support/clock"
+import { duration } from "../support/duration"
+import { AWS_EVENTS, eventOfFrame, frameReader, type Reader } from "./aws-events"
+import { type Listener, Reply } from "./reply"
 
 /** An error's body follows its headers at once, or it is not worth waiting for. */
 const ERROR_BODY_MS = 1000
@@ -12,7 +11,7 @@ const ERROR_BODY_MS = 1000
 export type Ending = "pass" | { close: string } | Error
 
 export type Watcher = {
-  flight: Pick<Flight, "content" | "usage" | "end" | "stallMs" | "mayEndForStall" | "needsContent">
+  attempt: Listener & { end(whole: boolean): void; readonly stallMs: number; mayEndForStall(): boolean }
   clock: Clock
   /** `broken` says that reading the stream threw. */
   failed(evidence: Evidence, broken: boolean): Promise<Ending | undefined>
@@ -43,14 +42,14 @@ export async function readError(response: Response, clock: Clock): Promise<{ evi
   }
 }
 
-/** Calls `stalled` once `flight.stallMs` has passed since the last `heard()`, if the flight may be ended for it. */
-export function stallTimer({ flight, clock, fault }: Watcher, stalled: (evidence: Evidence) => void) {
-  const limit = flight.stallMs
+/** Calls `stalled` once `attempt.stallMs` has passed since the last `heard()`, if the attempt may be ended for it. */
+export function stallTimer({ attempt, clock, fault }: Watcher, stalled: (evidence: Evidence) => void) {
+  const limit = attempt.stallMs
   let last = clock.uptime()
   const check = (): void => {
     const left = last + limit - clock.uptime()
     try {
-      if (left <= 0 && flight.mayEndForStall()) stalled({ observed: "stall", error: `Silent for ${duration(limit)}` })
+      if (left <= 0 && attempt.mayEndForStall()) stalled({ observed: "stall", error: `Silent for ${duration(limit)}` })
       else cancel = clock.after(left > 0 ? left : Math.min(limit, 1000), check)
     } catch (error) {
       fault(error)
@@ -71,7 +70,7 @@ export function watch(response: Response, watcher: Watcher): Response {
   if (!bytes) return response
   const framed = response.headers.get("content-type")?.startsWith(AWS_EVENTS)
   const reader = framed ? frameReader(bytes) : bytes
-  const { flight } = watcher
+  const { attempt } = watcher
   let stall: Evidence | undefined
   const timer = stallTimer(watcher, (evidence) => {
     stall = evidence
@@ -81,7 +80,7 @@ export function watch(response: Response, watcher: Watcher): Response {
     timer.stop()
     reader.cancel().catch(() => {})
   }
-  const reply = new Reply(flight, timer.heard)
+  const reply = new Reply(attempt, timer.heard)
   const read = (chunk: Uint8Array): Evidence | undefined =>
     framed ? reply.event(eventOfFrame(chunk)) : reply.read(chunk)
   const safely = <Result>(work: () => Result): Result | undefined => {
@@ -121,7 +120,7 @@ export function watch(response: Response, watcher: Watcher): Response {
       return controller.enqueue(value)
     }
     timer.stop()
-    safely(() => flight.end(!reported))
+    safely(() => attempt.end(!reported))
     if (broken && !reply.whole) return controller.error(chunk.error)
     if (stall && !reply.whole) return controller.error(new Error(`Timed out: ${stall.error}`))
     controller.close()
@@ -130,7 +129,7 @@ export function watch(response: Response, watcher: Watcher): Response {
     cancelled = true
     release()
     // The host often stops reading as soon as it has the last event.
-    safely(() => flight.end(reply.whole))
+    safely(() => attempt.end(reply.whole))
   }
   const { status, statusText, headers } = response
   return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), { status, statusText, headers })

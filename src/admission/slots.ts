@@ -1,5 +1,5 @@
-import type { Store, Table } from "../store/store"
-import type { Clock } from "./clock"
+import type { Store, Table } from "../state/store"
+import type { Clock } from "../support/clock"
 import { holdsSlot, isDue, needOf, type Pool, Queue, type Ticket } from "./queue"
 import type { Servers } from "./servers"
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto"
-import { oncePer } from "../once"
 import { nameOf, parseRef, type Ref } from "../options/ref"
+import { oncePer } from "../support/once"
 
 /** What routing needs to know of a model that the host has. */
 export type Model = {

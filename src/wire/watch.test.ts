@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test"
-import { systemClock } from "../routing/clock"
-import { watch } from "./response"
+import { systemClock } from "../support/clock"
+import { watch } from "./watch"
 
 const sse = (event: object) => `data: ${JSON.stringify(event)}\n\n`
 const text = sse({ choices: [{ delta: { content: "hi" } }] })
@@ -9,12 +9,12 @@ const error = sse({ error: "busy" })
 
 /** What the host reads of a stream whose failure is answered by closing it after a last event. */
 function closed(chunks: string[]) {
-  const flight = { content() {}, usage() {}, end() {}, stallMs: 0, mayEndForStall: () => false, needsContent: true }
+  const attempt = { content() {}, usage() {}, end() {}, stallMs: 0, mayEndForStall: () => false, needsContent: true }
   const body = new ReadableStream({
     pull: (controller) => (chunks.length > 0 ? controller.enqueue(Buffer.from(chunks.shift())) : controller.close()),
   })
   const failed = async () => ({ close: "last" })
-  return watch(new Response(body), { flight, clock: systemClock, failed, fault() {} }).text()
+  return watch(new Response(body), { attempt, clock: systemClock, failed, fault() {} }).text()
 }
 
 test.each([
