@@ -11,7 +11,7 @@ export class Reply {
   #head = ""
   #content = false
   #finish?: "stop" | "other"
-  #finishes = false
+  #known = false
   #failure?: Evidence
   readonly #decoder = new TextDecoder()
   readonly #parser = createParser({
@@ -38,7 +38,7 @@ export class Reply {
   }
 
   event(data: string, name?: string): Evidence | undefined {
-    if (this.#content && this.#finishes && name !== "error" && isPlainText(data)) return void this.heard()
+    if (this.#content && this.#known && name !== "error" && isPlainText(data)) return void this.heard()
     const sign = name === "ping" ? undefined : readEvent(data)
     if (name === "error" || sign?.is === "error")
       this.#failure ??= { status: 200, body: (sign?.words ?? data).slice(0, MAX_BODY) }
@@ -46,7 +46,7 @@ export class Reply {
     if (sign.is === "content") this.#hasContent()
     if (sign.is === "alive") this.heard()
     if (sign.usage) this.listener.usage(sign.usage)
-    this.#finishes ||= sign.finishes === true
+    this.#known ||= sign.known === true
     this.#finish ??= sign.finish
     if (this.#finish === "stop" && !this.#content && this.listener.needsContent) this.#failure = EMPTY
     return this.#failure
@@ -55,7 +55,7 @@ export class Reply {
   close(): Evidence | undefined {
     if (this.#format === "json" && readEvent(this.#head).is === "error") return { status: 200, body: this.#head }
     if (this.#format === "events") this.#parser.feed("\n\n")
-    if (this.#failure || this.#finish || (this.#content && !this.#finishes)) return this.#failure
+    if (this.#failure || this.#finish || (this.#content && !this.#known)) return this.#failure
     return this.#content ? { observed: "unreachable", error: "The reply was cut short" } : EMPTY
   }
 
