@@ -14,6 +14,7 @@ var sameRef = (a, b) => sameModel(a, b) && a?.variant === b?.variant;
 
 // src/support/redact.ts
 var MAX_READ = 4096;
+var MIN_SECRET = 8;
 var HIDDEN = "[redacted]";
 var ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*|\x1b[ -/]*[0-~]/g;
 var BREAKS = /[\t-\r\x85\p{Z}]+/gu;
@@ -46,6 +47,15 @@ function printable(text, max = 200) {
 function redact(text) {
   const named = SECRETS.reduce((line, [secret, mask]) => line.replace(secret, mask), printable(text, MAX_READ));
   return printable(named.replace(/[\w+/=-]{20,}/g, (run) => opaque(run) ? HIDDEN : run));
+}
+function hiding(secrets = []) {
+  const forms = secrets.map((secret) => secret.trim().replace(/^(?:bearer|basic|token) +/i, "")).filter((secret) => secret.length >= MIN_SECRET).flatMap((secret) => [
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    secret.replaceAll("/", "\\/"),
+    encodeURIComponent(secret)
+  ]).sort((a, b) => b.length - a.length);
+  return (text) => forms.reduce((rest, form) => rest.replaceAll(form, HIDDEN), text);
 }
 function opaque(run) {
   const parts = run.split(/[-_+/=]/);
@@ -753,6 +763,15 @@ var RULES = [
       /prompt tokens limit exceeded|tokens limit reached/
     ]
   },
+  {
+    kind: "rate_limit",
+    detail: "concurrency",
+    when: (report) => !/per (?:min|day)|\b[rt]p[md]\b/.test(report.prose),
+    says: [
+      /concurren(?:t|cy).{0,30}(?:limit|exceed|reached)|(?:max|high|many|exceed|limit|reduce).{0,30}concurren(?:t|cy)/,
+      /(?:many|max\w{0,4}) (?:parallel|simultaneous|active) (?:req|conn)|in flight requests|^(?:1302|1041)$|并发/m
+    ]
+  },
   { kind: "context_overflow", sharedContext: true, says: [/context size has been exceeded|space in the kv cache/] },
   {
     kind: "content_policy",
@@ -826,10 +845,7 @@ var RULES = [
   },
   {
     kind: "rate_limit",
-    says: [
-      /per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota|concurren(?:t|cy).{0,30}(?:limit|exceed)/,
-      /temporarily limiting requests/
-    ]
+    says: [/per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota/, /temporarily limiting requests/]
   },
   { kind: "quota", says: [/credentials for model|all (?:credentials|accounts|keys).{0,80}(?:exhausted|cooling)/] },
   {
@@ -908,13 +924,21 @@ var RULES = [
   },
   {
     kind: "overloaded",
+    detail: "loading",
+    when: (report) => !/(?:error|failed|while) loading/.test(report.prose),
+    says: [
+      /loading (?:the )?model|model(?: \S{1,80})? (?:is )?(?:currently |still )?(?:loading|being loaded|not ready|starting|warming)/
+    ]
+  },
+  {
+    kind: "overloaded",
     says: [
       /overload|(?:at|over|no|out of|insufficient) capacity|capacity (?:exceeded|constraint)/,
       /(?:high|heavy) (?:load|traffic)|under maintenance|degraded (?:function|service)|is degraded/,
       /(?:service|server|upstream|provider|endpoint|temporarily|currently) (?:is )?unavailable|\bbusy\b/,
-      /loading model|model (?:is )?(?:currently |still )?(?:loading|not ready|unloaded)|queue (?:is full|exceeded)/,
+      /loading model|model (?:is )?(?:currently |still )?unloaded|queue (?:is full|exceeded)/,
       /(?:failed|unable) to load (?:the )?model|out of memory|more system memory|invalid input batch/,
-      /(?:cuda|rocm|metal|compute|gpu) error|device lost|model reloaded|model is (?:being|starting|warming)/,
+      /(?:cuda|rocm|metal|compute|gpu) error|device lost|model reloaded|model is being/,
       /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)|\bexited\b/,
       /\bno (?:healthy|available) \w|\bno (?:deployments|instances|providers?|slots?|auth) (?:are |is )?available/,
       /负载|繁忙|过载|访问量过大/
@@ -924,7 +948,7 @@ var RULES = [
     kind: "rate_limit",
     says: [
       /rate ?limit|too many (?:\w{1,12} )?(?:requests|tokens|connections)|throttl|resource (?:has been )?exhausted/,
-      /slow down|too (?:quickly|frequent)|high frequency|request limit|频率|频繁|限流|并发|速率/
+      /slow down|too (?:quickly|frequent)|high frequency|request limit|频率|频繁|限流|速率/
     ]
   },
   { kind: "unreachable", says: [/connect(?:ion)? (?:timeout|timed out)|\be(?:socket)?timedout\b/] },
@@ -956,6 +980,7 @@ var RULES = [
   },
   {
     kind: "bad_request",
+    interrupt: true,
     when: (report) => !report.answered && !report.status,
     says: [/\babort(?:ed| error)|cancell?ed/]
   },
@@ -1018,6 +1043,12 @@ var RULES = [
 ];
 var BLAMES_REQUEST = /invalid (?:request|argument|input|param)|bad request|validation (?:error|exception)|参数.{0,6}(?:错误|有误|非法|无效)/;
 var BLAMES_SERVER = /(?:internal|server|upstream|provider|reason:) (?:returned )?error|^api error$|bad gateway|error.{0,16} processing/m;
+var NO_CONNECTION = [
+  /\be(?:connrefused|notfound|(?:host|net)(?:unreach|down))\b|eai again|connection (?:was )?refused|connect etimedout/,
+  /(?:unable to|cannot|could not|failed to) (?:connect|open socket|resolve)|connect(?:ion)? time(?:out|d out)/,
+  /getaddrinfo|typo in the url|no such host|(?:network|host) (?:is )?(?:unreachable|down)|\bdns\b/
+];
+var UNDER_LOAD = /overload|capacity|(?:high|heavy|peak) (?:load|traffic|demand)|\bbusy\b|queue|request limit|负载|繁忙|过载|访问量/;
 var RELAYED = /error from provider|provider returned|upstream|litellm\.|上游/;
 var ONE_MODEL = [
   /(?:for|on|per|to|access) (?:this |the |that )?model|(?:free|paid|premium|other|switch) model|^model |模型/m,
@@ -1054,6 +1085,23 @@ function recognise(evidence, report, statuses) {
     return verdict;
   return isNarrow(verdict, report) || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict;
 }
+function detailOf(verdict, report, statuses) {
+  const { status, quoted, words } = report;
+  if (!verdict)
+    return [status ?? 500, quoted].some((code) => isRemoved(code, statuses)) ? undefined : "rejected";
+  const { kind, detail, interrupt } = verdict;
+  if (detail || interrupt)
+    return detail;
+  if (kind === "bad_request")
+    return "rejected";
+  if (kind === "unreachable")
+    return !status && !report.answered && NO_CONNECTION.some((mark) => mark.test(words)) ? "offline" : undefined;
+  const loaded = kind === "overloaded" && (status === 429 || status === 529 || UNDER_LOAD.test(words));
+  return loaded || kind === "rate_limit" ? "busy" : undefined;
+}
+function isRemoved(status, statuses) {
+  return status !== undefined && DEFAULT_STATUSES.includes(status) && !statuses.includes(status);
+}
 function isNarrow(verdict, report) {
   return ONE_MODEL.some((mark) => mark.test(report.words)) || verdict.kind === "auth" && ONE_RIGHT.test(report.prose);
 }
@@ -1068,13 +1116,12 @@ function byStatus(evidence, report, statuses) {
     return REQUEST_FAULT;
   if (serverSide(telling) && BLAMES_REQUEST.test(words))
     return REQUEST_FAULT;
-  const removed = DEFAULT_STATUSES.filter((code) => !statuses.includes(code));
-  if (removed.some((code) => code === status || code === telling))
+  if (isRemoved(status, statuses) || isRemoved(telling, statuses))
     return;
   if (telling !== undefined && telling >= 500)
     return SERVER_FAULT;
   const verdict = BY_STATUS[telling ?? 0] ?? (evidence.hint && { kind: evidence.hint });
-  if (verdict || status !== undefined || removed.includes(500))
+  if (verdict || status !== undefined || isRemoved(500, statuses))
     return verdict;
   return evidence.status === 200 && report.answered || BLAMES_SERVER.test(words) ? SERVER_FAULT : undefined;
 }
@@ -1213,7 +1260,7 @@ var MAX_CAUSES = 24;
 var MAX_MESSAGES = 12;
 var MAX_MESSAGE = 2048;
 var MAX_PROSE = 6144;
-var CODE_KEY = /^(?:err(?:or)?)?(?:code|type|status|name)$|^(?:finish|block)?reason$|^quotaid$/;
+var CODE_KEY = /^(?:err(?:or)?)?(?:code|type|status|statuscode|name)$|^(?:finish|block)?reason$|^quotaid$/;
 var STATUS_KEY = /^(?:http|error)?(?:status|code|statuscode)$/;
 var ERROR_STATUS = /^[45]\d\d$/;
 var STATUS_LABEL = /\b(?:status|code|http(?:\/[\d.]{1,3})?|error|returned|failed)[ :=(]{1,3}|^|(?<!\w)[[<]/.source;
@@ -1225,9 +1272,12 @@ var THROWN_TEXT = ["message", "responseBody", "body"];
 var THROWN_FIELDS = ["name", "code", "type", "status", "statusCode", "retryAfterMs"];
 var THROWN_CAUSES = ["cause", "error", "errors", "lastError", "reason", "data", "response"];
 function read(evidence, providerID) {
-  const body = evidence.body?.slice(0, MAX_BODY) ?? "";
+  const hide = hiding(evidence.secrets);
+  const body = hide(evidence.body ?? "").slice(0, MAX_BODY);
   const headers = headerFields(evidence.headers);
-  const fields = [...scan(body), ...thrownFields(evidence.error)];
+  const fields = [...scan(body), ...thrownFields(evidence.error, hide)];
+  for (const field of fields)
+    field.value = hide(field.value);
   const messages = distinct(fields.filter(isMessage));
   const codes = distinct([
     ...fields.filter((field) => CODE_KEY.test(field.key)),
@@ -1252,14 +1302,14 @@ function headerFields(headers) {
     return [];
   return Object.entries(headers).slice(0, 200).map(([name, value]) => ({ key: keyOf(name), value: String(value).slice(0, 200) }));
 }
-function thrownFields(error) {
+function thrownFields(error, hide) {
   const fields = [];
   const chain = new Set([error]);
   let unread = MAX_BODY;
   const readText = (text) => {
     if (typeof text !== "string")
       return;
-    fields.push(...scan(text.slice(0, unread)));
+    fields.push(...scan(hide(text).slice(0, unread)));
     unread = Math.max(0, unread - text.length);
   };
   for (const link of chain) {
@@ -1272,7 +1322,7 @@ function thrownFields(error) {
       const value = property(link, name);
       const own = typeof value === "number" || typeof value === "string" && !value.startsWith("provider.");
       if (own)
-        fields.push({ key: keyOf(name), value: String(value).slice(0, 200) });
+        fields.push({ key: keyOf(name), value: hide(String(value)).slice(0, 200) });
     }
     fields.push(...headerFields(property(link, "responseHeaders")).filter((header) => /retry|reset|remaining/.test(header.key)));
     const causes = Array.isArray(link) ? link.slice(0, MAX_CAUSES) : THROWN_CAUSES.map((name) => property(link, name));
@@ -1434,12 +1484,13 @@ function decide(evidence, report, policy, now) {
   const verdict = recognise(evidence, report, policy.retry_on_errors);
   const stays = policy.stay_on.includes(verdict?.kind ?? "bad_request");
   const own = verdict ? reach(verdict) : STAY;
-  const forced = !stays && own.scope === "request" && userMoves(evidence, report, policy);
+  const forced = !stays && userMoves(evidence, report, policy);
   const kind = verdict?.kind ?? (forced ? "overloaded" : "bad_request");
   const waitMs = statedWait(report, kind === "rate_limit" || kind === "quota", now);
   return {
     kind,
-    ...stays ? STAY : forced ? MOVE : own,
+    detail: stays ? undefined : forced ? "forced" : detailOf(verdict, report, policy.retry_on_errors),
+    ...stays ? { ...STAY, stays } : forced && own.scope === "request" ? MOVE : own,
     ...waitMs === undefined ? {} : { waitMs },
     heals: kind !== "auth" && kind !== "model_unavailable" && !(verdict?.empty && waitMs === undefined),
     sharedContext: verdict?.sharedContext === true,
@@ -3899,6 +3950,73 @@ function isHealthy({ catalog, machine }, ref) {
   return !model || machine.health.healthy(model);
 }
 
+// src/wire/protocols.ts
+var fields = (value) => typeof value === "object" && value !== null ? value : {};
+var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
+var count2 = (value) => typeof value === "number" ? value : undefined;
+var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
+var ending = (reason) => reason ? /^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other" : undefined;
+function tokens(prompt, cached, output) {
+  return { prompt: count2(prompt), cached: count2(cached), output: count2(output) };
+}
+function summed(uncached, read, written, output) {
+  const [input, cached] = [count2(uncached), count2(read)];
+  return { prompt: input && input + (cached ?? 0) + (count2(written) ?? 0), cached, output: count2(output) };
+}
+
+// src/wire/chat.ts
+var chunk = (content, finish_reason) => ({
+  ...{ id: "0", created: 0, model: "" },
+  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
+});
+var chat = {
+  path: /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/,
+  recognises: (event) => !!event.choices,
+  read(event) {
+    const choice = first(event.choices);
+    if (filled(choice.error) || choice.finish_reason === "error")
+      return { is: "error" };
+    const { role, ...delta } = fields(choice.delta ?? choice.message);
+    const finish = ending(choice.finish_reason);
+    const usage = fields(event.usage);
+    const cached = fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n;
+    const is = Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence";
+    return { is, finish, usage: event.usage ? tokens(usage.prompt_tokens, cached, usage.completion_tokens) : undefined };
+  },
+  answer: (text) => [chunk(text, null), chunk("", "stop")]
+};
+
+// src/wire/anthropic.ts
+var anthropic = {
+  path: /\/messages$|:streamRawPredict$/,
+  recognises: (_, type) => /^(message|content_block)_/.test(type),
+  read(event, type) {
+    if (type === "content_block_delta")
+      return { is: "content" };
+    if (type === "content_block_start") {
+      const block = fields(event.content_block);
+      return { is: block.type === "text" && !block.text ? "alive" : "content" };
+    }
+    const usage = fields(event.usage ?? fields(event.message).usage);
+    const { cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage;
+    return {
+      is: "alive",
+      finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
+      usage: summed(usage.input_tokens, read, written, usage.output_tokens)
+    };
+  },
+  answer: (text) => [
+    { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
+    ...text ? [
+      { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+      { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
+      { type: "content_block_stop", index: 0 }
+    ] : [],
+    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 0 } },
+    { type: "message_stop" }
+  ]
+};
+
 // src/wire/aws-events.ts
 import { crc32 } from "node:zlib";
 var AWS_EVENTS = "application/vnd.amazon.eventstream";
@@ -3959,89 +4077,205 @@ function eventOfFrame({ buffer, byteOffset, length }) {
   return JSON.stringify({ error: { type, message: header(":error-message") ?? payload } });
 }
 
-// src/wire/answer.ts
-var chunk = (content, finish_reason) => ({
-  ...{ id: "0", created: 0, model: "" },
-  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
-});
-var chat = (text) => [chunk(text, null), chunk("", "stop")];
-var anthropic = (text) => [
-  { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
-  ...text ? [
-    { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
-    { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
-    { type: "content_block_stop", index: 0 }
-  ] : [],
-  { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 0 } },
-  { type: "message_stop" }
-];
-var responses = (text) => {
-  const item = { type: "message", id: "msg_0", role: "assistant" };
-  const content = [{ type: "output_text", text, annotations: [] }];
-  return [
-    ...text ? [
-      { type: "response.output_item.added", output_index: 0, item: { ...item, content: [] } },
-      { type: "response.output_text.delta", item_id: item.id, output_index: 0, content_index: 0, delta: text },
-      { type: "response.output_item.done", output_index: 0, item: { ...item, content } }
-    ] : [],
-    { type: "response.completed", response: { usage: { input_tokens: 0, output_tokens: 0 } } }
-  ];
-};
-var gemini = (text) => [
-  { candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] }
-];
-var interactions = (text) => [
-  { event_type: "step.start", index: 0, step: { type: "model_output", content: [{ type: "text", text }] } },
-  { event_type: "step.stop", index: 0 },
-  { event_type: "interaction.completed", interaction: { status: "completed" } }
-];
-var cohere = (text) => [
-  { type: "content-start", index: 0, delta: { message: { content: { type: "text", text: "" } } } },
-  { type: "content-delta", index: 0, delta: { message: { content: { text } } } },
-  { type: "content-end", index: 0 },
-  {
-    type: "message-end",
-    delta: { finish_reason: "COMPLETE", usage: { tokens: { input_tokens: 0, output_tokens: 0 } } }
+// src/wire/bedrock.ts
+var bedrock = {
+  path: /\/converse-stream$/,
+  recognises: (_, type) => /^aws\.(message|contentBlock|metadata)/.test(type),
+  read(event, type) {
+    const payload = fields(event.payload);
+    const usage = fields(payload.usage);
+    return {
+      is: /(Delta|BlockStart)$/.test(type) ? "content" : "alive",
+      finish: ending(payload.stopReason),
+      usage: summed(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens)
+    };
+  },
+  answer: (text) => [
+    { type: "messageStart", role: "assistant" },
+    { type: "contentBlockDelta", contentBlockIndex: 0, delta: { text } },
+    { type: "contentBlockStop", contentBlockIndex: 0 },
+    { type: "messageStop", stopReason: "end_turn" },
+    { type: "metadata", usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } }
+  ],
+  respond(events) {
+    const frames = events.map(fields).map(({ type, ...payload }) => awsFrame("event", String(type), payload));
+    return new Response(Buffer.concat(frames), { headers: { "content-type": AWS_EVENTS } });
   }
-];
-var sdkParts = (text) => [
-  { type: "text-start", id: "0" },
-  { type: "text-delta", id: "0", delta: text },
-  { type: "text-end", id: "0" },
-  { type: "finish", finishReason: { unified: "stop" }, usage: { inputTokens: {}, outputTokens: {} } }
-];
-function bedrock(text) {
-  const frames = Object.entries({
-    messageStart: { role: "assistant" },
-    contentBlockDelta: { contentBlockIndex: 0, delta: { text } },
-    contentBlockStop: { contentBlockIndex: 0 },
-    messageStop: { stopReason: "end_turn" },
-    metadata: { usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } }
-  }).map(([type, payload]) => awsFrame("event", type, payload));
-  return new Response(Buffer.concat(frames), { headers: { "content-type": AWS_EVENTS } });
+};
+
+// src/wire/cohere.ts
+var cohere = {
+  path: /\/v2\/chat$/,
+  recognises: (_, type) => /^(message|content)-(start|delta|end)$/.test(type),
+  read(event, type) {
+    const { finish_reason: reason, error, usage } = fields(event.delta);
+    if (reason === "ERROR" || reason === "TIMEOUT")
+      return { is: "error", words: String(error ?? reason) };
+    const { tokens: used, cached_tokens: cached } = fields(usage);
+    const { input_tokens: prompt, output_tokens: output } = fields(used);
+    return {
+      is: type === "content-delta" ? "content" : "alive",
+      finish: ending(reason),
+      usage: tokens(prompt, cached, output)
+    };
+  },
+  answer: (text) => [
+    { type: "content-start", index: 0, delta: { message: { content: { type: "text", text: "" } } } },
+    { type: "content-delta", index: 0, delta: { message: { content: { text } } } },
+    { type: "content-end", index: 0 },
+    {
+      type: "message-end",
+      delta: { finish_reason: "COMPLETE", usage: { tokens: { input_tokens: 0, output_tokens: 0 } } }
+    }
+  ]
+};
+
+// src/wire/gemini.ts
+var gemini = {
+  path: /:streamGenerateContent$/,
+  recognises: (event) => !!fields(event.response ?? event).candidates,
+  read(event) {
+    const { candidates, usageMetadata } = fields(event.response ?? event);
+    const candidate = first(candidates);
+    const parts = fields(candidate.content).parts;
+    const usage = fields(usageMetadata);
+    return {
+      is: Array.isArray(parts) && parts.some((part) => fields(part).text !== "") ? "content" : "alive",
+      finish: ending(candidate.finishReason),
+      usage: tokens(usage.promptTokenCount, usage.cachedContentTokenCount, usage.candidatesTokenCount)
+    };
+  },
+  answer: (text) => [{ candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] }]
+};
+
+// src/wire/interactions.ts
+var interactions = {
+  path: /\/interactions$/,
+  recognises: (event, type) => !!event.event_type && /^(interaction|step)\./.test(type),
+  read(event, type) {
+    if (type !== "interaction.completed") {
+      const step = fields(event.step);
+      const content = event.delta || filled(step.content) || step.type && step.type !== "model_output";
+      return { is: content ? "content" : "alive" };
+    }
+    const interaction = fields(event.interaction);
+    if (interaction.status === "failed" || interaction.status === "cancelled")
+      return { is: "error" };
+    const usage = fields(interaction.usage);
+    return {
+      is: "alive",
+      finish: ending(interaction.status),
+      usage: tokens(usage.total_input_tokens, usage.total_cached_tokens, usage.total_output_tokens)
+    };
+  },
+  answer: (text) => [
+    { event_type: "step.start", index: 0, step: { type: "model_output", content: [{ type: "text", text }] } },
+    { event_type: "step.stop", index: 0 },
+    { event_type: "interaction.completed", interaction: { status: "completed" } }
+  ]
+};
+
+// src/wire/responses.ts
+var responses = {
+  path: /\/responses$/,
+  recognises: (_, type) => type.startsWith("response."),
+  read(event, type) {
+    if (type === "response.failed")
+      return { is: "error" };
+    const response = fields(event.response);
+    if (!/^response\.(completed|incomplete|done)$/.test(type)) {
+      const item = fields(event.item);
+      const content = event.delta || event.text || filled(item.content) || item.type && item.type !== "message";
+      return { is: content ? "content" : "alive" };
+    }
+    const usage = fields(response.usage);
+    const output = Array.isArray(response.output) ? response.output.map(fields) : [];
+    return {
+      is: output.some((item) => item.type !== "message" || first(item.content).text) ? "content" : "alive",
+      finish: type === "response.incomplete" ? "other" : "stop",
+      usage: tokens(usage.input_tokens, fields(usage.input_tokens_details).cached_tokens, usage.output_tokens)
+    };
+  },
+  answer: (text) => {
+    const item = { type: "message", id: "msg_0", role: "assistant" };
+    const content = [{ type: "output_text", text, annotations: [] }];
+    return [
+      ...text ? [
+        { type: "response.output_item.added", output_index: 0, item: { ...item, content: [] } },
+        { type: "response.output_text.delta", item_id: item.id, output_index: 0, content_index: 0, delta: text },
+        { type: "response.output_item.done", output_index: 0, item: { ...item, content } }
+      ] : [],
+      { type: "response.completed", response: { usage: { input_tokens: 0, output_tokens: 0 } } }
+    ];
+  }
+};
+
+// src/wire/sdk.ts
+var sdk = {
+  path: /\/language-model$/,
+  recognises: (_, type) => /^(stream-start|response-metadata|text-(start|end)|finish)$/.test(type),
+  read(event, type) {
+    const reason = fields(event.finishReason).unified;
+    if (reason === "error")
+      return { is: "error" };
+    const { inputTokens, outputTokens } = fields(event.usage);
+    const { total: prompt, cacheRead: cached } = fields(inputTokens);
+    return {
+      is: "alive",
+      finish: type === "finish" ? ending(reason) ?? "other" : undefined,
+      usage: tokens(prompt, cached, fields(outputTokens).total)
+    };
+  },
+  answer: (text) => [
+    { type: "text-start", id: "0" },
+    { type: "text-delta", id: "0", delta: text },
+    { type: "text-end", id: "0" },
+    { type: "finish", finishReason: { unified: "stop" }, usage: { inputTokens: {}, outputTokens: {} } }
+  ]
+};
+
+// src/wire/events.ts
+var PROTOCOLS = [chat, gemini, responses, anthropic, cohere, sdk, interactions, bedrock];
+var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
+var MORE_THAN_TEXT = /"(?:error|response|interaction)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
+var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
+function readEvent(data) {
+  if (data === "[DONE]")
+    return { is: "alive", finish: "stop" };
+  if (data.trim() === "")
+    return { is: "silence" };
+  const event = parse(data);
+  const type = String(event.type ?? event.event_type);
+  if (filled(event.error) || type === "error" || event.object === "error")
+    return { is: "error" };
+  if (/^(ping|keep.?alive|heartbeat)$/.test(type))
+    return { is: "silence" };
+  const sign = PROTOCOLS.find((protocol) => protocol.recognises(event, type))?.read(event, type);
+  return sign ? { ...sign, known: true } : { is: "content" };
 }
+function parse(data) {
+  try {
+    return fields(JSON.parse(data));
+  } catch {
+    return {};
+  }
+}
+
+// src/wire/answer.ts
+var sdkParts = sdk.answer;
 var eventStream = (body) => new Response(body, { headers: { "content-type": "text/event-stream" } });
 var frame = (event) => `${"type" in event ? `event: ${event.type}
 ` : ""}data: ${JSON.stringify(event)}
 
 `;
-var streamed = (wire) => (text) => eventStream(wire(text).map(frame).join(""));
-var CHAT = /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/;
-var REPLIES = [
-  [CHAT, streamed(chat)],
-  [/\/messages$|:streamRawPredict$/, streamed(anthropic)],
-  [/\/responses$/, streamed(responses)],
-  [/:streamGenerateContent$/, streamed(gemini)],
-  [/\/interactions$/, streamed(interactions)],
-  [/\/v2\/chat$/, streamed(cohere)],
-  [/\/language-model$/, streamed(sdkParts)],
-  [/\/converse-stream$/, bedrock]
-];
-var pathOf = (url) => url.split("?")[0] ?? "";
-var replyTo = (url) => REPLIES.find(([path]) => path.test(pathOf(url)))?.[1];
-var canAnswer = (url) => replyTo(url) !== undefined;
-var cannedReply = (url, text) => replyTo(url)?.(text);
-var unknownFinish = (url) => CHAT.test(pathOf(url)) ? frame(chunk("", "unknown")) : "";
+var protocolAt = (url) => PROTOCOLS.find(({ path }) => path.test(url.split("?")[0] ?? ""));
+var canAnswer = (url) => protocolAt(url) !== undefined;
+function cannedReply(url, text) {
+  const protocol = protocolAt(url);
+  const events = protocol?.answer(text);
+  return events && (protocol?.respond?.(events) ?? eventStream(events.map(frame).join("")));
+}
+var unknownFinish = (url) => protocolAt(url) === chat ? frame(chunk("", "unknown")) : "";
 var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
 
 // src/wire/text.ts
@@ -4067,186 +4301,6 @@ async function lastMessageText(sent) {
 
 // src/wire/reply.ts
 import { createParser } from "eventsource-parser";
-
-// src/wire/protocols.ts
-var fields = (value) => typeof value === "object" && value !== null ? value : {};
-var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
-var count2 = (value) => typeof value === "number" ? value : undefined;
-var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
-var ending = (reason) => reason ? /^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other" : undefined;
-function summed(uncached, read, written, output) {
-  const [input, cached] = [count2(uncached), count2(read)];
-  return { prompt: input && input + (cached ?? 0) + (count2(written) ?? 0), cached, output: count2(output) };
-}
-function chat2(event) {
-  const choice = first(event.choices);
-  if (filled(choice.error) || choice.finish_reason === "error")
-    return { is: "error" };
-  const { role, ...delta } = fields(choice.delta ?? choice.message);
-  const finish = ending(choice.finish_reason);
-  const usage = fields(event.usage);
-  return {
-    is: Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence",
-    finish,
-    finishes: true,
-    usage: event.usage ? {
-      prompt: count2(usage.prompt_tokens),
-      cached: count2(fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n),
-      output: count2(usage.completion_tokens)
-    } : undefined
-  };
-}
-function anthropic2(type, event) {
-  if (type === "content_block_delta")
-    return { is: "content", finishes: true };
-  if (type === "content_block_start") {
-    const block = fields(event.content_block);
-    return { is: block.type === "text" && !block.text ? "alive" : "content", finishes: true };
-  }
-  const usage = fields(event.usage ?? fields(event.message).usage);
-  return {
-    is: "alive",
-    finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
-    finishes: true,
-    usage: summed(usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens, usage.output_tokens)
-  };
-}
-function responses2(type, event) {
-  const response = fields(event.response);
-  if (!/^response\.(completed|incomplete|done)$/.test(type)) {
-    const item = fields(event.item);
-    const content = event.delta || event.text || filled(item.content) || item.type && item.type !== "message";
-    return { is: content ? "content" : "alive", finishes: true };
-  }
-  const usage = fields(response.usage);
-  const output = Array.isArray(response.output) ? response.output.map(fields) : [];
-  return {
-    is: output.some((item) => item.type !== "message" || first(item.content).text) ? "content" : "alive",
-    finish: type === "response.incomplete" ? "other" : "stop",
-    finishes: true,
-    usage: {
-      prompt: count2(usage.input_tokens),
-      cached: count2(fields(usage.input_tokens_details).cached_tokens),
-      output: count2(usage.output_tokens)
-    }
-  };
-}
-function gemini2(event) {
-  const candidate = first(event.candidates);
-  const parts = fields(candidate.content).parts;
-  const usage = fields(event.usageMetadata);
-  return {
-    is: Array.isArray(parts) && parts.some((part) => fields(part).text !== "") ? "content" : "alive",
-    finish: ending(candidate.finishReason),
-    finishes: true,
-    usage: {
-      prompt: count2(usage.promptTokenCount),
-      cached: count2(usage.cachedContentTokenCount),
-      output: count2(usage.candidatesTokenCount)
-    }
-  };
-}
-function interactions2(type, event) {
-  if (type !== "interaction.completed") {
-    const step = fields(event.step);
-    const content = event.delta || filled(step.content) || step.type && step.type !== "model_output";
-    return { is: content ? "content" : "alive", finishes: true };
-  }
-  const interaction = fields(event.interaction);
-  if (interaction.status === "failed" || interaction.status === "cancelled")
-    return { is: "error" };
-  const usage = fields(interaction.usage);
-  return {
-    is: "alive",
-    finish: ending(interaction.status),
-    finishes: true,
-    usage: {
-      prompt: count2(usage.total_input_tokens),
-      cached: count2(usage.total_cached_tokens),
-      output: count2(usage.total_output_tokens)
-    }
-  };
-}
-function bedrock2(type, payload) {
-  const usage = fields(payload.usage);
-  return {
-    is: /(Delta|BlockStart)$/.test(type) ? "content" : "alive",
-    finish: ending(payload.stopReason),
-    finishes: true,
-    usage: summed(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens)
-  };
-}
-function cohere2(type, event) {
-  const { finish_reason: reason, error, usage } = fields(event.delta);
-  if (reason === "ERROR" || reason === "TIMEOUT")
-    return { is: "error", words: String(error ?? reason) };
-  const { tokens, cached_tokens: cached } = fields(usage);
-  const { input_tokens: prompt, output_tokens: output } = fields(tokens);
-  return {
-    is: type === "content-delta" ? "content" : "alive",
-    finish: ending(reason),
-    finishes: true,
-    usage: { prompt: count2(prompt), cached: count2(cached), output: count2(output) }
-  };
-}
-function gateway(type, event) {
-  const reason = fields(event.finishReason).unified;
-  if (reason === "error")
-    return { is: "error" };
-  const { inputTokens, outputTokens } = fields(event.usage);
-  const { total: prompt, cacheRead: cached } = fields(inputTokens);
-  return {
-    is: "alive",
-    finish: type === "finish" ? ending(reason) ?? "other" : undefined,
-    finishes: true,
-    usage: { prompt: count2(prompt), cached: count2(cached), output: count2(fields(outputTokens).total) }
-  };
-}
-
-// src/wire/events.ts
-var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
-var MORE_THAN_TEXT = /"(?:error|response|interaction)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
-var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
-function readEvent(data) {
-  if (data === "[DONE]")
-    return { is: "alive", finish: "stop" };
-  if (data.trim() === "")
-    return { is: "silence" };
-  const event = parse(data);
-  const type = String(event.type ?? event.event_type);
-  if (filled(event.error) || type === "error" || type === "response.failed" || event.object === "error")
-    return { is: "error" };
-  if (/^(ping|keep.?alive|heartbeat)$/.test(type))
-    return { is: "silence" };
-  if (event.choices)
-    return chat2(event);
-  if (event.candidates)
-    return gemini2(event);
-  if (fields(event.response).candidates)
-    return gemini2(fields(event.response));
-  if (type.startsWith("response."))
-    return responses2(type, event);
-  if (/^(message|content_block)_/.test(type))
-    return anthropic2(type, event);
-  if (/^(message|content)-(start|delta|end)$/.test(type))
-    return cohere2(type, event);
-  if (/^(stream-start|response-metadata|text-(start|end)|finish)$/.test(type))
-    return gateway(type, event);
-  if (event.event_type && /^(interaction|step)\./.test(type))
-    return interactions2(type, event);
-  if (/^aws\.(message|contentBlock|metadata)/.test(type))
-    return bedrock2(type, fields(event.payload));
-  return { is: "content" };
-}
-function parse(data) {
-  try {
-    return fields(JSON.parse(data));
-  } catch {
-    return {};
-  }
-}
-
-// src/wire/reply.ts
 class Reply {
   listener;
   heard;
@@ -4254,7 +4308,7 @@ class Reply {
   #head = "";
   #content = false;
   #finish;
-  #finishes = false;
+  #known = false;
   #failure;
   #decoder = new TextDecoder;
   #parser = createParser({
@@ -4279,7 +4333,7 @@ class Reply {
     return this.#failure;
   }
   event(data, name) {
-    if (this.#content && this.#finishes && name !== "error" && isPlainText(data))
+    if (this.#content && this.#known && name !== "error" && isPlainText(data))
       return void this.heard();
     const sign = name === "ping" ? undefined : readEvent(data);
     if (name === "error" || sign?.is === "error")
@@ -4292,7 +4346,7 @@ class Reply {
       this.heard();
     if (sign.usage)
       this.listener.usage(sign.usage);
-    this.#finishes ||= sign.finishes === true;
+    this.#known ||= sign.known === true;
     this.#finish ??= sign.finish;
     if (this.#finish === "stop" && !this.#content && this.listener.needsContent)
       this.#failure = EMPTY;
@@ -4305,7 +4359,7 @@ class Reply {
       this.#parser.feed(`
 
 `);
-    if (this.#failure || this.#finish || this.#content && !this.#finishes)
+    if (this.#failure || this.#finish || this.#content && !this.#known)
       return this.#failure;
     return this.#content ? { observed: "unreachable", error: "The reply was cut short" } : EMPTY;
   }

@@ -266,3 +266,61 @@ test("any evidence gives a sane failure", () => {
   })
   fc.assert(sane, { seed: 1, numRuns: 1000 })
 })
+
+describe("secrets", () => {
+  const key = "plain-words-only"
+
+  test.each([
+    ["across the cut", says(401, `${"word ".repeat(38)}${key}`), key],
+    ["thrown", { error: new Error(`Refused ${key}`) }, key],
+    ["without its scheme", says(401, `Refused ${key}`), `Bearer ${key}`],
+    ["escaped in JSON", { status: 401, body: '{"message":"Refused plain\\/words"}' }, "plain/words"],
+    ["encoded in an address", says(401, "Refused /v1?k=plain%2Fwords"), "plain/words"],
+    ["longer than a code may be", says(401, "", { code: `${key}.`.repeat(20) }), `${key}.`.repeat(20)],
+    ["that begins with another", says(401, `Refused other-one-${key}`), `other-one-${key}`],
+  ])("one %s is hidden", (_, evidence, secret) => {
+    expect(run({ ...evidence, secrets: ["other-one", secret] }).text).not.toContain("plain")
+  })
+
+  test("a short value is no secret", () => {
+    expect(run({ ...says(401, "Refused by ollama"), secrets: ["ollama", ""] }).text).toBe("Refused by ollama")
+  })
+})
+
+describe("detail", () => {
+  test.each<[Failure["detail"], Evidence]>([
+    ["offline", { error: Object.assign(new Error("Unable to connect"), { code: "ConnectionRefused" }) }],
+    ["offline", { error: "getaddrinfo ENOTFOUND api.example.com" }],
+    ["offline", { error: "Connect Timeout Error" }],
+    ["offline", { error: "connect ENETUNREACH" }],
+    [undefined, { error: "read ECONNRESET" }],
+    [undefined, { observed: "unreachable", error: "The reply was cut short" }],
+    [undefined, says(502, "Connection refused")],
+    ["busy", says(429, "Hm")],
+    ["busy", says(529, "Hm")],
+    ["busy", says(500, "Overloaded")],
+    [undefined, says(503, "Service unavailable")],
+    ["loading", says(503, "Loading model")],
+    [undefined, says(500, "Failed to load the model")],
+    [undefined, says(500, "Error loading model: out of memory")],
+    ["concurrency", says(429, "High concurrency usage of this API")],
+    ["concurrency", says(429, "并发数过高，请联系客服增加限额")],
+    ["concurrency", says(429, "已达到速率限制", { code: "1302" })],
+    ["concurrency", says(403, "You've reached your concurrent request limit", { type: "access_terminated_error" })],
+    ["concurrency", { status: 200, body: '{"base_resp":{"status_code":1041,"status_msg":"conn limit"}}' }],
+    ["rejected", says(400, "Roles must alternate")],
+    ["rejected", says(400, "Hm")],
+    ["rejected", { error: "Hm" }],
+    [undefined, { error: new DOMException("The operation was aborted", "AbortError") }],
+    [undefined, says(400, "The prompt is too long")],
+  ])("is %p for %j", (detail, evidence) => {
+    expect(run(evidence).detail).toBe(detail)
+  })
+
+  test("the user's options come first", () => {
+    const forced = { retry_on_patterns: ["hm"] }
+    expect([400, 503].map((status) => run(says(status, "Hm"), forced).detail)).toEqual(["forced", "forced"])
+    expect(run(says(400, "Hm"), { stay_on: ["bad_request"] })).toMatchObject({ stays: true, detail: undefined })
+    expect(run(says(500, "Hm"), { retry_on_errors: [] })).toMatchObject({ moves: false, detail: undefined })
+  })
+})

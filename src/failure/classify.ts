@@ -2,7 +2,7 @@ import { DEFAULT_STATUSES, type Kind } from "../options/kinds"
 import { redact } from "../support/redact"
 import type { Evidence, Failure, FailurePolicy } from "./failure"
 import { matchesAny } from "./patterns"
-import { recognise } from "./recognise"
+import { detailOf, recognise } from "./recognise"
 import { type Report, read } from "./report"
 import type { Verdict } from "./rules"
 import { statedWait } from "./wait"
@@ -36,12 +36,13 @@ function decide(evidence: Evidence, report: Report, policy: FailurePolicy, now: 
   const verdict = recognise(evidence, report, policy.retry_on_errors)
   const stays = policy.stay_on.includes(verdict?.kind ?? "bad_request")
   const own = verdict ? reach(verdict) : STAY
-  const forced = !stays && own.scope === "request" && userMoves(evidence, report, policy)
+  const forced = !stays && userMoves(evidence, report, policy)
   const kind = verdict?.kind ?? (forced ? "overloaded" : "bad_request")
   const waitMs = statedWait(report, kind === "rate_limit" || kind === "quota", now)
   return {
     kind,
-    ...(stays ? STAY : forced ? MOVE : own),
+    detail: stays ? undefined : forced ? "forced" : detailOf(verdict, report, policy.retry_on_errors),
+    ...(stays ? { ...STAY, stays } : forced && own.scope === "request" ? MOVE : own),
     ...(waitMs === undefined ? {} : { waitMs }),
     heals: kind !== "auth" && kind !== "model_unavailable" && !(verdict?.empty && waitMs === undefined),
     sharedContext: verdict?.sharedContext === true,

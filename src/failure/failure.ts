@@ -17,10 +17,28 @@ export type Evidence = {
   hint?: Kind
   /** Set for what the plugin saw for itself: silence, a cut stream, an empty reply. `error` then describes it. */
   observed?: "stall" | "unreachable"
+  /** The model's key and configured header values, which are hidden wherever the error repeats them. */
+  secrets?: string[]
 }
+
+export type Detail =
+  /** No connection was made. */
+  | "offline"
+  /** The error names a rate limit or an overload. */
+  | "busy"
+  | "loading"
+  /** Too many requests at once. */
+  | "concurrency"
+  /** This model rejects this request, and another may take it. */
+  | "rejected"
+  /** One of the user's patterns or added statuses matches. */
+  | "forced"
 
 export type Failure = {
   kind: Kind
+  detail?: Detail
+  /** The kind is in `stay_on`. */
+  stays?: true
   /** Whether the turn should go to another model. */
   moves: boolean
   /** What to cool. `request` cools nothing. */

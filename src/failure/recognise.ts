@@ -1,7 +1,18 @@
 import { DEFAULT_STATUSES } from "../options/kinds"
-import type { Evidence } from "./failure"
+import type { Detail, Evidence } from "./failure"
 import type { Report } from "./report"
-import { BLAMES_REQUEST, BLAMES_SERVER, BY_STATUS, ONE_MODEL, ONE_RIGHT, RELAYED, RULES, type Verdict } from "./rules"
+import {
+  BLAMES_REQUEST,
+  BLAMES_SERVER,
+  BY_STATUS,
+  NO_CONNECTION,
+  ONE_MODEL,
+  ONE_RIGHT,
+  RELAYED,
+  RULES,
+  UNDER_LOAD,
+  type Verdict,
+} from "./rules"
 
 const SERVER_FAULT: Verdict = { kind: "overloaded" }
 const REQUEST_FAULT: Verdict = { kind: "bad_request" }
@@ -13,6 +24,27 @@ export function recognise(evidence: Evidence, report: Report, statuses: readonly
   if (verdict?.kind === "rate_limit" && planIsSpent(report)) return { kind: "quota", account: true }
   if (!verdict?.account || verdict.kind === "context_overflow") return verdict
   return isNarrow(verdict, report) || isRelayed(report) ? { kind: verdict.kind, empty: verdict.empty } : verdict
+}
+
+/** What the kind alone does not say. No verdict means that nothing explains the error, or that the user removed its status. */
+export function detailOf(
+  verdict: Verdict | undefined,
+  report: Report,
+  statuses: readonly number[],
+): Detail | undefined {
+  const { status, quoted, words } = report
+  if (!verdict) return [status ?? 500, quoted].some((code) => isRemoved(code, statuses)) ? undefined : "rejected"
+  const { kind, detail, interrupt } = verdict
+  if (detail || interrupt) return detail
+  if (kind === "bad_request") return "rejected"
+  if (kind === "unreachable")
+    return !status && !report.answered && NO_CONNECTION.some((mark) => mark.test(words)) ? "offline" : undefined
+  const loaded = kind === "overloaded" && (status === 429 || status === 529 || UNDER_LOAD.test(words))
+  return loaded || kind === "rate_limit" ? "busy" : undefined
+}
+
+function isRemoved(status: number | undefined, statuses: readonly number[]): boolean {
+  return status !== undefined && DEFAULT_STATUSES.includes(status) && !statuses.includes(status)
 }
 
 function isNarrow(verdict: Verdict, report: Report): boolean {
@@ -31,11 +63,10 @@ function byStatus(evidence: Evidence, report: Report, statuses: readonly number[
   if (serverSide(status) && (telling === 400 || telling === 422)) return REQUEST_FAULT
   if (serverSide(telling) && BLAMES_REQUEST.test(words)) return REQUEST_FAULT
 
-  const removed = DEFAULT_STATUSES.filter((code) => !statuses.includes(code))
-  if (removed.some((code) => code === status || code === telling)) return undefined
+  if (isRemoved(status, statuses) || isRemoved(telling, statuses)) return undefined
   if (telling !== undefined && telling >= 500) return SERVER_FAULT
   const verdict = BY_STATUS[telling ?? 0] ?? (evidence.hint && { kind: evidence.hint })
-  if (verdict || status !== undefined || removed.includes(500)) return verdict
+  if (verdict || status !== undefined || isRemoved(500, statuses)) return verdict
   // A server that accepts a request and then sends an error has failed, just as with a 500.
   return (evidence.status === 200 && report.answered) || BLAMES_SERVER.test(words) ? SERVER_FAULT : undefined
 }

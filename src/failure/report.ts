@@ -1,3 +1,4 @@
+import { hiding } from "../support/redact"
 import { type Evidence, MAX_BODY } from "./failure"
 import { type Field, isMessage, keyOf, scan } from "./scan"
 
@@ -25,7 +26,7 @@ const MAX_MESSAGES = 12
 const MAX_MESSAGE = 2048
 const MAX_PROSE = 6144
 
-const CODE_KEY = /^(?:err(?:or)?)?(?:code|type|status|name)$|^(?:finish|block)?reason$|^quotaid$/
+const CODE_KEY = /^(?:err(?:or)?)?(?:code|type|status|statuscode|name)$|^(?:finish|block)?reason$|^quotaid$/
 const STATUS_KEY = /^(?:http|error)?(?:status|code|statuscode)$/
 const ERROR_STATUS = /^[45]\d\d$/
 const STATUS_LABEL = /\b(?:status|code|http(?:\/[\d.]{1,3})?|error|returned|failed)[ :=(]{1,3}|^|(?<!\w)[[<]/.source
@@ -41,9 +42,12 @@ const THROWN_FIELDS = ["name", "code", "type", "status", "statusCode", "retryAft
 const THROWN_CAUSES = ["cause", "error", "errors", "lastError", "reason", "data", "response"]
 
 export function read(evidence: Evidence, providerID: string): Report {
-  const body = evidence.body?.slice(0, MAX_BODY) ?? ""
+  const hide = hiding(evidence.secrets)
+  const body = hide(evidence.body ?? "").slice(0, MAX_BODY)
   const headers = headerFields(evidence.headers)
-  const fields = [...scan(body), ...thrownFields(evidence.error)]
+  const fields = [...scan(body), ...thrownFields(evidence.error, hide)]
+  // A secret may show only now that its escapes are undone.
+  for (const field of fields) field.value = hide(field.value)
   const messages = distinct(fields.filter(isMessage))
   const codes = distinct([
     ...fields.filter((field) => CODE_KEY.test(field.key)),
@@ -69,14 +73,14 @@ function headerFields(headers: unknown): Field[] {
     .map(([name, value]) => ({ key: keyOf(name), value: String(value).slice(0, 200) }))
 }
 
-function thrownFields(error: unknown): Field[] {
+function thrownFields(error: unknown, hide: (text: string) => string): Field[] {
   const fields: Field[] = []
   // A set visits what is added while it is iterated, once each, which ends a cycle.
   const chain = new Set<unknown>([error])
   let unread = MAX_BODY
   const readText = (text: unknown): void => {
     if (typeof text !== "string") return
-    fields.push(...scan(text.slice(0, unread)))
+    fields.push(...scan(hide(text).slice(0, unread)))
     unread = Math.max(0, unread - text.length)
   }
   for (const link of chain) {
@@ -87,7 +91,7 @@ function thrownFields(error: unknown): Field[] {
       const value = property(link, name)
       // A `provider.*` type is the host's reading, not the provider's.
       const own = typeof value === "number" || (typeof value === "string" && !value.startsWith("provider."))
-      if (own) fields.push({ key: keyOf(name), value: String(value).slice(0, 200) })
+      if (own) fields.push({ key: keyOf(name), value: hide(String(value)).slice(0, 200) })
     }
     fields.push(
       ...headerFields(property(link, "responseHeaders")).filter((header) => /retry|reset|remaining/.test(header.key)),

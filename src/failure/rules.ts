@@ -1,4 +1,5 @@
 import type { Kind } from "../options/kinds"
+import type { Detail } from "./failure"
 import type { Report } from "./report"
 
 export type Verdict = {
@@ -8,6 +9,9 @@ export type Verdict = {
   /** Nothing comes back by itself, unless the provider says when. */
   empty?: true
   sharedContext?: true
+  detail?: Detail
+  /** The user stopped the request. */
+  interrupt?: true
 }
 
 /** Any one of `says` is enough. They match `Report.words`, and every gap in them is bounded. */
@@ -55,6 +59,15 @@ export const RULES: readonly Rules[] = [
     says: [
       /request too large.{0,240}(?:per min|\b[io]?tpm\b|limit \d{1,9}, requested)/,
       /prompt tokens limit exceeded|tokens limit reached/,
+    ],
+  },
+  {
+    kind: "rate_limit",
+    detail: "concurrency",
+    when: (report) => !/per (?:min|day)|\b[rt]p[md]\b/.test(report.prose),
+    says: [
+      /concurren(?:t|cy).{0,30}(?:limit|exceed|reached)|(?:max|high|many|exceed|limit|reduce).{0,30}concurren(?:t|cy)/,
+      /(?:many|max\w{0,4}) (?:parallel|simultaneous|active) (?:req|conn)|in flight requests|^(?:1302|1041)$|并发/m,
     ],
   },
   { kind: "context_overflow", sharedContext: true, says: [/context size has been exceeded|space in the kv cache/] },
@@ -134,10 +147,7 @@ export const RULES: readonly Rules[] = [
   // Per-minute limits often call themselves quotas and mention billing.
   {
     kind: "rate_limit",
-    says: [
-      /per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota|concurren(?:t|cy).{0,30}(?:limit|exceed)/,
-      /temporarily limiting requests/,
-    ],
+    says: [/per (?:min|sec)|\b(?:[rt]pm|qp[sm])\b|#token limit|rate quota/, /temporarily limiting requests/],
   },
   { kind: "quota", says: [/credentials for model|all (?:credentials|accounts|keys).{0,80}(?:exhausted|cooling)/] },
   {
@@ -217,13 +227,21 @@ export const RULES: readonly Rules[] = [
   },
   {
     kind: "overloaded",
+    detail: "loading",
+    when: (report) => !/(?:error|failed|while) loading/.test(report.prose),
+    says: [
+      /loading (?:the )?model|model(?: \S{1,80})? (?:is )?(?:currently |still )?(?:loading|being loaded|not ready|starting|warming)/,
+    ],
+  },
+  {
+    kind: "overloaded",
     says: [
       /overload|(?:at|over|no|out of|insufficient) capacity|capacity (?:exceeded|constraint)/,
       /(?:high|heavy) (?:load|traffic)|under maintenance|degraded (?:function|service)|is degraded/,
       /(?:service|server|upstream|provider|endpoint|temporarily|currently) (?:is )?unavailable|\bbusy\b/,
-      /loading model|model (?:is )?(?:currently |still )?(?:loading|not ready|unloaded)|queue (?:is full|exceeded)/,
+      /loading model|model (?:is )?(?:currently |still )?unloaded|queue (?:is full|exceeded)/,
       /(?:failed|unable) to load (?:the )?model|out of memory|more system memory|invalid input batch/,
-      /(?:cuda|rocm|metal|compute|gpu) error|device lost|model reloaded|model is (?:being|starting|warming)/,
+      /(?:cuda|rocm|metal|compute|gpu) error|device lost|model reloaded|model is being/,
       /(?:runner|engine|model|process|worker).{0,30}(?:crashed|terminated|unexpectedly stopped|is dead)|\bexited\b/,
       /\bno (?:healthy|available) \w|\bno (?:deployments|instances|providers?|slots?|auth) (?:are |is )?available/,
       /负载|繁忙|过载|访问量过大/,
@@ -233,7 +251,7 @@ export const RULES: readonly Rules[] = [
     kind: "rate_limit",
     says: [
       /rate ?limit|too many (?:\w{1,12} )?(?:requests|tokens|connections)|throttl|resource (?:has been )?exhausted/,
-      /slow down|too (?:quickly|frequent)|high frequency|request limit|频率|频繁|限流|并发|速率/,
+      /slow down|too (?:quickly|frequent)|high frequency|request limit|频率|频繁|限流|速率/,
     ],
   },
   // A connection that was never made is not a silence, even if it timed out.
@@ -267,6 +285,7 @@ export const RULES: readonly Rules[] = [
   // The user's interrupt.
   {
     kind: "bad_request",
+    interrupt: true,
     when: (report) => !report.answered && !report.status,
     says: [/\babort(?:ed| error)|cancell?ed/],
   },
@@ -339,6 +358,17 @@ export const BLAMES_REQUEST =
 /** No more than "something went wrong", which is what a 500 says. */
 export const BLAMES_SERVER =
   /(?:internal|server|upstream|provider|reason:) (?:returned )?error|^api error$|bad gateway|error.{0,16} processing/m
+
+/** Marks of a connection that was never made, as opposed to one that broke. */
+export const NO_CONNECTION = [
+  /\be(?:connrefused|notfound|(?:host|net)(?:unreach|down))\b|eai again|connection (?:was )?refused|connect etimedout/,
+  /(?:unable to|cannot|could not|failed to) (?:connect|open socket|resolve)|connect(?:ion)? time(?:out|d out)/,
+  /getaddrinfo|typo in the url|no such host|(?:network|host) (?:is )?(?:unreachable|down)|\bdns\b/,
+]
+
+/** Marks of a server that has too much work, as opposed to one that broke. */
+export const UNDER_LOAD =
+  /overload|capacity|(?:high|heavy|peak) (?:load|traffic|demand)|\bbusy\b|queue|request limit|负载|繁忙|过载|访问量/
 
 /** Marks of an error that a gateway passes on from one provider of many. */
 export const RELAYED = /error from provider|provider returned|upstream|litellm\.|上游/

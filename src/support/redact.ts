@@ -1,5 +1,7 @@
 /** Far more than is ever shown, and little enough to keep every pattern here cheap. */
 const MAX_READ = 4096
+/** A shorter value is a placeholder such as "ollama", and hiding it would garble messages. */
+const MIN_SECRET = 8
 const HIDDEN = "[redacted]"
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: matching them is the point
@@ -44,6 +46,21 @@ export function printable(text: string, max = 200): string {
 export function redact(text: string): string {
   const named = SECRETS.reduce((line, [secret, mask]) => line.replace(secret, mask), printable(text, MAX_READ))
   return printable(named.replace(/[\w+/=-]{20,}/g, (run) => (opaque(run) ? HIDDEN : run)))
+}
+
+/** Gives a function that hides `secrets` as servers repeat them. It must see a text before anything cuts it. */
+export function hiding(secrets: readonly string[] = []): (text: string) => string {
+  const forms = secrets
+    .map((secret) => secret.trim().replace(/^(?:bearer|basic|token) +/i, ""))
+    .filter((secret) => secret.length >= MIN_SECRET)
+    .flatMap((secret) => [
+      secret,
+      JSON.stringify(secret).slice(1, -1),
+      secret.replaceAll("/", "\\/"),
+      encodeURIComponent(secret),
+    ])
+    .sort((a, b) => b.length - a.length)
+  return (text) => forms.reduce((rest, form) => rest.replaceAll(form, HIDDEN), text)
 }
 
 /** Names, paths and codes are short words between separators; a random token is not. */

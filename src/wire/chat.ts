@@ -16,11 +16,8 @@ export const chat: Protocol = {
     const finish = ending(choice.finish_reason)
     const usage = fields(event.usage)
     const cached = fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n
-    return {
-      is: Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence",
-      finish,
-      usage: event.usage ? tokens(usage.prompt_tokens, cached, usage.completion_tokens) : undefined,
-    }
+    const is = Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence"
+    return { is, finish, usage: event.usage ? tokens(usage.prompt_tokens, cached, usage.completion_tokens) : undefined }
   },
   answer: (text) => [chunk(text, null), chunk("", "stop")],
 }
