@@ -1,52 +1,70 @@
 import { cpus, loadavg, totalmem, type } from "node:os"
 import manifest from "../package.json"
 import type { Version } from "../test/rig"
+import { writeFigures } from "./page"
 import { type Section, table } from "./report"
 import { bursts } from "./sections/bursts"
 import { calibration } from "./sections/calibration"
-import { cooling } from "./sections/cooling"
-import { handover } from "./sections/handover"
+import { cost } from "./sections/cost"
+import { failing } from "./sections/failing"
 import { memory } from "./sections/memory"
-import { queue, queueOnCore } from "./sections/queue"
-import { startup } from "./sections/startup"
-import { steps } from "./sections/steps"
 import { sweep } from "./sections/sweep"
 
+/** In the order in which they run. `failing` is first because its longest jobs sleep on beside the later sections. */
 const sections: Record<string, Section> = {
-  ...{ steps, startup, cooling, handover, queue },
-  ...{ "core-queue": queueOnCore, memory, calibration, bursts, sweep },
+  failing,
+
+  bursts,
+  calibration,
+  sweep,
+
+  cost,
+  memory,
 }
 const releases = { v2: manifest.devDependencies["@opencode/cli"], v1: manifest.devDependencies["opencode-ai"] }
 
-const args = process.argv.slice(2)
-const known = [...Object.keys(sections), ...Object.keys(releases)]
-const unknown = args.find((arg) => !known.includes(arg))
-if (unknown) {
-  console.error(`Unknown argument "${unknown}". Expected any of: ${known.join(", ")}`)
+function refuse(message: string): never {
+  console.error(message)
   process.exit(2)
 }
 
-/** Those that the arguments name, or else all. */
-function selected<Value>(all: Record<string, Value>) {
-  const named = Object.entries(all).filter(([name]) => args.includes(name))
-  return named.length > 0 ? named : Object.entries(all)
-}
+const args = process.argv.slice(2)
+const given = (names: string[]) => names.filter((name) => args.includes(name))
+const jobs = Object.values(sections).flatMap((section) => section.jobs ?? [])
+const known = [...Object.keys(sections), ...jobs, ...Object.keys(releases), "--write"]
+const unknown = args.find((arg) => !known.includes(arg))
+if (unknown) refuse(`Unknown argument "${unknown}". Expected any of: ${known.join(", ")}`)
 
-const hosts = selected(releases)
-const processor = `${cpus().length} ${process.arch} cores (${cpus()[0]?.model})`
-const machine = `${type()}, ${processor}, ${Math.round(totalmem() / 2 ** 30)} GB`
-console.log(`${machine}. OpenCode ${hosts.map(([, release]) => release).join(" and ")}, Bun ${Bun.version}.`)
+const write = args.includes("--write")
+const namedHosts = given(Object.keys(releases))
+if (write && given([...jobs, ...namedHosts]).length > 0) refuse("--write takes whole sections, on both hosts.")
 
-for (const [name, { title, run }] of selected(sections)) {
+const hosts = (namedHosts.length > 0 ? namedHosts : Object.keys(releases)) as (keyof typeof releases & Version)[]
+const everything = given([...Object.keys(sections), ...jobs]).length === 0
+const machine = `${type()}, ${cpus().length} ${process.arch} cores, ${Math.round(totalmem() / 2 ** 30)} GB`
+const setting = `${machine}; OpenCode ${hosts.map((host) => releases[host]).join(" and ")}`
+
+async function measure(name: string, section: Section, jobs: string[], idle: () => void) {
   const [start, load] = [performance.now(), loadavg()[0]?.toFixed(1)]
   try {
-    const rows = await run(hosts.map(([version]) => version as Version))
+    const rows = await section.run(hosts, { jobs, idle })
     const took = Math.round((performance.now() - start) / 1000)
-    const loads = `Load average ${load} before, ${loadavg()[0]?.toFixed(1)} after.`
-    console.log(`\n### ${title}\n\n${table(rows)}\n\n\`npm run bench -- ${name}\` took ${took} s. ${loads}`)
+    const footer = `\`npm run bench -- ${name}\` took ${took} s on ${setting}. The load average before it was ${load}.`
+    const markdown = [`### ${section.title}`, section.about, table(rows), footer].filter(Boolean).join("\n\n")
+    console.log(`${markdown}\n`)
+    if (write) writeFigures(name, markdown)
   } catch (error) {
-    console.error(`\nThe section "${name}" failed:`, error)
+    console.error(`The section "${name}" failed:`, error)
     process.exitCode = 1
   }
 }
+
+const running: Promise<void>[] = []
+for (const [name, section] of Object.entries(sections)) {
+  const whole = everything || args.includes(name)
+  const wanted = whole ? (section.jobs ?? []) : given(section.jobs ?? [])
+  if (!whole && wanted.length === 0) continue
+  await new Promise<void>((idle) => running.push(measure(name, section, wanted, idle).finally(idle)))
+}
+await Promise.all(running)
 process.exit()

@@ -2,7 +2,16 @@ import type { Version } from "../test/rig"
 
 /** The keys are the column headings. */
 export type Row = Record<string, string | number>
-export type Section = { title: string; run(hosts: Version[]): Promise<Row[]> }
+
+export type Section = {
+  title: string
+  /** A sentence or two, printed above the table. */
+  about?: string
+  /** The names of the rows that can be run by themselves. */
+  jobs?: string[]
+  /** It may call `idle` once all that is left is sleeping, and the next section then starts. */
+  run(hosts: Version[], context: { jobs: string[]; idle(): void }): Promise<Row[]>
+}
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
