@@ -329,97 +329,54 @@ async function point(project, session, ref, place, always) {
   return true;
 }
 
-// src/admission/queue.ts
+// src/admission/line.ts
 var holdsSlot = (ticket) => ticket.state !== "queued" && ticket.state !== "away";
-var byPlace = (a, b) => Number(b.started) - Number(a.started) || a.order - b.order;
+var byPlace = (a, b) => (b.pool.priority ?? 0) - (a.pool.priority ?? 0) || Number(b.started) - Number(a.started) || a.order - b.order;
 var inLine = (tickets) => tickets.filter((ticket) => ticket.state === "queued").sort(byPlace);
 var isDue = (ticket, now) => ticket.state === "idle" && (ticket.delegating === true || now >= ticket.lendAt || now < ticket.since);
 var needOf = ({ key, limit, server }) => `${key} ${limit} ${server}`;
-
-class Queue {
-  holders = new Set;
-  lastOrder = 0;
-  #lines = new Map;
-  #wanting = { key: new Map, server: new Map };
-  constructor(tickets) {
-    for (const ticket of tickets)
-      this.add(ticket);
+function nextGrant(tickets, source, now) {
+  const holders = tickets.filter(holdsSlot).sort((a, b) => Number(isDue(b, now)) - Number(isDue(a, now)));
+  const refused = new Set;
+  for (const waiter of inLine(tickets)) {
+    if (refused.has(needOf(waiter.pool)))
+      continue;
+    const admitted = source.admits?.(waiter, tickets, now) ?? true;
+    const lenders = admitted && lendersFor(source.limits(waiter, tickets), holders, now);
+    if (lenders)
+      return { to: waiter, lenders };
+    refused.add(needOf(waiter.pool));
   }
-  add(ticket) {
-    this.lastOrder = Math.max(this.lastOrder, ticket.order);
-    this.#count(ticket, 1);
-    if (holdsSlot(ticket))
-      this.holders.add(ticket);
-    if (ticket.state !== "queued")
+  return;
+}
+function lendersFor(limits, holders, now) {
+  const lenders = [];
+  for (const { most, counts, lends = (holder) => isDue(holder, now) } of limits) {
+    const counted = holders.filter((holder) => counts(holder) && !lenders.includes(holder));
+    const needed = Math.max(0, counted.length + 1 - most);
+    const willing = counted.filter(lends).slice(0, needed);
+    if (willing.length < needed)
       return;
-    const line = this.#lines.get(needOf(ticket.pool)) ?? [];
-    this.#lines.set(needOf(ticket.pool), line);
-    line.splice(placeIn(line, ticket), 0, ticket);
+    lenders.push(...willing);
   }
-  remove(ticket) {
-    this.#count(ticket, -1);
-    this.holders.delete(ticket);
-    const line = ticket.state === "queued" && this.#lines.get(needOf(ticket.pool));
-    if (!line)
-      return;
-    line.splice(line.indexOf(ticket, placeIn(line, ticket)), 1);
-    if (line.length === 0)
-      this.#lines.delete(needOf(ticket.pool));
-  }
-  wanting(pool, by) {
-    return this.#wanting[by].get(pool[by]) ?? 0;
-  }
-  hasHeir(holder) {
-    const heir = { ...holder, started: true };
-    return [...this.#lines.values()].some((line) => line[placeIn(line, heir)]?.order === holder.order);
-  }
-  nextGrant(now, rules) {
-    const firsts = [...this.#lines.values()].flatMap((line) => line.slice(0, 1));
-    for (const waiter of firsts.sort(byPlace)) {
-      const lenders = this.#lendersFor(waiter, now, rules);
-      if (lenders)
-        return { to: waiter, lenders };
-    }
-    return;
-  }
-  #lendersFor({ pool, started }, now, rules) {
-    const holders = [...this.holders];
-    const due = holders.filter((holder) => isDue(holder, now));
-    const early = holders.filter((holder) => started && isOnOffer(holder) && rules.mayTry(holder.pool.server));
-    const lenders = new Set;
-    const makeRoom = (most, by) => {
-      const counts = (ticket) => ticket.pool[by] === pool[by];
-      const full = () => holders.filter((holder) => counts(holder) && !lenders.has(holder)).length >= most;
-      for (const holder of [...due, ...early])
-        if (counts(holder) && full())
-          lenders.add(holder);
-      return !full();
-    };
-    return makeRoom(rules.limit(pool.server), "server") && makeRoom(pool.limit, "key") ? [...lenders] : undefined;
-  }
-  #count({ state, pool }, change) {
-    if (state === "away")
-      return;
-    for (const by of ["key", "server"]) {
-      const count = this.wanting(pool, by) + change;
-      if (count > 0)
-        this.#wanting[by].set(pool[by], count);
-      else
-        this.#wanting[by].delete(pool[by]);
-    }
+  return lenders;
+}
+var afterGrant = ({ to, lenders }, now) => [
+  ...lenders.map((lender) => ({ ...standingOf(lender), state: "away" })),
+  { ...standingOf(to), state: "promised", since: now }
+];
+function reaches(newcomer, others, source, now) {
+  let tickets = [...others, newcomer];
+  for (;; ) {
+    const grant = nextGrant(tickets, source, now);
+    if (!grant || grant.to === newcomer)
+      return grant?.lenders.length === 0;
+    const changed = [grant.to, ...grant.lenders];
+    tickets = [...tickets.filter((ticket) => !changed.includes(ticket)), ...afterGrant(grant, now)];
   }
 }
-var isOnOffer = (ticket) => ticket.state === "idle" && ticket.trial;
-function placeIn(line, ticket) {
-  let [low, high] = [0, line.length];
-  while (low < high) {
-    const middle = low + high >> 1;
-    if (byPlace(line[middle], ticket) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+function standingOf({ sessionID, owner, pool, order, started }) {
+  return { sessionID, owner, pool, order, started };
 }
 
 // src/core/catalog.ts
@@ -1655,6 +1612,19 @@ class Servers {
     this.#limits = store.table("server-limits", 100);
     this.#warmth = store.table("server-warmth", 100);
   }
+  limits({ pool, started }) {
+    const lends = (holder) => isDue(holder, this.clock.now()) || started && holder.state === "idle" && holder.trial && this.#mayTry(holder.pool.server);
+    return [
+      { most: this.limit(pool.server), counts: (holder) => holder.pool.server === pool.server, lends },
+      { most: pool.limit, counts: (holder) => holder.pool.key === pool.key, lends }
+    ];
+  }
+  granted({ lenders }) {
+    for (const { pool } of lenders.filter((lender) => !isDue(lender, this.clock.now()))) {
+      const known = this.#known(pool.server);
+      this.#warmth.put(pool.server, { ...known, trials: known.trials + 1 });
+    }
+  }
   limit(server) {
     return this.#fresh(this.#limits.get(server), LIMIT_MS)?.limit ?? Number.POSITIVE_INFINITY;
   }
@@ -1671,13 +1641,9 @@ class Servers {
     if (next !== share)
       this.#warmth.put(server, { share: Math.round(next * 100) / 100, trials, at: this.clock.now() });
   }
-  mayTry(server) {
+  #mayTry(server) {
     const { share, trials } = this.#known(server);
     return share === undefined && trials === 0;
-  }
-  tried(server) {
-    const known = this.#known(server);
-    this.#warmth.put(server, { ...known, trials: known.trials + 1 });
   }
   #known(server) {
     const warmth = this.#warmth.get(server);
@@ -1688,205 +1654,367 @@ class Servers {
   }
 }
 
+// src/state/leases.ts
+import { mkdirSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { connect } from "#sqlite";
+
+// src/state/connection.ts
+var isBusy = (error) => error instanceof Error && /is locked/.test(error.message);
+
+// src/state/leases.ts
+var RENEW_MS = 1000;
+var LEASE_MS = 13000;
+var GRACE_MS = 4000;
+var RENEWS = "lease-";
+
+class Leases {
+  directory;
+  clock;
+  self = RENEWS + crypto.randomUUID();
+  #lock;
+  #renewedAt = 0;
+  #lookedAt;
+  #jumpedAt = Number.NEGATIVE_INFINITY;
+  constructor(directory, clock) {
+    this.directory = directory;
+    this.clock = clock;
+    this.#lookedAt = clock.now();
+  }
+  renew() {
+    const now = this.clock.now();
+    if (this.#lock && Math.abs(now - this.#renewedAt) < RENEW_MS / 2)
+      return;
+    if (!this.#lock || this.#timeOf(this.self) === undefined)
+      this.#take();
+    utimesSync(join(this.directory, this.self), now / 1000, now / 1000);
+    this.#renewedAt = now;
+  }
+  watchClock() {
+    const now = this.clock.now();
+    if (Math.abs(now - this.#lookedAt) > GRACE_MS)
+      this.#jumpedAt = this.clock.uptime();
+    this.#lookedAt = now;
+  }
+  alive(owner) {
+    if (owner === this.self)
+      return true;
+    const renewedAt = /^[\w-]+$/.test(owner) ? this.#timeOf(owner) : undefined;
+    if (renewedAt === undefined)
+      return false;
+    this.watchClock();
+    const overdue = owner.startsWith(RENEWS) && Math.abs(this.clock.now() - renewedAt) > LEASE_MS;
+    return !(overdue && this.clock.uptime() - this.#jumpedAt > GRACE_MS) && this.#isLocked(owner);
+  }
+  release() {
+    if (!this.#lock)
+      return;
+    this.#lock.close();
+    this.#lock = undefined;
+    rmSync(join(this.directory, this.self), { force: true });
+  }
+  #take() {
+    this.release();
+    mkdirSync(this.directory, { recursive: true, mode: 448 });
+    for (const owner of readdirSync(this.directory)) {
+      const old = Date.now() - (this.#timeOf(owner) ?? Date.now()) > 60000;
+      if (old && !this.#isLocked(owner))
+        rmSync(join(this.directory, owner), { force: true, recursive: true });
+    }
+    const lock = connect(join(this.directory, this.self));
+    try {
+      lock.exec("PRAGMA busy_timeout = 500; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+      this.#lock = lock;
+    } finally {
+      if (!this.#lock)
+        lock.close();
+    }
+  }
+  #timeOf(owner) {
+    try {
+      return statSync(join(this.directory, owner)).mtimeMs;
+    } catch {
+      return;
+    }
+  }
+  #isLocked(owner) {
+    let db;
+    try {
+      db = connect(join(this.directory, owner));
+      db.exec("PRAGMA user_version");
+      return false;
+    } catch (error) {
+      return isBusy(error);
+    } finally {
+      db?.close();
+    }
+  }
+}
+
 // src/admission/slots.ts
 var PROMISE_MS = 30000;
-var ROLL_CALL_MS = 1000;
+var ALIVE_MS = 250;
 
 class Slots {
   store;
   clock;
-  servers;
+  source;
   #table;
-  #lastRollCall = Number.NEGATIVE_INFINITY;
-  #indexed;
-  constructor(store, clock, servers) {
+  #sending = new Map;
+  #living = { owners: new Set, at: 0 };
+  #stopWatching;
+  constructor(store, clock, source, table = "tickets") {
     this.store = store;
     this.clock = clock;
-    this.servers = servers;
-    this.#table = store.table("tickets", 1e5);
+    this.source = source;
+    this.#table = store.table(table, 1e5);
   }
-  ticket(sessionID) {
-    return this.#table.get(sessionID);
+  ticket(id) {
+    return this.#table.get(id);
   }
   tickets() {
-    return this.#table.values();
+    const tickets = this.#table.values();
+    if (this.#alone)
+      return tickets.filter((ticket) => this.#isOurs(ticket) && !this.#isStale(ticket));
+    const owners = new Set(tickets.map(({ owner }) => owner));
+    const gone = [...owners].filter((owner) => !this.#lives(owner));
+    return tickets.filter((ticket) => !gone.includes(ticket.owner) && !this.#isStale(ticket));
   }
   holders(where) {
-    return [...this.#queue.holders].filter((ticket) => where(ticket.pool)).length;
+    return this.tickets().filter((ticket) => holdsSlot(ticket) && where(ticket.pool)).length;
+  }
+  isQueued(id) {
+    const state = this.ticket(id)?.state;
+    return state === "queued" || state !== undefined && this.store.backend.sharing() === "paused";
   }
   hasRoom(pool) {
-    const queue = this.#queue;
-    return queue.wanting(pool, "key") < pool.limit && queue.wanting(pool, "server") < this.servers.limit(pool.server);
+    const newcomer = { sessionID: "", owner: "", pool, order: Infinity, started: false, state: "queued" };
+    return reaches(newcomer, this.tickets(), this.source, this.clock.now());
   }
-  admit(sessionID, pool, parent) {
-    return this.#change(() => {
-      this.#settle();
-      const own = this.ticket(sessionID);
+  admit(id, pool, parent) {
+    const admitted = this.#decide(() => {
+      const own = this.ticket(id);
       if (own?.pool.key === pool.key && holdsSlot(own))
         return true;
-      if (this.hasRoom(pool)) {
-        this.#put({ ...this.#base(sessionID, pool), state: "promised", since: this.clock.now() });
-        return true;
-      }
-      const lender = parent && this.ticket(parent.id);
-      if (lender?.pool.key !== pool.key || !holdsSlot(lender))
-        return false;
-      if (!parent?.waits && !isDue(lender, this.clock.now()))
-        return false;
-      if (this.#queue.hasHeir(lender))
-        return false;
-      this.#put({ ...lender, delegating: true });
-      this.#put({ ...this.#base(sessionID, pool), order: lender.order, started: true, state: "queued" });
-      return true;
+      this.#sending.delete(id);
+      this.#table.remove(id);
+      const place = this.hasRoom(pool) ? {} : parent && this.#inherit(parent.id, parent.waits, pool);
+      if (place || own)
+        this.#put({ ...this.#standing(id, pool, own), ...place, state: "queued" });
+      return place !== undefined;
     });
+    return admitted ?? this.hasRoom(pool);
   }
-  take(sessionID, pool) {
-    return this.#change(() => {
-      const held = () => {
-        const ticket = this.ticket(sessionID);
-        return ticket?.pool.key === pool.key && ticket.pool.server === pool.server && holdsSlot(ticket);
-      };
-      if (!held() && !this.#waits(sessionID, pool))
-        this.#put({ ...this.#base(sessionID, pool), state: "queued" });
+  take(id, pool) {
+    const held = () => {
+      const ticket = this.ticket(id);
+      if (!ticket || !holdsSlot(ticket) || ticket.uncounted && !this.#alone)
+        return false;
+      return ticket.pool.key === pool.key && ticket.pool.server === pool.server;
+    };
+    const join = () => {
+      const ticket = this.ticket(id);
+      const waits = ticket?.state === "queued" && this.#isOurs(ticket) && needOf(ticket.pool) === needOf(pool);
+      if (!held() && !waits)
+        this.#put({ ...this.#standing(id, pool), state: "queued" });
+    };
+    const taken = this.#decide(() => {
+      join();
       if (!held())
-        this.#settle();
-      if (held())
-        this.#put({ ...this.#base(sessionID, pool), started: true, state: "busy" });
-      return held();
+        this.#serve();
+      if (!held())
+        return null;
+      const uncounted = this.#alone || undefined;
+      return this.#put({ ...this.#standing(id, pool), started: true, state: "busy", uncounted });
+    }, join);
+    if (taken)
+      this.#sending.set(id, taken);
+    else
+      this.#sending.delete(id);
+    this.#watch();
+    return Boolean(taken);
+  }
+  adopt(id, pool) {
+    this.store.transaction(() => {
+      this.#sending.set(id, this.#put({ ...this.#standing(id, pool), started: true, state: "busy" }));
     });
+    this.#watch();
   }
-  rest(sessionID, { lendMs, trial }) {
+  rest(id, { lendMs, trial }) {
     const since = this.clock.now();
-    const times = { since, lendAt: since + lendMs, trial };
-    this.#update(sessionID, (ticket) => ticket.state === "busy" ? { ...ticket, state: "idle", ...times } : ticket);
+    const idle = { state: "idle", since, lendAt: since + lendMs, trial };
+    this.#sending.delete(id);
+    this.#update(id, (ticket) => ticket.state === "busy" ? { ...ticket, ...idle } : ticket);
   }
-  delegate(sessionID) {
-    this.#update(sessionID, (ticket) => ({ ...ticket, delegating: true }));
+  delegate(id) {
+    this.#update(id, (ticket) => ({ ...ticket, delegating: true }));
   }
-  yield(sessionID) {
-    this.#update(sessionID, (ticket) => ({ ...this.#base(sessionID, ticket.pool), state: "away" }));
+  yield(id, state = "away") {
+    this.#sending.delete(id);
+    this.#update(id, (ticket) => ({ ...this.#standing(id, ticket.pool), state }));
   }
-  free(sessionID) {
-    if (this.ticket(sessionID))
-      this.#change(() => this.#write(sessionID, undefined));
+  free(id) {
+    this.#sending.delete(id);
+    this.#update(id, () => {
+      return;
+    });
   }
   tick() {
-    this.#rollCall();
-    if (this.#queue.nextGrant(this.clock.now(), this.servers))
-      this.#change(() => {});
-  }
-  get #queue() {
-    const { revision } = this.#table;
-    if (this.#indexed?.revision !== revision)
-      this.#indexed = { revision, queue: new Queue(this.tickets()) };
-    return this.#indexed.queue;
-  }
-  #waits(sessionID, pool) {
-    const ticket = this.ticket(sessionID);
-    return ticket?.state === "queued" && ticket.owner === this.store.backend.owner() && needOf(ticket.pool) === needOf(pool);
-  }
-  #update(sessionID, change) {
-    if (!this.ticket(sessionID))
+    const tickets = this.tickets();
+    const expired = !this.#alone && tickets.length < this.#table.values().length;
+    if (this.store.backend.sharing() === "paused")
       return;
-    this.#change(() => {
-      const ticket = this.ticket(sessionID);
-      if (ticket)
-        this.#put(change(ticket));
-    });
+    if (expired || nextGrant(tickets, this.source, this.clock.now()))
+      this.#decide(() => true);
   }
-  #change(work) {
-    return this.store.transaction(() => {
+  get #alone() {
+    return this.store.backend.sharing() === "off";
+  }
+  #decide(work, otherwise) {
+    const { store } = this;
+    const whole = () => {
+      this.#dropExpiredLeases();
+      this.#restoreLost();
       const result = work();
-      this.#settle();
+      this.#serve();
       return result;
-    });
+    };
+    const result = store.attempt(whole);
+    if (result !== undefined)
+      return result;
+    if (this.#alone)
+      return store.transaction(whole);
+    return otherwise && void store.transaction(otherwise);
   }
-  #settle() {
-    this.#rollCall();
-    const now = this.clock.now();
+  #update(id, change) {
+    const apply = () => {
+      const ticket = this.ticket(id);
+      const changed = ticket && change(ticket);
+      if (changed)
+        this.#put(changed);
+      else
+        this.#table.remove(id);
+      return true;
+    };
+    if (this.ticket(id))
+      this.#decide(apply, apply);
+    this.#watch();
+  }
+  #serve() {
     for (;; ) {
-      const grant = this.#queue.nextGrant(now, this.servers);
+      const now = this.clock.now();
+      const grant = nextGrant(this.tickets(), this.source, now);
       if (!grant)
         return;
-      for (const lender of grant.lenders) {
-        if (!isDue(lender, now))
-          this.servers.tried(lender.pool.server);
-        this.#put({ ...standing(lender), state: "away" });
-      }
-      this.#put({ ...standing(grant.to), state: "promised", since: now });
+      this.source.granted?.(grant);
+      for (const ticket of afterGrant(grant, now))
+        this.#put(this.#alone ? { ...ticket, uncounted: true } : ticket);
     }
   }
-  #rollCall() {
-    if (this.clock.uptime() - this.#lastRollCall < ROLL_CALL_MS)
+  #inherit(parentID, waits, pool) {
+    const parent = this.ticket(parentID);
+    if (!parent || !holdsSlot(parent) || !(waits || isDue(parent, this.clock.now())))
       return;
-    this.#lastRollCall = this.clock.uptime();
-    const owners = new Set(this.tickets().map((ticket) => ticket.owner));
-    const dead = new Set([...owners].filter((owner) => !this.store.backend.alive(owner)));
-    const expired = (ticket) => dead.has(ticket.owner) || ticket.state === "promised" && Math.abs(this.clock.now() - ticket.since) > PROMISE_MS;
-    if (!this.tickets().some(expired))
+    const tickets = this.tickets();
+    const place = { order: parent.order, started: true };
+    const heir = { ...parent, pool, state: "queued" };
+    if (!this.source.limits(heir, tickets).some(({ counts, most }) => most < Infinity && counts(parent)))
       return;
-    this.store.transaction(() => {
-      for (const ticket of this.tickets().filter(expired))
-        this.#write(ticket.sessionID, undefined);
+    if (tickets.some(({ state, order }) => state === "queued" && order === parent.order))
+      return;
+    this.#put({ ...parent, delegating: true });
+    return place;
+  }
+  #dropExpiredLeases() {
+    if (this.#alone)
+      return;
+    const counted = new Set(this.tickets());
+    for (const ticket of this.#table.values())
+      if (!counted.has(ticket))
+        this.#table.remove(ticket.sessionID);
+  }
+  #restoreLost() {
+    for (const [id, ticket] of this.#sending)
+      if (!this.ticket(id))
+        this.#put({ ...ticket, uncounted: true });
+  }
+  #watch() {
+    if (this.#sending.size === 0 || this.store.backend.closed) {
+      this.#stopWatching?.();
+      this.#stopWatching = undefined;
+      return;
+    }
+    this.#stopWatching ??= this.clock.after(RENEW_MS, () => {
+      this.#stopWatching = undefined;
+      this.#watch();
+      this.store.refresh();
+      this.#restoreLost();
     });
   }
-  #base(sessionID, pool) {
-    const known = this.ticket(sessionID);
-    const order = known && known.state !== "away" ? known.order : this.#queue.lastOrder + 1;
+  #lives(owner) {
+    if (this.clock.uptime() - this.#living.at > ALIVE_MS)
+      this.#living = { owners: new Set, at: this.clock.uptime() };
+    if (!this.#living.owners.has(owner) && !this.store.backend.alive(owner))
+      return false;
+    this.#living.owners.add(owner);
+    return true;
+  }
+  #isOurs(ticket) {
+    return ticket.owner === this.store.backend.owner();
+  }
+  #isStale(ticket) {
+    return ticket.state === "promised" && Math.abs(this.clock.now() - ticket.since) > PROMISE_MS;
+  }
+  #standing(id, pool, known = this.ticket(id)) {
+    const last = () => this.#table.values().reduce((most, { order }) => Math.max(most, order), 0);
+    const order = known && known.state !== "away" ? known.order : last() + 1;
     const started = known?.started === true && known.pool.key === pool.key;
-    return { sessionID, owner: this.store.backend.owner(), pool, order, started };
+    return { sessionID: id, owner: this.store.backend.owner(), pool, order, started };
   }
   #put(ticket) {
-    this.#write(ticket.sessionID, ticket);
-  }
-  #write(sessionID, ticket) {
-    const [queue, revision, before] = [this.#queue, this.#table.revision, this.ticket(sessionID)];
-    if (ticket)
-      this.#table.put(sessionID, ticket);
-    else
-      this.#table.remove(sessionID);
-    if (before)
-      queue.remove(before);
-    if (ticket)
-      queue.add(ticket);
-    if (this.#table.revision === revision + 1)
-      this.#indexed = { revision: revision + 1, queue };
+    this.#table.put(ticket.sessionID, ticket);
+    return ticket;
   }
 }
-var standing = ({ sessionID, owner, pool, order, started }) => ({
-  sessionID,
-  owner,
-  pool,
-  order,
-  started
-});
+
+// src/support/clock.ts
+var systemClock = {
+  now: () => Date.now(),
+  uptime: () => performance.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref();
+    return () => clearTimeout(timer);
+  }
+};
+var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
 
 // src/state/store.ts
+var RETRY_MS = 100;
+
 class Store {
   backend;
+  clock;
   #caches = new Map;
   #listeners = new Set;
   #version;
-  #open = false;
+  #sharing = "on";
+  #transaction;
+  #retrying = false;
   #changed = false;
-  constructor(backend) {
+  constructor(backend, clock = systemClock) {
     this.backend = backend;
+    this.clock = clock;
   }
   table(name, limit) {
-    const cache = this.#caches.get(name) ?? { rows: new Map, stale: true, revision: 0, unsaved: new Map };
-    this.#caches.set(name, cache);
+    const cache = this.#cache(name);
     const rows = () => this.#rows(name, cache);
     const write = (key, value) => {
-      const existed = rows().delete(key);
-      if (value !== undefined)
-        rows().set(key, value);
-      else if (!existed)
+      const before = rows().get(key);
+      if (before === undefined && value === undefined)
         return;
-      cache.unsaved.delete(key);
-      cache.unsaved.set(key, { table: name, key, value });
-      bound(cache.unsaved, 2 * limit);
-      cache.revision++;
-      this.#changed = true;
+      this.#transaction?.undo.push(() => set(rows(), key, before));
+      set(rows(), key, value);
+      this.write({ table: name, key, value }, 2 * limit);
     };
     return {
       get: (key) => rows().get(key),
@@ -1905,39 +2033,87 @@ class Store {
       }
     };
   }
+  write(write, backlog) {
+    const cache = this.#cache(write.table);
+    this.transaction(() => {
+      const before = cache.unsaved.get(write.key);
+      this.#transaction?.undo.push(() => set(cache.unsaved, write.key, before));
+      set(cache.unsaved, write.key, write);
+      bound(cache.unsaved, backlog);
+      cache.revision++;
+      this.#changed = true;
+    });
+  }
+  unsaved(table) {
+    return [...this.#cache(table).unsaved.values()];
+  }
   transaction(work) {
-    if (this.#open)
-      return work();
-    const locked = this.backend.begin();
-    this.#open = true;
-    try {
-      this.refresh();
-      return work();
-    } finally {
-      const caches = [...this.#caches.values()];
-      if (locked && this.backend.commit(caches.flatMap((cache) => [...cache.unsaved.values()])))
-        for (const cache of caches)
-          cache.unsaved.clear();
-      this.#open = false;
-      this.#announce();
-    }
+    return this.#transaction ? work() : this.#run(work, false).result;
+  }
+  attempt(work) {
+    const ifShared = () => this.#transaction?.locked && this.backend.sharing() === "on" ? work() : undefined;
+    if (this.#transaction)
+      return ifShared();
+    const { result, saved } = this.#run(ifShared, true);
+    return saved ? result : undefined;
   }
   refresh() {
-    const version = this.backend.version();
-    if (version === undefined || version === this.#version)
+    const version = this.backend.version() ?? this.#version;
+    const sharing = this.backend.sharing();
+    if (sharing !== "on")
+      this.#retrySoon();
+    if (version === this.#version && sharing === this.#sharing)
       return;
     this.#version = version;
+    this.#sharing = sharing;
     for (const cache of this.#caches.values()) {
       cache.stale = true;
       cache.revision++;
     }
     this.#changed = true;
-    if (!this.#open)
+    if (!this.#transaction)
       this.#announce();
   }
   onChange(listener) {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+  #run(work, allOrNothing) {
+    const transaction = { locked: this.backend.begin(), undo: [] };
+    this.#transaction = transaction;
+    let [result, saved] = [];
+    try {
+      this.refresh();
+      result = work();
+    } finally {
+      const caches = [...this.#caches.values()];
+      saved = transaction.locked && this.backend.commit(caches.flatMap((cache) => [...cache.unsaved.values()]));
+      if (saved)
+        for (const cache of caches)
+          cache.unsaved.clear();
+      else if (allOrNothing)
+        for (const undo of transaction.undo.reverse())
+          undo();
+      if (!saved)
+        this.#retrySoon();
+      this.#transaction = undefined;
+      this.#announce();
+    }
+    return { result, saved };
+  }
+  #retrySoon() {
+    if (this.#retrying || this.backend.closed)
+      return;
+    this.#retrying = true;
+    this.clock.after(this.backend.sharing() === "off" ? 10 * RETRY_MS : RETRY_MS, () => {
+      this.#retrying = false;
+      this.transaction(() => {});
+    });
+  }
+  #cache(name) {
+    const cache = this.#caches.get(name) ?? { rows: new Map, stale: true, revision: 0, unsaved: new Map };
+    this.#caches.set(name, cache);
+    return cache;
   }
   #announce() {
     if (!this.#changed)
@@ -1954,13 +2130,15 @@ class Store {
     if (!loaded)
       return cache.rows;
     cache.rows = new Map(loaded);
-    for (const { key, value } of cache.unsaved.values()) {
-      cache.rows.delete(key);
-      if (value !== undefined)
-        cache.rows.set(key, value);
-    }
+    for (const { key, value } of cache.unsaved.values())
+      set(cache.rows, key, value);
     return cache.rows;
   }
+}
+function set(map, key, value) {
+  map.delete(key);
+  if (value !== undefined)
+    map.set(key, value);
 }
 
 // src/routing/health.ts
@@ -2178,7 +2356,7 @@ class Machine {
   constructor(backend, clock, random) {
     this.clock = clock;
     this.random = random;
-    this.store = new Store(backend);
+    this.store = new Store(backend, clock);
     this.health = new Health(this.store, clock, random);
     this.servers = new Servers(this.store, clock);
     this.slots = new Slots(this.store, clock, this.servers);
@@ -2638,17 +2816,6 @@ var distinct2 = (refs) => {
   const seen = new Set;
   return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
 };
-
-// src/support/clock.ts
-var systemClock = {
-  now: () => Date.now(),
-  uptime: () => performance.now(),
-  after(ms, run) {
-    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref();
-    return () => clearTimeout(timer);
-  }
-};
-var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
 
 // src/routing/inventory.ts
 var FORMER_LISTS = 3;
@@ -3350,7 +3517,7 @@ async function depart(project, session, turn, request) {
       if (!queued)
         announceQueue(project, session, ref);
       queued = true;
-      await sleep(() => slots.ticket(session.id)?.state !== "queued", entry.ms);
+      await sleep(() => !slots.isQueued(session.id), entry.ms);
       continue;
     }
     if (entry.type !== "stay")
@@ -3613,7 +3780,7 @@ import {
   accessSync,
   chmodSync,
   constants,
-  existsSync as existsSync2,
+  existsSync,
   mkdirSync as mkdirSync2,
   renameSync,
   rmSync as rmSync2,
@@ -3624,65 +3791,11 @@ import {
 import { homedir } from "node:os";
 import { isAbsolute, join as join2 } from "node:path";
 import { connect as connect2 } from "#sqlite";
-
-// src/state/connection.ts
-var isBusy = (error) => error instanceof Error && /is locked/.test(error.message);
-
-// src/state/owners.ts
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { connect } from "#sqlite";
-class Owners {
-  directory;
-  self = crypto.randomUUID();
-  #lock;
-  constructor(directory) {
-    this.directory = directory;
-  }
-  enter() {
-    if (this.#lock)
-      return;
-    mkdirSync(this.directory, { recursive: true, mode: 448 });
-    for (const owner of readdirSync(this.directory)) {
-      const made = statSync(join(this.directory, owner), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-      if (Date.now() - made > 60000)
-        this.alive(owner);
-    }
-    const lock = connect(join(this.directory, this.self));
-    lock.exec("PRAGMA busy_timeout = 500; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
-    this.#lock = lock;
-  }
-  alive(owner) {
-    if (owner === this.self)
-      return true;
-    const path = join(this.directory, owner);
-    if (!/^[\w-]+$/.test(owner) || !existsSync(path))
-      return false;
-    let db;
-    try {
-      db = connect(path);
-      db.exec("PRAGMA user_version");
-      db.close();
-      db = undefined;
-      rmSync(path, { force: true });
-      return false;
-    } catch (error) {
-      db?.close();
-      return isBusy(error);
-    }
-  }
-  leave() {
-    if (!this.#lock)
-      return;
-    this.#lock.close();
-    this.#lock = undefined;
-    rmSync(join(this.directory, this.self), { force: true });
-  }
-}
-
-// src/state/state-file.ts
 var FORMAT = 1;
 var BUSY_MS = 500;
+var PATIENCE_MS2 = 5000;
+var REOPEN_MS = 200;
+var REFILL_MS = 1.5 * RENEW_MS;
 function stateDirectory() {
   const home = process.env.XDG_STATE_HOME;
   return join2(home && isAbsolute(home) ? home : join2(homedir(), ".local", "state"), "opencode-spillover");
@@ -3691,38 +3804,55 @@ function stateDirectory() {
 class StateFile {
   directory;
   report;
+  clock;
+  closed = false;
   #path;
-  #owners;
+  #leases;
+  #reported = new Set;
   #open;
   #inode;
   #opens = 0;
   #repairs = 0;
-  #locked = false;
-  #abandoned = false;
-  constructor(directory, report) {
+  #trouble;
+  #reopenAt = 0;
+  #refilledAt = 0;
+  #inTransaction = false;
+  #owns = false;
+  #stopHeartbeat;
+  constructor(directory, report, clock = systemClock) {
     this.directory = directory;
     this.report = report;
+    this.clock = clock;
     this.#path = join2(directory, "state.db");
-    this.#owners = new Owners(join2(directory, "owners"));
+    this.#leases = new Leases(join2(directory, "owners"), clock);
+    this.#heartbeat();
+  }
+  sharing() {
+    const now = this.clock.uptime();
+    if (this.closed || this.#trouble && now >= this.#trouble.lastingAt)
+      return "off";
+    return this.#trouble || now < this.#refilledAt ? "paused" : "on";
   }
   version() {
     return this.#use((open) => `${this.#opens}:${open.version.all()[0]?.data_version}`);
   }
   load(table) {
-    return this.#use((open) => open.load.all(table).map((row) => [row.key, JSON.parse(row.value)]));
+    return this.#use((open) => open.load.all(table).map(parse));
+  }
+  scan(table, { from = "", skip = 0, limit = -1 }) {
+    return this.#use((open) => open.scan.all(table, from, limit, skip).map(parse));
   }
   begin() {
+    this.#renew();
     const begun = this.#use(({ db }) => {
       db.exec("BEGIN IMMEDIATE");
-      if (this.#locked)
-        db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
-      this.#locked = false;
+      this.#inTransaction = true;
       return true;
     });
     return begun ?? false;
   }
   commit(writes) {
-    if (!this.#open)
+    if (!this.#inTransaction)
       return false;
     const committed = this.#use(({ db, put, remove }) => {
       for (const { table, key, value } of writes) {
@@ -3732,16 +3862,23 @@ class StateFile {
           put.run(table, key, JSON.stringify(value));
       }
       db.exec("COMMIT");
+      this.#inTransaction = false;
+      if (this.#trouble)
+        db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
+      this.#trouble = undefined;
       return true;
     });
     return committed ?? false;
   }
   owner() {
-    this.#use(() => this.#owners.enter());
-    return this.#owners.self;
+    if (!this.#owns) {
+      this.#owns = true;
+      this.#renew();
+    }
+    return this.#leases.self;
   }
   alive(owner) {
-    return this.#owners.alive(owner);
+    return this.#leases.alive(owner);
   }
   watch(listener) {
     const watcher = this.#use(() => {
@@ -3754,14 +3891,33 @@ class StateFile {
     return () => watcher?.close();
   }
   close() {
-    this.#abandoned = true;
+    this.closed = true;
+    this.#stopHeartbeat?.();
     this.#drop();
-    this.#owners.leave();
+    this.#leases.release();
+  }
+  #heartbeat() {
+    this.#leases.watchClock();
+    if (this.sharing() !== "off")
+      this.#renew();
+    this.#stopHeartbeat = this.clock.after(RENEW_MS, () => this.#heartbeat());
+  }
+  #renew() {
+    try {
+      if (this.#owns && !this.closed)
+        this.#leases.renew();
+    } catch (error) {
+      this.#tell(`Cannot use ${this.#leases.directory}: ${error.message}. Other windows may exceed the cap.`);
+    }
   }
   #use(work) {
-    if (this.#abandoned)
+    if (this.closed || !this.#open && this.clock.uptime() < this.#reopenAt)
       return;
     try {
+      if (this.#open && !this.#inTransaction && this.#wasReplaced()) {
+        this.#drop();
+        this.#refilledAt = this.clock.uptime() + REFILL_MS;
+      }
       this.#open ??= this.#connect();
       return work(this.#open);
     } catch (error) {
@@ -3770,7 +3926,7 @@ class StateFile {
   }
   #connect() {
     mkdirSync2(this.directory, { recursive: true, mode: 448 });
-    if (!existsSync2(this.#path))
+    if (!existsSync(this.#path))
       writeFileSync(this.#path, "", { flag: "a", mode: 384 });
     accessSync(this.#path, constants.R_OK | constants.W_OK);
     const { ino, mode } = statSync2(this.#path);
@@ -3779,7 +3935,7 @@ class StateFile {
     this.#inode = ino;
     const db = connect2(this.#path);
     try {
-      db.exec(`PRAGMA busy_timeout = ${this.#locked ? 0 : BUSY_MS}`);
+      db.exec(`PRAGMA busy_timeout = ${this.#trouble ? 0 : BUSY_MS}`);
       const format = db.prepare("PRAGMA user_version").all()[0]?.user_version ?? 0;
       if (format > FORMAT)
         throw new Error("a newer release wrote it");
@@ -3795,6 +3951,7 @@ class StateFile {
         db,
         version: db.prepare("PRAGMA data_version"),
         load: db.prepare("SELECT key, value FROM records WHERE kind = ? ORDER BY rowid"),
+        scan: db.prepare("SELECT key, value FROM records WHERE kind = ? AND key >= ? ORDER BY key DESC LIMIT ? OFFSET ?"),
         put: db.prepare("INSERT OR REPLACE INTO records VALUES (?, ?, ?)"),
         remove: db.prepare("DELETE FROM records WHERE kind = ? AND key = ?")
       };
@@ -3804,18 +3961,29 @@ class StateFile {
     }
   }
   #recover(error) {
-    if (isBusy(error)) {
-      this.#locked = true;
+    const now = this.clock.uptime();
+    if (isBusy(error) && !this.#inTransaction) {
+      this.#trouble ??= { lastingAt: now + PATIENCE_MS2 };
       return void this.#open?.db.exec("PRAGMA busy_timeout = 0");
     }
     this.#drop();
     const damaged = error instanceof SyntaxError || /malformed|not a database|no such (table|column)/i.test(error.message);
-    this.#abandoned = !(damaged && this.#repairs++ < 3 && this.#setAside());
-    this.report(this.#abandoned ? `Cannot use ${this.#path}: ${error.message}. Cooldowns, slots and settings stay in this process's memory.` : `The state file was damaged. It was set aside as ${this.#path}.damaged and replaced.`);
+    if (damaged && this.#repairs++ < 3 && this.#setAside()) {
+      this.#trouble ??= { lastingAt: now + PATIENCE_MS2 };
+      return void this.#tell(`The state file was damaged. It was set aside as ${this.#path}.damaged and replaced.`);
+    }
+    const mayPass = /is full|is locked|I\/O error|ENOSPC|EDQUOT/.test(error.message);
+    this.#trouble ??= { lastingAt: mayPass ? now + PATIENCE_MS2 : now };
+    this.#reopenAt = now + REOPEN_MS;
+    if (this.sharing() === "off")
+      this.#tell(`Cannot use ${this.#path}: ${error.message}. Meanwhile cooldowns, slots and settings stay in this process's memory.`);
+  }
+  #wasReplaced() {
+    return statSync2(this.#path, { throwIfNoEntry: false })?.ino !== this.#inode;
   }
   #setAside() {
     try {
-      if (statSync2(this.#path, { throwIfNoEntry: false })?.ino !== this.#inode)
+      if (this.#wasReplaced())
         return true;
       for (const suffix of ["-wal", "-shm"])
         rmSync2(this.#path + suffix, { force: true });
@@ -3828,11 +3996,22 @@ class StateFile {
   #drop() {
     this.#open?.db.close();
     this.#open = undefined;
+    this.#inTransaction = false;
   }
+  #tell(problem) {
+    if (this.#reported.has(problem))
+      return;
+    this.#reported.add(problem);
+    this.report(problem);
+  }
+}
+function parse(row) {
+  const { key, value } = row;
+  return [key, JSON.parse(value)];
 }
 
 // src/hosts/runtime.ts
-var GRACE_MS = 2000;
+var GRACE_MS2 = 2000;
 var SENT_MS = 40;
 var TAG = "x-opencode-spillover";
 function shared(name) {
@@ -3869,7 +4048,7 @@ function attach(directory, host, options, yields = false) {
       entry.instances = entry.instances.filter((other) => other !== instance);
       if (project.host === host)
         entry.instances.at(-1)?.lead();
-      systemClock.after(GRACE_MS, remove);
+      systemClock.after(GRACE_MS2, remove);
     }
   };
   if (!yields || entry.instances.length === 0)
@@ -4244,7 +4423,7 @@ function readEvent(data) {
     return { is: "alive", finish: "stop" };
   if (data.trim() === "")
     return { is: "silence" };
-  const event = parse(data);
+  const event = parse2(data);
   const type = String(event.type ?? event.event_type);
   if (filled(event.error) || type === "error" || event.object === "error")
     return { is: "error" };
@@ -4253,7 +4432,7 @@ function readEvent(data) {
   const sign = PROTOCOLS.find((protocol) => protocol.recognises(event, type))?.read(event, type);
   return sign ? { ...sign, known: true } : { is: "content" };
 }
-function parse(data) {
+function parse2(data) {
   try {
     return fields(JSON.parse(data));
   } catch {
@@ -4528,4 +4707,4 @@ async function summarize(router, sessionID, place, ask) {
   }
 }
 
-export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, point, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, SETTINGS, systemClock, mayEndForStall, CLOUD_STALL_MS, SENT_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, point, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, SENT_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

@@ -8,7 +8,7 @@ import type { Clock } from "../support/clock"
 import type { Usage } from "../wire/protocols"
 import { Discovery } from "./discovery"
 import { type Cache, Lending } from "./lending"
-import { holdsSlot, inLine, type Pool } from "./queue"
+import { holdsSlot, inLine, type Pool } from "./line"
 import { Servers } from "./servers"
 import { Slots } from "./slots"
 
@@ -50,6 +50,8 @@ export class Admission {
   readonly #lending: Lending
   readonly #discovery: Discovery
   readonly #caches = new Map<string, Cache>()
+  /** The sessions whose slots were lent since their last request. */
+  readonly #lent = new Set<string>()
 
   constructor(
     readonly store: Store,
@@ -81,11 +83,9 @@ export class Admission {
   reserve(claim: Claim, parentWaits: boolean): Place | undefined {
     const { sessionID, parentID = "" } = claim
     const pool = this.#poolOf(claim)
-    return this.store.transaction(() => {
-      const promised = !pool || this.slots.admit(sessionID, pool, { id: parentID, waits: parentWaits })
-      if (parentWaits) this.slots.delegate(parentID)
-      return promised ? undefined : this.#place(pool)
-    })
+    const promised = !pool || this.slots.admit(sessionID, pool, { id: parentID, waits: parentWaits })
+    if (parentWaits) this.slots.delegate(parentID)
+    return promised ? undefined : this.#place(pool)
   }
 
   /** Never waits. A session that is given a place asks again once `isQueued` is false. */
@@ -103,11 +103,9 @@ export class Admission {
     return this.slots.take(sessionID, pool) ? this.#permit(sessionID, pool) : this.#place(pool)
   }
 
-  readonly #lent = new Set<string>()
-
   /** Cheap, since every waiter asks after every change. */
   isQueued(sessionID: string): boolean {
-    return this.slots.ticket(sessionID)?.state === "queued"
+    return this.slots.isQueued(sessionID)
   }
 
   /** Gives up the session's slot or its place in line. */
@@ -124,8 +122,7 @@ export class Admission {
 
   /** For the views. It writes nothing. */
   lines(): Line[] {
-    const living = this.slots.tickets().filter(({ owner }) => this.store.backend.alive(owner))
-    return [...Map.groupBy(living, ({ pool }) => pool.key)].map(([key, tickets]) => ({
+    return [...Map.groupBy(this.slots.tickets(), ({ pool }) => pool.key)].map(([key, tickets]) => ({
       key,
       limit: Math.max(...tickets.map(({ pool }) => pool.limit)),
       active: tickets.filter(holdsSlot).length,

@@ -1,5 +1,6 @@
 import type { Store, Table } from "../state/store"
 import type { Clock } from "../support/clock"
+import { type Grant, isDue, type Limit, type Pool, type Source, type Ticket } from "./line"
 
 /** A server may be restarted with other settings, so nothing learnt of it is kept for long. */
 const LIMIT_MS = 30 * 60_000
@@ -7,13 +8,13 @@ const WARMTH_MS = 24 * 3_600_000
 /** A trial whose lender never came back is repeated. */
 const TRIAL_MS = 5 * 60_000
 
-type Limit = { limit: number; at: number }
+type Lowered = { limit: number; at: number }
 /** `share` is how often a subagent came back from a loan to a warm cache, with recent loans weighing most. */
 type Warmth = { share?: number; trials: number; at: number }
 
-/** What the machine has learnt of each model server. */
-export class Servers {
-  readonly #limits: Table<Limit>
+/** The source of subagents' limits: their pool's, and what the machine has learnt of each model server. */
+export class Servers implements Source<Pool> {
+  readonly #limits: Table<Lowered>
   readonly #warmth: Table<Warmth>
 
   constructor(
@@ -22,6 +23,23 @@ export class Servers {
   ) {
     this.#limits = store.table("server-limits", 100)
     this.#warmth = store.table("server-warmth", 100)
+  }
+
+  limits({ pool, started }: Ticket): Limit<Pool>[] {
+    const lends = (holder: Ticket): boolean =>
+      isDue(holder, this.clock.now()) ||
+      (started && holder.state === "idle" && holder.trial && this.#mayTry(holder.pool.server))
+    return [
+      { most: this.limit(pool.server), counts: (holder) => holder.pool.server === pool.server, lends },
+      { most: pool.limit, counts: (holder) => holder.pool.key === pool.key, lends },
+    ]
+  }
+
+  granted({ lenders }: Grant<Pool>): void {
+    for (const { pool } of lenders.filter((lender) => !isDue(lender, this.clock.now()))) {
+      const known = this.#known(pool.server)
+      this.#warmth.put(pool.server, { ...known, trials: known.trials + 1 })
+    }
   }
 
   /** How many subagents the server has proved able to hold, whatever the cap. */
@@ -45,14 +63,9 @@ export class Servers {
   }
 
   /** A trial brings one lender back ahead of time, since only its next request shows whether its cache was kept. */
-  mayTry(server: string): boolean {
+  #mayTry(server: string): boolean {
     const { share, trials } = this.#known(server)
     return share === undefined && trials === 0
-  }
-
-  tried(server: string): void {
-    const known = this.#known(server)
-    this.#warmth.put(server, { ...known, trials: known.trials + 1 })
   }
 
   #known(server: string): Warmth {

@@ -1,194 +1,264 @@
+import { RENEW_MS } from "../state/leases"
 import type { Store, Table } from "../state/store"
 import type { Clock } from "../support/clock"
-import { holdsSlot, isDue, needOf, type Pool, Queue, type Ticket } from "./queue"
-import type { Servers } from "./servers"
+import {
+  afterGrant,
+  holdsSlot,
+  isDue,
+  needOf,
+  nextGrant,
+  type Pool,
+  reaches,
+  type Source,
+  type Standing,
+  type Ticket,
+} from "./line"
 
 const PROMISE_MS = 30_000
-const ROLL_CALL_MS = 1000
+/** Asking whether a process lives opens a file, so a yes is believed for this long. */
+const ALIVE_MS = 250
 
 export type Loan = { lendMs: number; trial: boolean }
 
-/** The machine's slots. Each change is one transaction that also hands out whatever it freed. */
-export class Slots {
-  readonly #table: Table<Ticket>
-  #lastRollCall = Number.NEGATIVE_INFINITY
-  #indexed?: { revision: number; queue: Queue }
+/**
+ * One table of tickets, shared by the machine's processes. Whoever changes it also hands out what that has freed.
+ * While the state file is briefly out of reach nobody gets a slot. In longer trouble a process counts only its own.
+ */
+export class Slots<P extends Pool = Pool> {
+  readonly #table: Table<Ticket<P>>
+  /** This process's requests in flight. They count even if their tickets are lost. */
+  readonly #sending = new Map<string, Ticket<P>>()
+  #living = { owners: new Set<string>(), at: 0 }
+  #stopWatching?: () => void
 
   constructor(
     readonly store: Store,
     readonly clock: Clock,
-    readonly servers: Servers,
+    readonly source: Source<P>,
+    table = "tickets",
   ) {
-    this.#table = store.table("tickets", 100_000)
+    this.#table = store.table(table, 100_000)
   }
 
-  ticket(sessionID: string): Ticket | undefined {
-    return this.#table.get(sessionID)
+  ticket(id: string): Ticket<P> | undefined {
+    return this.#table.get(id)
   }
 
-  tickets(): Ticket[] {
-    return this.#table.values()
+  /** Those that count. */
+  tickets(): Ticket<P>[] {
+    const tickets = this.#table.values()
+    if (this.#alone) return tickets.filter((ticket) => this.#isOurs(ticket) && !this.#isStale(ticket))
+    const owners = new Set(tickets.map(({ owner }) => owner))
+    const gone = [...owners].filter((owner) => !this.#lives(owner))
+    return tickets.filter((ticket) => !gone.includes(ticket.owner) && !this.#isStale(ticket))
   }
 
-  holders(where: (pool: Pool) => boolean): number {
-    return [...this.#queue.holders].filter((ticket) => where(ticket.pool)).length
+  holders(where: (pool: P) => boolean): number {
+    return this.tickets().filter((ticket) => holdsSlot(ticket) && where(ticket.pool)).length
   }
 
-  /** Whether a newcomer would find a slot free, with nobody ahead of it. */
-  hasRoom(pool: Pool): boolean {
-    const queue = this.#queue
-    return queue.wanting(pool, "key") < pool.limit && queue.wanting(pool, "server") < this.servers.limit(pool.server)
+  /** Whether `take` would fail again. Cheap, since every waiter asks after every change. */
+  isQueued(id: string): boolean {
+    const state = this.ticket(id)?.state
+    return state === "queued" || (state !== undefined && this.store.backend.sharing() === "paused")
+  }
+
+  /** Whether a newcomer would find a slot free. */
+  hasRoom(pool: P): boolean {
+    const newcomer = { sessionID: "", owner: "", pool, order: Infinity, started: false, state: "queued" } as const
+    return reaches(newcomer, this.tickets(), this.source, this.clock.now())
   }
 
   /** Promises a slot to a subagent that starts: a free one, or one that its parent can lend. */
-  admit(sessionID: string, pool: Pool, parent?: { id: string; waits: boolean }): boolean {
-    return this.#change(() => {
-      this.#settle()
-      const own = this.ticket(sessionID)
+  admit(id: string, pool: P, parent?: { id: string; waits: boolean }): boolean {
+    const admitted = this.#decide(() => {
+      const own = this.ticket(id)
       if (own?.pool.key === pool.key && holdsSlot(own)) return true
-      if (this.hasRoom(pool)) {
-        this.#put({ ...this.#base(sessionID, pool), state: "promised", since: this.clock.now() })
-        return true
-      }
-      const lender = parent && this.ticket(parent.id)
-      if (lender?.pool.key !== pool.key || !holdsSlot(lender)) return false
-      if (!parent?.waits && !isDue(lender, this.clock.now())) return false
-      // The heir takes its parent's place in line, which also shows that this slot is spoken for.
-      if (this.#queue.hasHeir(lender)) return false
-      this.#put({ ...lender, delegating: true })
-      this.#put({ ...this.#base(sessionID, pool), order: lender.order, started: true, state: "queued" })
-      return true
+      this.#sending.delete(id)
+      this.#table.remove(id)
+      const place = this.hasRoom(pool) ? {} : parent && this.#inherit(parent.id, parent.waits, pool)
+      if (place || own) this.#put({ ...this.#standing(id, pool, own), ...place, state: "queued" })
+      return place !== undefined
     })
+    // Trouble with the state file is no reason to send work elsewhere.
+    return admitted ?? this.hasRoom(pool)
   }
 
-  /** Takes the subagent's slot for one request, or keeps its place in line. */
-  take(sessionID: string, pool: Pool): boolean {
-    return this.#change(() => {
-      const held = (): boolean => {
-        const ticket = this.ticket(sessionID)
-        return ticket?.pool.key === pool.key && ticket.pool.server === pool.server && holdsSlot(ticket)
-      }
-      if (!held() && !this.#waits(sessionID, pool)) this.#put({ ...this.#base(sessionID, pool), state: "queued" })
-      if (!held()) this.#settle()
-      if (held()) this.#put({ ...this.#base(sessionID, pool), started: true, state: "busy" })
-      return held()
+  /** Takes a slot for one request, or keeps a place in line. */
+  take(id: string, pool: P): boolean {
+    const held = (): boolean => {
+      const ticket = this.ticket(id)
+      if (!ticket || !holdsSlot(ticket) || (ticket.uncounted && !this.#alone)) return false
+      return ticket.pool.key === pool.key && ticket.pool.server === pool.server
+    }
+    const join = (): void => {
+      const ticket = this.ticket(id)
+      const waits = ticket?.state === "queued" && this.#isOurs(ticket) && needOf(ticket.pool) === needOf(pool)
+      if (!held() && !waits) this.#put({ ...this.#standing(id, pool), state: "queued" })
+    }
+    const taken = this.#decide(() => {
+      join()
+      if (!held()) this.#serve()
+      if (!held()) return null
+      const uncounted = this.#alone || undefined
+      return this.#put({ ...this.#standing(id, pool), started: true, state: "busy", uncounted })
+    }, join)
+    if (taken) this.#sending.set(id, taken)
+    else this.#sending.delete(id)
+    this.#watch()
+    return Boolean(taken)
+  }
+
+  /** Counts a request that is in flight already, even past the limit. */
+  adopt(id: string, pool: P): void {
+    this.store.transaction(() => {
+      this.#sending.set(id, this.#put({ ...this.#standing(id, pool), started: true, state: "busy" }))
     })
+    this.#watch()
   }
 
   /** The request has ended. The slot stays with its holder for the time that `loan` gives. */
-  rest(sessionID: string, { lendMs, trial }: Loan): void {
+  rest(id: string, { lendMs, trial }: Loan): void {
     const since = this.clock.now()
-    const times = { since, lendAt: since + lendMs, trial }
-    this.#update(sessionID, (ticket) => (ticket.state === "busy" ? { ...ticket, state: "idle", ...times } : ticket))
+    const idle = { state: "idle", since, lendAt: since + lendMs, trial } as const
+    this.#sending.delete(id)
+    this.#update(id, (ticket) => (ticket.state === "busy" ? { ...ticket, ...idle } : ticket))
   }
 
   /** The holder waits for a subagent of its own, so its slot may be lent as soon as its request has ended. */
-  delegate(sessionID: string): void {
-    this.#update(sessionID, (ticket) => ({ ...ticket, delegating: true }))
+  delegate(id: string): void {
+    this.#update(id, (ticket) => ({ ...ticket, delegating: true }))
   }
 
-  /** Gives the slot up but stays ahead of those who have not started. */
-  yield(sessionID: string): void {
-    this.#update(sessionID, (ticket) => ({ ...this.#base(sessionID, ticket.pool), state: "away" }))
+  /** Gives the slot up but stays ahead of those who have not started. With `queued` it is in line again at once. */
+  yield(id: string, state: "away" | "queued" = "away"): void {
+    this.#sending.delete(id)
+    this.#update(id, (ticket) => ({ ...this.#standing(id, ticket.pool), state }))
   }
 
-  free(sessionID: string): void {
-    if (this.ticket(sessionID)) this.#change(() => this.#write(sessionID, undefined))
+  /** Gives up a slot or a place in line. */
+  free(id: string): void {
+    this.#sending.delete(id)
+    this.#update(id, () => undefined)
   }
 
-  /** Applies what time or another process's death has changed. It writes only when there is something to do. */
+  /** Applies what time or another process's end has changed. It writes only when there is something to do. */
   tick(): void {
-    this.#rollCall()
-    if (this.#queue.nextGrant(this.clock.now(), this.servers)) this.#change(() => {})
+    const tickets = this.tickets()
+    const expired = !this.#alone && tickets.length < this.#table.values().length
+    if (this.store.backend.sharing() === "paused") return
+    if (expired || nextGrant(tickets, this.source, this.clock.now())) this.#decide(() => true)
   }
 
-  /** Kept in step with our own writes, and built again after another process's. */
-  get #queue(): Queue {
-    const { revision } = this.#table
-    if (this.#indexed?.revision !== revision) this.#indexed = { revision, queue: new Queue(this.tickets()) }
-    return this.#indexed.queue
+  get #alone(): boolean {
+    return this.store.backend.sharing() === "off"
   }
 
-  #waits(sessionID: string, pool: Pool): boolean {
-    const ticket = this.ticket(sessionID)
-    return (
-      ticket?.state === "queued" && ticket.owner === this.store.backend.owner() && needOf(ticket.pool) === needOf(pool)
-    )
-  }
-
-  #update(sessionID: string, change: (ticket: Ticket) => Ticket): void {
-    if (!this.ticket(sessionID)) return
-    this.#change(() => {
-      const ticket = this.ticket(sessionID)
-      if (ticket) this.#put(change(ticket))
-    })
-  }
-
-  #change<Result>(work: () => Result): Result {
-    return this.store.transaction(() => {
+  /** Runs `work`, which may give slots, unless that is unsafe now. Then `otherwise` runs, and there is no result. */
+  #decide<Result>(work: () => Result, otherwise?: () => void): Result | undefined {
+    const { store } = this
+    const whole = (): Result => {
+      this.#dropExpiredLeases()
+      this.#restoreLost()
       const result = work()
-      this.#settle()
+      this.#serve()
       return result
-    })
+    }
+    const result = store.attempt(whole)
+    if (result !== undefined) return result
+    if (this.#alone) return store.transaction(whole)
+    return otherwise && void store.transaction(otherwise)
   }
 
-  #settle(): void {
-    this.#rollCall()
-    const now = this.clock.now()
+  /** A change to one's own ticket that gives no slot, and so may be saved late. */
+  #update(id: string, change: (ticket: Ticket<P>) => Ticket<P> | undefined): void {
+    const apply = (): true => {
+      const ticket = this.ticket(id)
+      const changed = ticket && change(ticket)
+      if (changed) this.#put(changed)
+      else this.#table.remove(id)
+      return true
+    }
+    if (this.ticket(id)) this.#decide(apply, apply)
+    this.#watch()
+  }
+
+  #serve(): void {
     for (;;) {
-      const grant = this.#queue.nextGrant(now, this.servers)
+      const now = this.clock.now()
+      const grant = nextGrant(this.tickets(), this.source, now)
       if (!grant) return
-      for (const lender of grant.lenders) {
-        if (!isDue(lender, now)) this.servers.tried(lender.pool.server)
-        this.#put({ ...standing(lender), state: "away" })
-      }
-      this.#put({ ...standing(grant.to), state: "promised", since: now })
+      this.source.granted?.(grant)
+      for (const ticket of afterGrant(grant, now)) this.#put(this.#alone ? { ...ticket, uncounted: true } : ticket)
     }
   }
 
-  /** Drops the tickets of dead processes, and promises that were not taken up. */
-  #rollCall(): void {
-    if (this.clock.uptime() - this.#lastRollCall < ROLL_CALL_MS) return
-    this.#lastRollCall = this.clock.uptime()
-    const owners = new Set(this.tickets().map((ticket) => ticket.owner))
-    const dead = new Set([...owners].filter((owner) => !this.store.backend.alive(owner)))
-    const expired = (ticket: Ticket): boolean =>
-      dead.has(ticket.owner) || (ticket.state === "promised" && Math.abs(this.clock.now() - ticket.since) > PROMISE_MS)
-    if (!this.tickets().some(expired)) return
-    this.store.transaction(() => {
-      for (const ticket of this.tickets().filter(expired)) this.#write(ticket.sessionID, undefined)
+  /** The place that a subagent takes over from its parent, whose slot it then gets. */
+  #inherit(parentID: string, waits: boolean, pool: P): Partial<Standing<P>> | undefined {
+    const parent = this.ticket(parentID)
+    if (!parent || !holdsSlot(parent) || !(waits || isDue(parent, this.clock.now()))) return undefined
+    const tickets = this.tickets()
+    const place = { order: parent.order, started: true }
+    const heir = { ...parent, pool, state: "queued" } as const
+    if (!this.source.limits(heir, tickets).some(({ counts, most }) => most < Infinity && counts(parent)))
+      return undefined
+    // A waiter in the parent's place shows that this slot is spoken for.
+    if (tickets.some(({ state, order }) => state === "queued" && order === parent.order)) return undefined
+    this.#put({ ...parent, delegating: true })
+    return place
+  }
+
+  #dropExpiredLeases(): void {
+    if (this.#alone) return
+    const counted = new Set(this.tickets())
+    for (const ticket of this.#table.values()) if (!counted.has(ticket)) this.#table.remove(ticket.sessionID)
+  }
+
+  /** Tickets are lost with a deleted state file, and dropped while their process is suspended. */
+  #restoreLost(): void {
+    for (const [id, ticket] of this.#sending) if (!this.ticket(id)) this.#put({ ...ticket, uncounted: true })
+  }
+
+  #watch(): void {
+    if (this.#sending.size === 0 || this.store.backend.closed) {
+      this.#stopWatching?.()
+      this.#stopWatching = undefined
+      return
+    }
+    this.#stopWatching ??= this.clock.after(RENEW_MS, () => {
+      this.#stopWatching = undefined
+      this.#watch()
+      this.store.refresh()
+      this.#restoreLost()
     })
   }
 
-  #base(sessionID: string, pool: Pool): Standing {
-    const known = this.ticket(sessionID)
+  #lives(owner: string): boolean {
+    if (this.clock.uptime() - this.#living.at > ALIVE_MS) this.#living = { owners: new Set(), at: this.clock.uptime() }
+    if (!this.#living.owners.has(owner) && !this.store.backend.alive(owner)) return false
+    this.#living.owners.add(owner)
+    return true
+  }
+
+  #isOurs(ticket: Ticket): boolean {
+    return ticket.owner === this.store.backend.owner()
+  }
+
+  /** A promise that was not taken up. */
+  #isStale(ticket: Ticket): boolean {
+    return ticket.state === "promised" && Math.abs(this.clock.now() - ticket.since) > PROMISE_MS
+  }
+
+  #standing(id: string, pool: P, known = this.ticket(id)): Standing<P> {
+    const last = (): number => this.#table.values().reduce((most, { order }) => Math.max(most, order), 0)
     // Lenders are served as they come back, so that the last to start are not also left to finish alone.
-    const order = known && known.state !== "away" ? known.order : this.#queue.lastOrder + 1
+    const order = known && known.state !== "away" ? known.order : last() + 1
     const started = known?.started === true && known.pool.key === pool.key
-    return { sessionID, owner: this.store.backend.owner(), pool, order, started }
+    return { sessionID: id, owner: this.store.backend.owner(), pool, order, started }
   }
 
-  #put(ticket: Ticket): void {
-    this.#write(ticket.sessionID, ticket)
-  }
-
-  #write(sessionID: string, ticket: Ticket | undefined): void {
-    const [queue, revision, before] = [this.#queue, this.#table.revision, this.ticket(sessionID)]
-    if (ticket) this.#table.put(sessionID, ticket)
-    else this.#table.remove(sessionID)
-    if (before) queue.remove(before)
-    if (ticket) queue.add(ticket)
-    // A write that did anything more, such as dropping an old record, leaves the index to be built again.
-    if (this.#table.revision === revision + 1) this.#indexed = { revision: revision + 1, queue }
+  #put(ticket: Ticket<P>): Ticket<P> {
+    this.#table.put(ticket.sessionID, ticket)
+    return ticket
   }
 }
-
-type Standing = Pick<Ticket, "sessionID" | "owner" | "pool" | "order" | "started">
-
-const standing = ({ sessionID, owner, pool, order, started }: Ticket): Standing => ({
-  sessionID,
-  owner,
-  pool,
-  order,
-  started,
-})

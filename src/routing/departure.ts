@@ -83,7 +83,7 @@ export async function depart(
     if (entry.type === "queued") {
       if (!queued) announceQueue(project, session, ref)
       queued = true
-      await sleep(() => slots.ticket(session.id)?.state !== "queued", entry.ms)
+      await sleep(() => !slots.isQueued(session.id), entry.ms)
       continue
     }
     if (entry.type !== "stay") return entry

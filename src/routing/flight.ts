@@ -1,4 +1,4 @@
-import type { Pool } from "../admission/queue"
+import type { Pool } from "../admission/line"
 import { type Model, withoutKey } from "../core/catalog"
 import { isLocal } from "../core/locality"
 import { classify } from "../failure/classify"

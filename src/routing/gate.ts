@@ -1,4 +1,4 @@
-import type { Pool } from "../admission/queue"
+import type { Pool } from "../admission/line"
 import { type Ref, sameModel } from "../options/ref"
 import type { Choice } from "./choice"
 import { type Decision, stay } from "./decision"

@@ -32,7 +32,7 @@ export class Machine {
     readonly clock: Clock,
     readonly random: () => number,
   ) {
-    this.store = new Store(backend)
+    this.store = new Store(backend, clock)
     this.health = new Health(this.store, clock, random)
     this.servers = new Servers(this.store, clock)
     this.slots = new Slots(this.store, clock, this.servers)

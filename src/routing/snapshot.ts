@@ -1,4 +1,4 @@
-import { holdsSlot, inLine } from "../admission/queue"
+import { holdsSlot, inLine } from "../admission/line"
 import type { Setting } from "../engine/settings"
 import type { Ref } from "../options/ref"
 import type { Options } from "../options/schema"

@@ -1,4 +1,8 @@
 import { Database } from "bun:sqlite"
 import type { Connection } from "./connection"
 
-export const connect = (path: string): Connection => new Database(path)
+export function connect(path: string): Connection {
+  const db = new Database(path)
+  // Closing finalises the statements of `query`. One from `prepare` would keep the file open.
+  return { exec: (sql) => db.exec(sql), prepare: (sql) => db.query(sql), close: () => db.close() }
+}

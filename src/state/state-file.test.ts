@@ -1,8 +1,21 @@
 import { Database } from "bun:sqlite"
 import { afterEach, expect, test } from "bun:test"
-import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs"
 import { tmpdir } from "node:os"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
+import { FakeClock } from "../../test/core/clock"
+import { EventLog } from "./event-log"
 import { FORMAT, StateFile } from "./state-file"
 import { Store } from "./store"
 
@@ -14,9 +27,11 @@ afterEach(() => {
 function place() {
   const directory = mkdtempSync(join(tmpdir(), "spillover-state-"))
   cleanups.push(() => rmSync(directory, { recursive: true }))
+  const clock = new FakeClock()
+  clock.jump(Date.now() - clock.now())
   const open = () => {
     const problems: string[] = []
-    const store = new Store(new StateFile(directory, (problem) => problems.push(problem)))
+    const store = new Store(new StateFile(directory, (problem) => problems.push(problem), clock), clock)
     cleanups.push(() => store.backend.close())
     return { store, problems, table: store.table<number>("numbers", 3) }
   }
@@ -31,7 +46,7 @@ function place() {
     cleanups.push(() => child.kill("SIGKILL"))
     return child
   }
-  return { path: join(directory, "state.db"), open, spawn }
+  return { path: join(directory, "state.db"), open, spawn, clock }
 }
 
 const firstLine = async (child) => new TextDecoder().decode((await child.stdout.getReader().read()).value).trim()
@@ -71,12 +86,14 @@ test("a process killed mid-write leaves whole transactions, and is then known to
   expect([table.get("b"), problems]).toEqual([table.get("a"), []])
 })
 
-test("a process that is suspended still holds what it owns", async () => {
-  const { open, spawn } = place()
-  const child = spawn("console.log(store.backend.owner()); setInterval(() => store, 1000)")
-  const owner = await firstLine(child)
-  child.kill("SIGSTOP")
-  expect(open().store.backend.alive(owner)).toBe(true)
+test.if(existsSync("/proc/self/fd"))("closing leaves no file open", () => {
+  const { path, open } = place()
+  const { store, table } = open()
+  table.put(store.backend.owner(), 1)
+  store.backend.close()
+  const files = readdirSync("/proc/self/fd").map((fd) => `/proc/self/fd/${fd}`)
+  const targets = files.filter(existsSync).map((file) => readlinkSync(file))
+  expect(targets.filter((target) => target.startsWith(dirname(path)))).toEqual([])
 })
 
 test("a damaged file is set aside and replaced", () => {
@@ -107,8 +124,8 @@ test.each([
   expect(readFileSync(path)).toEqual(before)
 })
 
-test("what is written while the file is locked is kept, and saved once the lock lifts", () => {
-  const { path, open } = place()
+test("what is written while the file is locked is saved once the lock lifts, with no further write", async () => {
+  const { path, open, clock } = place()
   const { table, problems } = open()
   table.put("before", 1)
   const lock = new Database(path)
@@ -116,6 +133,30 @@ test("what is written while the file is locked is kept, and saved once the lock 
   table.put("during", 2)
   expect(table.values()).toEqual([1, 2])
   lock.exec("ROLLBACK")
-  table.put("after", 3)
-  expect([open().table.values(), problems]).toEqual([[1, 2, 3], []])
+  await clock.advance(200)
+  expect({ saved: open().table.values(), problems }).toEqual({ saved: [1, 2], problems: [] })
+})
+
+test("a file that could not be used is taken up again", async () => {
+  const { path, open, clock } = place()
+  mkdirSync(path)
+  const { table, problems } = open()
+  table.put("key", 1)
+  await clock.advance(60_000)
+  rmSync(path, { recursive: true })
+  await clock.advance(2000)
+  expect({ saved: open().table.values(), problems: problems.length }).toEqual({ saved: [1], problems: 1 })
+})
+
+test("the log keeps its newest events, and shows those of release 0.1 among them", () => {
+  const { open } = place()
+  const { store } = open()
+  const log = new EventLog(store, 300)
+  store.table("decisions", 200).put("old", { at: 998.5 })
+  for (let at = 0; at <= 1000; at++) log.append({ at })
+  const read = new EventLog(open().store)
+  const times = (events) => events.map(({ at }) => at)
+  expect(times(read.newest(4))).toEqual([1000, 999, 998.5, 998])
+  expect(times(read.since(998))).toEqual([998, 998.5, 999, 1000])
+  expect(read.since(0)[0]).toEqual({ at: 700 })
 })

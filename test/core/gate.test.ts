@@ -46,6 +46,7 @@ test("a freed slot reaches a waiter here with no time passing, and elsewhere wit
   await second.end()
   await clock.advance(100)
   expect(third.flight?.type).toBe("flight")
+  await third.end()
   expect(clock.timers).toBe(0)
 })
 

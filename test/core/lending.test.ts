@@ -131,15 +131,3 @@ test("lenders are served in the order in which they come back", () => {
   slots.free("c")
   expect(take("d", "a", "b")).toEqual([false, false, true])
 })
-
-test("a line of 2,000 is served in order without being read for each hand-over", () => {
-  const { slots, take } = gate()
-  const ids = Array.from({ length: 2000 }, (_, index) => `subagent ${index}`)
-  take(...ids)
-  slots.tickets = () => expect.unreachable("The whole line was read")
-  for (const id of ids) {
-    expect(slots.ticket(id)?.state).not.toBe("queued")
-    expect(slots.holders(() => true)).toBe(1)
-    slots.free(id)
-  }
-})

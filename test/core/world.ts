@@ -6,7 +6,7 @@ import type { Notice } from "../../src/routing/journal"
 import { Machine } from "../../src/routing/machine"
 import { type Host, Project } from "../../src/routing/project"
 import { Router } from "../../src/routing/router"
-import type { Backend } from "../../src/state/store"
+import { sharedMemory } from "./backend"
 import { FakeClock } from "./clock"
 
 export function model(name: string, more: Partial<Model> = {}): Model {
@@ -32,36 +32,7 @@ export type Server = (name: string, flight: Flight) => Evidence | undefined | Pr
 /** Processes that share records in memory and one fake clock, with the least of a host that can drive the core. */
 export function world(models: Model[], random = Math.random) {
   const clock = new FakeClock()
-  const records = new Map<string, Map<string, string>>()
-  const living = new Set<string>()
-  let writes = 0
-  let processes = 0
-
-  function backend(): Backend {
-    const self = `process-${processes++}`
-    let own = 0
-    living.add(self)
-    return {
-      version: () => String(writes - own),
-      load: (table) => [...(records.get(table) ?? [])].map(([key, value]) => [key, JSON.parse(value)]),
-      begin: () => living.has(self),
-      commit(changes) {
-        for (const { table, key, value } of changes) {
-          const rows = records.get(table) ?? new Map()
-          records.set(table, rows)
-          rows.delete(key)
-          if (value !== undefined) rows.set(key, JSON.stringify(value))
-        }
-        writes += changes.length
-        own += changes.length
-        return true
-      },
-      owner: () => self,
-      alive: (owner) => owner === self || living.has(owner),
-      watch: () => () => {},
-      close: () => void living.delete(self),
-    }
-  }
+  const { records, backend } = sharedMemory()
 
   let sessions = 0
   function start(options: object = {}, store = backend()) {
