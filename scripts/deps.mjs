@@ -6,9 +6,6 @@ const STAMP = "node_modules/.installed"
 const changed = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
 
 if (changed(STAMP) < changed("package-lock.json")) {
-  // Not `npm ci`, which refuses a lockfile that lacks any of the hosts' optional binaries for other platforms.
-  execSync("npm install --no-save --include=dev --prefer-offline --no-audit --no-fund --loglevel=error", {
-    stdio: "inherit",
-  })
+  execSync("npm ci --include=dev --prefer-offline --no-audit --no-fund --loglevel=error", { stdio: "inherit" })
   writeFileSync(STAMP, "")
 }
