@@ -1,4 +1,4 @@
-import { splitTitle } from "../src/routing/explain"
+import { splitTitle } from "../src/core/explain"
 import { type Host, startHost } from "../test/rig"
 import { CAP, CHOSEN, FALLBACK, LOCAL, OVERFLOW, type Stage, stage, TASKS } from "./stage"
 

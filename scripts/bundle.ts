@@ -6,14 +6,7 @@ import { jsonSchema } from "./json-schema"
 const root = join(import.meta.dir, "..")
 
 /** What the two adapters share becomes `core.js`. */
-const SERVER_FILES = [
-  "server.ts",
-  "server-effect.ts",
-  "hosts/v1.ts",
-  "hosts/v2.ts",
-  "state/sqlite-bun.ts",
-  "state/sqlite-node.ts",
-]
+const SERVER_FILES = ["server.ts", "hosts/v1.ts", "hosts/v2.ts", "state/sqlite-bun.ts", "state/sqlite-node.ts"]
 
 /** Bun would follow the `paths` in tsconfig.json and inline its own driver, which Node cannot load. */
 const leaveSqliteToTheHost: Bun.BunPlugin = {
@@ -45,8 +38,12 @@ export async function bundle(outdir: string) {
   })
   // Bun names each source file in a comment, by its path from the working directory.
   const source = `// ${relative(process.cwd(), join(root, "src")).replaceAll(sep, "/")}`
-  for (const { path } of [...server.outputs, ...tui.outputs])
-    await Bun.write(path, (await Bun.file(path).text()).replaceAll(`${source}/`, "// src/"))
+  const paths = [...server.outputs, ...tui.outputs].map(({ path }) => path).sort()
+  const texts = await Promise.all(
+    paths.map(async (path) => (await Bun.file(path).text()).replaceAll(`${source}/`, "// src/")),
+  )
+  const build = new Bun.CryptoHasher("sha256").update(texts.join()).digest("hex").slice(0, 8)
+  await Promise.all(paths.map((path, index) => Bun.write(path, texts[index].replaceAll("unbundled-source", build))))
   await Bun.write(join(outdir, "schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`)
 }
 

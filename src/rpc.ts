@@ -1,8 +1,9 @@
+import type { CheckRow } from "./engine/check"
+import type { Notice } from "./engine/host"
 import type { Setting } from "./engine/settings"
 import type { Ref } from "./options/ref"
-import type { ChainView, CheckRow, ModelsView, Subject } from "./routing/chain-view"
-import type { Notice } from "./routing/journal"
-import type { Snapshot } from "./routing/snapshot"
+import type { ChainView, ModelsView, Subject } from "./views/chain"
+import type { Snapshot } from "./views/snapshot"
 
 export const ID = "opencode-spillover"
 

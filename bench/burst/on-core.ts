@@ -14,7 +14,7 @@ export function onCore(hostMs = HOST_MS): Run {
   const process = start()
 
   return async (load, policy) => {
-    process.project.configure(process.host, { cap: policy === "ours" ? load.slots : "off" })
+    process.engine.configure(process.host, { cap: policy === "ours" ? load.slots : "off" })
     const server = burst(clock, load, policy)
     const parent = process.session("main/m")
     await parent.prompt()
@@ -23,15 +23,15 @@ export function onCore(hostMs = HOST_MS): Run {
       const child = process.session("local/m", { parentID: parent.id })
       await child.prompt()
       for (let step = 0; step < load.steps; step++) {
-        const flight = await child.request()
-        if (flight.type !== "flight") throw new Error(`A request did not leave: ${flight.type}`)
+        const attempt = await child.request()
+        if (attempt.type !== "attempt") throw new Error(`A request did not leave: ${attempt.type}`)
         const own = hostMs * (0.5 + draw(load.seed, index, step))
         await clock.sleep(own * 0.1)
         const { usage, finished, toolMs = 0 } = await server.answer(index, step)
-        flight.content()
+        attempt.content()
         await finished
-        flight.usage({ prompt: usage.input, cached: usage.cached, output: usage.output })
-        flight.end(true)
+        attempt.usage({ prompt: usage.input, cached: usage.cached, output: usage.output })
+        attempt.end(true)
         await clock.sleep(toolMs + own * (step < load.steps - 1 ? 0.9 : 0.3))
       }
       await child.end()

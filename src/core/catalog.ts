@@ -12,6 +12,8 @@ export type Model = {
   baseURL?: string
   /** Never to be logged, stored or sent anywhere but to `baseURL`. */
   apiKey?: string
+  /** The values of the headers that the user configured for it, which are as secret. */
+  headers?: string[]
   /** The host's id for a login that has no lasting key. */
   login?: string
   tools: boolean
@@ -77,7 +79,3 @@ export const accountOf = oncePer((model: Model): string => {
 })
 
 export const priceOf = (model: Model): number | undefined => model.price && model.price.input + model.price.output
-
-/** A provider may echo a key that looks like none. Short ones are placeholders, such as a server's own name. */
-export const withoutKey = (text: string, { apiKey = "" }: Model): string =>
-  apiKey.length < 8 ? text : text.replaceAll(apiKey, "[redacted]")

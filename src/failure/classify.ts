@@ -26,12 +26,6 @@ export function classify(evidence: Evidence, providerID: string, policy: Failure
   }
 }
 
-/** A pattern is compiled at its first use. An error that no rule knows has them all ready for the first real one. */
-export function rehearse(): void {
-  const evidence = { status: 429, headers: { "retry-after": "9" }, body: '{"error":{"code":"x_y","message":"Hello"}}' }
-  classify(evidence, "", { stay_on: [], retry_on_errors: DEFAULT_STATUSES, retry_on_patterns: [] }, 0)
-}
-
 function decide(evidence: Evidence, report: Report, policy: FailurePolicy, now: number): Failure {
   const verdict = recognise(evidence, report, policy.retry_on_errors)
   const stays = policy.stay_on.includes(verdict?.kind ?? "bad_request")

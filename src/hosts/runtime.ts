@@ -1,27 +1,24 @@
-import { rehearse } from "../failure/classify"
-import { Machine } from "../routing/machine"
-import { type Host, Project } from "../routing/project"
-import { Router } from "../routing/router"
-import { StateFile, stateDirectory } from "../state/state-file"
+import { Engine } from "../engine/engine"
+import type { Host } from "../engine/host"
+import { Machine } from "../engine/machine"
 import { systemClock } from "../support/clock"
-import { once } from "../support/once"
 
+/** The bundler puts a digest of the build here, so that two builds in one process share no objects. */
+const BUILD = "unbundled-source"
 /** A reload cleans the old instance up before it sets the new one up, and must not pass for a removal. */
 const GRACE_MS = 2000
-/** By then the host has sent a request that we let go, and a provider has seldom answered it. */
-export const SENT_MS = 40
 
 /** The header by which a wrapper of ours tells whose request it has. The wrapper takes it off. */
-export const TAG = "x-opencode-spillover"
+export const TAG = `x-opencode-spillover-${BUILD}`
 
 /** One of a project's instances leads it: its options hold, and its host is the one asked. */
-type Instance = { router: Router; lead(): void; detach(): void }
-type Runtime = { machine: Machine; projects: Map<string, { router: Router; instances: Instance[] }> }
+type Instance = { engine: Engine; lead(): void; detach(): void }
+type Runtime = { machine: Machine; projects: Map<string, { engine: Engine; instances: Instance[] }> }
 
 /** The host may evaluate this module once per project and per reload. Only `globalThis` is common to them. */
 export function shared<Value>(name: string): { value?: Value } {
   const slots = globalThis as Record<symbol, { value?: Value } | undefined>
-  const key = Symbol.for(`opencode-spillover/1/${name}`)
+  const key = Symbol.for(`opencode-spillover/${BUILD}/${name}`)
   slots[key] ??= {}
   return slots[key]
 }
@@ -29,25 +26,25 @@ export function shared<Value>(name: string): { value?: Value } {
 /** Joins one instance of the plugin to the process's machine, in the lead unless it `yields` to another. */
 export function attach(directory: string, host: Host, options: unknown, yields = false): Instance {
   const slot = shared<Runtime>("runtime")
-  slot.value ??= start()
+  slot.value ??= { machine: Machine.open(), projects: new Map() }
   const { machine, projects } = slot.value
-  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: [] }
+  const entry = projects.get(directory) ?? { engine: new Engine(machine, directory), instances: [] }
   projects.set(directory, entry)
-  const { router } = entry
-  const { project } = router
+  const { engine } = entry
+  const { project } = engine
 
-  const remove = guard(router, "cleanup", () => {
+  const remove = guard(engine, "cleanup", () => {
     if (entry.instances.length > 0 || projects.get(directory) !== entry) return
     projects.delete(directory)
-    router.release()
+    engine.release()
     if (projects.size > 0) return
     slot.value = undefined
-    machine.store.backend.close()
+    machine.close()
   })
   const instance: Instance = {
-    router,
+    engine,
     lead() {
-      if (project.host !== host) project.configure(host, options)
+      if (project.host !== host) engine.configure(host, options)
     },
     detach() {
       entry.instances = entry.instances.filter((other) => other !== instance)
@@ -61,27 +58,19 @@ export function attach(directory: string, host: Host, options: unknown, yields =
   return instance
 }
 
-function start(): Runtime {
-  const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem))
-  const machine: Machine = new Machine(file, systemClock, Math.random)
-  return { machine, projects: new Map() }
-}
-
-/** Call it as a request leaves. The first one's wait is spent on what would otherwise delay the first move. */
-export const preparing = (router: Router, more = (): unknown => undefined): (() => unknown) =>
-  once(() =>
-    systemClock.after(
-      SENT_MS,
-      guard(router, "preparing", () => Promise.all([rehearse(), more()])),
-    ),
-  )
-
 /** A decision to end the turn, which is the only thing that may pass from our hooks to the host. */
 export class Refusal extends Error {}
 
+/** A session may be deleted at any moment, which is nobody's fault. */
+const isDeleted = (error: unknown): boolean => /NotFoundError/.test(String(error))
+
+export function unlessDeleted(error: unknown): void {
+  if (!isDeleted(error)) throw error
+}
+
 /** A fault of ours is logged, and the host carries on as if the hook were not there. */
 export function guard<Args extends unknown[], Result>(
-  router: Router,
+  engine: Engine,
   where: string,
   hook: (...args: Args) => Result | Promise<Result>,
 ): (...args: Args) => Promise<Result | undefined> {
@@ -90,7 +79,7 @@ export function guard<Args extends unknown[], Result>(
       return await hook(...args)
     } catch (error) {
       if (error instanceof Refusal) throw new Error(error.message)
-      router.project.journal.fault(where, error)
+      if (!isDeleted(error)) engine.fault(where, error)
       return undefined
     }
   }

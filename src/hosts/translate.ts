@@ -16,3 +16,7 @@ export const tokensUsed = (tokens: Tokens | undefined): number =>
 /** Some models take less input than their context holds. */
 export const windowOf = (limit: { context: number; input?: number }): number =>
   Math.min(limit.input || Infinity, limit.context)
+
+/** The text values of headers from the config, wherever the host lists them. */
+export const headerValues = (...sets: unknown[]): string[] =>
+  sets.flatMap((headers) => Object.values(headers ?? {})).filter((value) => typeof value === "string")

@@ -1,7 +1,6 @@
 import type { Config, Hooks, PluginInput, ToolDefinition } from "@opencode-ai/plugin"
-import { CONTROL_TOOL, control } from "../routing/control"
-import { reroutedNote } from "../routing/explain"
 import { attach, guard, TAG } from "./runtime"
+import { CONTROL_TOOL, control } from "./tool"
 import { toRef } from "./translate"
 import { intercept } from "./v1/fetch"
 import { createHost, type Message, type Stored } from "./v1/host"
@@ -16,11 +15,14 @@ const HOST_TIMEOUT_MS = 300_000
 export async function server({ client, directory }: PluginInput, options?: unknown): Promise<Hooks> {
   let config: Config = {}
   const plugins = (): string[] => (config.plugin ?? []).map((plugin) => (Array.isArray(plugin) ? plugin[0] : plugin))
-  const { router, detach } = attach(directory, createHost(client, plugins), options)
-  const turns = new Turns(client, router)
+  const { engine, detach } = attach(directory, createHost(client, plugins), options)
+  const turns = new Turns(client, engine)
   const stopIntercepting = intercept((tag, call) => turns.respond(tag, call))
+  // Each switch of model takes one of an agent's steps.
+  const limitsSteps = (agent: string): boolean =>
+    Boolean(config.agent?.[agent]?.steps ?? config.agent?.[agent]?.maxSteps)
   const on = <Name extends keyof Hooks>(name: Name, hook: (...args: Parameters<Hook<Name>>) => unknown) => ({
-    [name]: guard(router, name, hook),
+    [name]: guard(engine, name, hook),
   })
 
   return {
@@ -28,11 +30,11 @@ export async function server({ client, directory }: PluginInput, options?: unkno
       stopIntercepting()
       detach()
       // The instance's sessions end with it.
-      router.release()
+      engine.release()
     }),
     ...on("config", (loaded) => {
       config = loaded
-      const limit = router.project.options.stall_ms ?? 0
+      const limit = engine.project.options.stall_ms ?? 0
       if (limit <= HOST_TIMEOUT_MS) return
       for (const provider of Object.values(config.provider ?? {}))
         provider.options = { headerTimeout: limit, chunkTimeout: limit, ...provider.options }
@@ -45,14 +47,14 @@ export async function server({ client, directory }: PluginInput, options?: unkno
     ...on("chat.headers", async ({ sessionID, agent, model: { providerID, id }, ...input }, { headers }) => {
       const message = input.message as unknown as Message
       const model = toRef({ providerID, id, variant: message.model.variant })
-      const tag = await turns.request({ sessionID, agent, model, message })
+      const tag = await turns.request({ sessionID, agent, model, message, mayReturn: !limitsSteps(agent) })
       if (tag) headers[TAG] = tag
     }),
     ...on("tool.execute.before", ({ tool, sessionID }, { args }) => {
-      if (tool === "task") router.launching(sessionID, { waits: !args?.background })
+      if (tool === "task") engine.launching(sessionID, { waits: !args?.background })
     }),
     ...on("tool.execute.after", ({ tool }, output) => {
-      const note = tool === "task" && reroutedNote(router.machine.sessions.get(output.metadata?.sessionId))
+      const note = tool === "task" && engine.noteFor(output.metadata?.sessionId)
       if (note) output.output += `\n${note}`
     }),
     ...on("event", ({ event }) => {
@@ -65,7 +67,7 @@ export async function server({ client, directory }: PluginInput, options?: unkno
         description: CONTROL_TOOL.description,
         // V1 takes plain JSON Schema here too.
         args: CONTROL_TOOL.args as unknown as ToolDefinition["args"],
-        execute: (args, { sessionID }) => control(router.project, sessionID, args.action),
+        execute: (args, { sessionID }) => control(engine, sessionID, args.action),
       },
     },
   }

@@ -21,11 +21,11 @@ export type Options = {
   stay_on: Kind[]
   max_attempts?: number
   attempts_window_ms: number
-  cooldown_ms: number
+  cooldown_ms?: number
   backoff_ms: number
   backoff_max_ms: number
-  recover_original_model: boolean
-  patience_ms: number
+  recover_original_model: boolean | "prompt"
+  patience_ms?: number
   max_wait_ms: number
   stall_ms?: number
   cap: number | "auto" | "off"
@@ -50,11 +50,9 @@ export const DEFAULTS: Options = {
   retry_on_patterns: [],
   stay_on: [],
   attempts_window_ms: 600_000,
-  cooldown_ms: 60_000,
   backoff_ms: 0,
   backoff_max_ms: 30_000,
   recover_original_model: true,
-  patience_ms: 2000,
   max_wait_ms: 900_000,
   cap: 2,
   caps: {},
@@ -145,6 +143,11 @@ const cap: Value = {
   fromText: (text) => number(lower(text)),
   expected: 'an integer 1–32, "auto" or "off"',
 }
+const recovery: Value = {
+  schema: v.union([v.boolean(), v.literal("prompt")]),
+  fromText: (text) => truth(lower(text)),
+  expected: 'true, false or "prompt"',
+}
 const target: Value = {
   schema: v.union([MODEL, v.literal("auto")]),
   fromText: (text) => (lower(text) === "auto" ? "auto" : tight(text)),
@@ -162,14 +165,14 @@ export const FIELDS: Record<keyof Options, Field> = {
   // A pattern may hold commas, so one string is one pattern.
   retry_on_patterns: { shape: "lines", value: pattern, about: "Extra case-insensitive patterns that fail over." },
   stay_on: list(kind, "Kinds of failure that never move."),
-  max_attempts: one(count, "Moves per session within the window. By default 3, or the chain's length if longer."),
+  max_attempts: one(count, "Moves per session within the window. By default there is no limit."),
   attempts_window_ms: one(ms, "The window of max_attempts. 0 is the session's life."),
   cooldown_ms: one(ms, "The first cooldown when the provider states no wait."),
   backoff_ms: one(ms, "Base of an exponential delay before each move."),
   backoff_max_ms: one(ms, "The longest such delay."),
-  recover_original_model: one(flag, "Return to the chosen model once it is healthy."),
-  patience_ms: one(ms, "A stated wait this short is sat out, once per step."),
-  max_wait_ms: one(ms, "How long one turn may wait in total while every model is cooling."),
+  recover_original_model: one(recovery, 'Return to the chosen model as soon as possible, at a "prompt", or never.'),
+  patience_ms: one(ms, "How long one step waits for its model rather than move. 0 moves at once."),
+  max_wait_ms: one(ms, "How long a turn with nowhere to go may wait since its last answer."),
   stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
   cap: one(cap, "Concurrent subagents on local models."),
   caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },

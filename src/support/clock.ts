@@ -12,7 +12,7 @@ export const systemClock: Clock = {
   uptime: () => performance.now(),
   after(ms, run) {
     // Past 2^31 ms a timer fires at once.
-    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref()
+    const timer = setTimeout(run, Math.min(Math.max(0, ms), 2 ** 31 - 1)).unref()
     return () => clearTimeout(timer)
   },
 }

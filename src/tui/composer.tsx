@@ -1,6 +1,6 @@
 import { type JSX, useTerminalDimensions } from "@opentui/solid"
 import { createMemo, Show } from "solid-js"
-import { label } from "../routing/explain"
+import { label } from "../core/explain"
 import { duration } from "../support/duration"
 import { Counters } from "./counters"
 import type { App } from "./link"

@@ -1,6 +1,6 @@
 import type { JSX } from "@opentui/solid"
 import { type Accessor, Show } from "solid-js"
-import type { Snapshot } from "../routing/snapshot"
+import type { Snapshot } from "../views/snapshot"
 import type { App } from "./link"
 import { counters } from "./text"
 

@@ -1,9 +1,9 @@
 import type { Plugin } from "@opencode/plugin/tui"
 import { createEffect, createMemo, createSignal, on, onCleanup } from "solid-js"
 import type { Ref } from "../options/ref"
-import type { Subject } from "../routing/chain-view"
-import type { Snapshot } from "../routing/snapshot"
 import { type Events, type Methods, plain, RPC } from "../rpc"
+import type { Subject } from "../views/chain"
+import type { Snapshot } from "../views/snapshot"
 
 export type Context = Plugin.Context
 

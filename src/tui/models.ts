@@ -1,4 +1,4 @@
-import type { ModelsView } from "../routing/chain-view"
+import type { ModelsView } from "../views/chain"
 import type { Item } from "./menu"
 
 type Model = ModelsView["models"][number]

@@ -1,5 +1,5 @@
 import { createSignal } from "solid-js"
-import type { Reason } from "../routing/decision"
+import type { Reason } from "../core/decision"
 
 const [tick, setTick] = createSignal(0)
 let pending = false

@@ -1,5 +1,5 @@
-import type { Entry } from "../routing/decision"
-import { splitTitle } from "../routing/explain"
+import type { Entry } from "../core/decision"
+import { splitTitle } from "../core/explain"
 import type { App } from "./link"
 import type { Item } from "./menu"
 import { ago } from "./text"

@@ -1,7 +1,7 @@
 import type { JSX } from "@opentui/solid"
 import { type Accessor, Show } from "solid-js"
 import { type Ref, sameModel } from "../options/ref"
-import type { SessionView } from "../routing/snapshot"
+import type { SessionView } from "../views/snapshot"
 import { type App, shownModel } from "./link"
 import { Measured } from "./measured"
 import { clip, columns, fitting, liveReason, modelName, shortModel } from "./text"

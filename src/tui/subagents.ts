@@ -1,4 +1,4 @@
-import { splitTitle } from "../routing/explain"
+import { splitTitle } from "../core/explain"
 import type { App, Context } from "./link"
 
 export type Subagent = {

@@ -1,9 +1,9 @@
+import type { Reason } from "../core/decision"
+import { explainReason } from "../core/explain"
 import { nameOf, type Ref } from "../options/ref"
-import type { Reason } from "../routing/decision"
-import { explainReason } from "../routing/explain"
-import type { GateCounts } from "../routing/snapshot"
 import { duration } from "../support/duration"
 import { printable } from "../support/redact"
+import type { GateCounts } from "../views/snapshot"
 import { nowFor } from "./now"
 
 const graphemes = new Intl.Segmenter()

@@ -29,6 +29,6 @@ export function cannedReply(url: string, text: string): Response | undefined {
  */
 export const unknownFinish = (url: string): string => (protocolAt(url) === chat ? frame(chunk("", "unknown")) : "")
 
-/** An error that a host neither retries nor takes for a context overflow. */
-export const plainError = (message: string, headers: Record<string, string> = {}): Response =>
-  Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers })
+/** An error that no host takes for a context overflow. With status 400, none retries it. */
+export const plainError = (message: string, headers: Record<string, string> = {}, status = 400): Response =>
+  Response.json({ type: "error", error: { type: "spillover", message }, message }, { status, headers })

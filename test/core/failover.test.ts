@@ -1,18 +1,21 @@
 import { expect, test } from "bun:test"
 import fc from "fast-check"
-import { control } from "../../src/routing/control"
-import { snapshot } from "../../src/routing/snapshot"
+import { control } from "../../src/hosts/tool"
+import { candidatesOf, chainView } from "../../src/views/chain"
+import { snapshot } from "../../src/views/snapshot"
 import { settle } from "./clock"
-import { badKey, limited, model, outage, world } from "./world"
+import { badKey, limited, model, offline, outage, overloaded, world } from "./world"
 
 const MINUTE = 60_000
 const MODELS = ["a/m", "a/sibling", "b/m", "c/m", "local/m"].map((name) => model(name))
 const failing = (failures) => (name: string) => failures[name]
 const well = () => undefined
+/** These tests are about what follows a move, so a failure that may pass is not tried again. */
+const AT_ONCE = { patience_ms: 0 }
 
 function setup(options = {}, models = MODELS) {
   const { clock, start, records } = world(models, () => 0.5)
-  const process = start({ fallback_models: ["b/m", "c/m"], ...options })
+  const process = start({ fallback_models: ["b/m", "c/m"], ...AT_ONCE, ...options })
   return { clock, start, records, ...process, s: process.session("a/m") }
 }
 
@@ -27,8 +30,14 @@ async function probes(failure, minutes: number, options = {}) {
   return asked
 }
 
-test("cooldowns double with each failed probe, up to 30 minutes", async () => {
-  expect(await probes(outage, 95)).toEqual([0, 1, 3, 7, 15, 31, 61, 91])
+test("cooldowns double with each failed probe, up to 5 minutes for what may pass and 30 for what will not", async () => {
+  expect(await probes(overloaded, 22)).toEqual([0, 1, 2, 3, 4, 6, 9, 14, 19])
+  expect(await probes(badKey, 95)).toEqual([0, 1, 3, 7, 15, 31, 61, 91])
+})
+
+test("cooldown_ms is the first cooldown, and is kept to", async () => {
+  expect(await probes(overloaded, 12, { cooldown_ms: 2 * MINUTE })).toEqual([0, 2, 6, 11])
+  expect(await probes(outage, 21, { cooldown_ms: 10 * MINUTE })).toEqual([0, 10, 20])
 })
 
 test("a stated wait is used as given, but probed every 30 minutes, or every cooldown_ms if longer", async () => {
@@ -37,20 +46,24 @@ test("a stated wait is used as given, but probed every 30 minutes, or every cool
   expect(await probes(limited(5 * 3600), 95, { cooldown_ms: 45 * MINUTE })).toEqual([0, 45, 90])
 })
 
-test("a quota cools for the longer of its stated wait and the ordinary cooldown", async () => {
+test("a short stated wait that never lifts the limit is asked about ever less often", async () => {
   const daily = { ...limited(10), body: '{"error":{"message":"Daily quota exceeded: requests per day"}}' }
-  expect(await probes(daily, 8)).toEqual([0, 1, 3, 7])
+  expect(await probes(daily, 20)).toEqual([0, 1, 2, 3, 4, 6, 9, 14, 19])
 })
 
-test("requests in flight together are one failure, and one of them succeeding clears nothing", async () => {
+test.each([
+  ["a guessed cooldown", overloaded, "a/m"],
+  ["no stated one", limited(60), "b/m"],
+])("requests that are out together are one failure, and an answer among them clears %s", async (_, failure, next) => {
   const { clock, session, s } = setup()
   const sessions = [s, session("a/m"), session("a/m")]
   for (const each of sessions) await each.prompt()
   const [first, second, third] = await Promise.all(sessions.map((each) => each.request()))
-  first.fail(outage)
-  second.fail(outage)
-  third.end(true)
+  first.fail(failure)
+  second.fail(failure)
   expect(await session("a/m").turn(well)).toBe("b/m")
+  third.end(true)
+  expect(await session("a/m").turn(well)).toBe(next)
   await clock.advance(MINUTE)
   expect(await session("a/m").turn(well)).toBe("a/m")
 })
@@ -68,11 +81,11 @@ test("a bad key benches its provider, and an outage only its model", async () =>
 
 test("a probe whose process dies passes to the next request", async () => {
   const { clock, start, s, kill } = setup()
-  await s.turn(failing({ "a/m": outage }))
+  await s.turn(failing({ "a/m": overloaded }))
   await clock.advance(MINUTE)
   await s.prompt()
   await s.request()
-  const other = start({ fallback_models: ["b/m"] })
+  const other = start({ fallback_models: ["b/m"], ...AT_ONCE })
   expect(await other.session("a/m").turn(well)).toBe("b/m")
   kill()
   expect(await other.session("a/m").turn(well)).toBe("a/m")
@@ -84,10 +97,10 @@ test("a probe's first content wakes those who wait, in any process", async () =>
   const waiting = s.turn((name) => failures[name])
   await clock.advance(MINUTE)
   failures = {}
-  await start({ fallback_models: ["b/m"] })
+  await start({ fallback_models: ["b/m"], ...AT_ONCE })
     .session("a/m")
     .turn(well)
-  expect(await clock.run(waiting, 100)).toBe("a/m")
+  expect(await clock.run(waiting, 1000)).toBe("a/m")
   expect(clock.timers).toBe(0)
 })
 
@@ -95,12 +108,21 @@ test("waiting is judged by the stated reset, stops at max_wait_ms in total, and 
   const spent = async (failures, options = {}) => {
     const { clock, s } = setup({ fallback_models: ["b/m"], ...options })
     expect(await clock.run(s.turn(failing(failures)), 3 * 3_600_000)).toStartWith("No model can take this turn.")
-    return [clock.uptime() / 1000, s.sent.length]
+    return { seconds: clock.uptime() / 1000, requests: s.sent.length }
   }
-  expect(await spent({ "a/m": limited(7200), "b/m": badKey }, { max_wait_ms: 60 * MINUTE })).toEqual([0, 2])
-  expect(await spent({ "a/m": limited(40), "b/m": badKey }, { max_wait_ms: 100_000 })).toEqual([80, 4])
-  expect(await spent({ "a/m": badKey, "b/m": badKey })).toEqual([0, 2])
-  expect(await spent({ "a/m": outage, "b/m": outage }, { max_wait_ms: 0, cooldown_ms: 0 })).toEqual([0, 2])
+  expect(await spent({ "a/m": limited(7200), "b/m": badKey }, { max_wait_ms: 60 * MINUTE })).toEqual({
+    seconds: 0,
+    requests: 2,
+  })
+  expect(await spent({ "a/m": limited(40), "b/m": badKey }, { max_wait_ms: 100_000 })).toEqual({
+    seconds: 80,
+    requests: 4,
+  })
+  expect(await spent({ "a/m": badKey, "b/m": badKey })).toEqual({ seconds: 0, requests: 2 })
+  expect(await spent({ "a/m": outage, "b/m": outage }, { max_wait_ms: 0, cooldown_ms: 0 })).toEqual({
+    seconds: 0,
+    requests: 2,
+  })
 })
 
 test("a clock that is set back does not lengthen a cooldown or a wait", async () => {
@@ -183,24 +205,25 @@ test("a continued subagent that is handed its parent's stand-in keeps its chosen
   await s.prompt()
   const child = session("a/m", { parentID: s.id, inherits: true })
   await child.turn(well)
-  await s.step(failing({ "a/m": outage }))
+  await s.step(failing({ "a/m": overloaded }))
   expect(await child.turn(well, "b/m")).toBe("b/m")
   await clock.advance(MINUTE)
   expect(await child.turn(well)).toBe("a/m")
 })
 
 test("a probe whose response no adapter can see clears the cooldown unless it fails", async () => {
-  const { clock, machine, s } = setup()
-  await s.turn(failing({ "a/m": outage }))
+  const { clock, engine, machine, s } = setup()
+  await s.turn(failing({ "a/m": overloaded }))
   await clock.advance(MINUTE)
   await s.prompt()
-  Object.assign(await s.request(), { watched: false })
+  await engine.request({ sessionID: s.id, model: s.state.model, compaction: false })
+  expect(machine.cooldowns.isWell(MODELS[0])).toBe(false)
   await s.end()
-  expect(machine.health.healthy(MODELS[0])).toBe(true)
+  expect(machine.cooldowns.isWell(MODELS[0])).toBe(true)
 })
 
 test("patience is per step", async () => {
-  const { clock, s } = setup()
+  const { clock, s } = setup({ patience_ms: 1000 })
   await s.prompt()
   for (const _ of [1, 2]) {
     const failures = [limited(1)]
@@ -210,10 +233,10 @@ test("patience is per step", async () => {
 })
 
 test("a turn that cannot be moved is left to the host, with nothing announced", async () => {
-  const { router, notices, s } = setup()
+  const { engine, notices, s } = setup()
   await s.prompt()
   const decision = (await s.request()).fail(outage)
-  expect((await router.follow(s.id, decision, () => Promise.reject(new Error("refused")))).type).toBe("stay")
+  expect((await engine.applyDecision(s.id, decision, () => Promise.reject(new Error("refused")))).type).toBe("stay")
   expect(await s.step(well)).toBe("a/m")
   expect(notices).toEqual([])
 })
@@ -229,12 +252,12 @@ test("a failed probe is no news, and a return is told once for all sessions", as
 })
 
 test("the budget is the machine's, for one day, and spares free models", async () => {
-  const { clock, router, s } = setup({ daily_budget_usd: 1, fallback_models: ["b/m", "local/m"] })
+  const { clock, engine, s } = setup({ daily_budget_usd: 1, fallback_models: ["b/m", "local/m"] })
   const down = failing({ "a/m": badKey })
   expect(await s.turn(down)).toBe("b/m")
-  for (const _ of [1, 2]) router.spent(s.id, "the same step", 0.6)
+  for (const _ of [1, 2]) engine.spent(s.id, "the same step", 0.6)
   expect(await s.turn(down)).toBe("b/m")
-  router.spent(s.id, "another step", 0.6)
+  engine.spent(s.id, "another step", 0.6)
   expect(await s.turn(down)).toBe("local/m")
   clock.jump(24 * 3_600_000)
   expect(await s.turn(down)).toBe("b/m")
@@ -260,16 +283,26 @@ test("a misspelt model is reported once, with its nearest match, and only it is 
 })
 
 test("the tool names what it does not know", async () => {
-  const { project, s } = setup()
-  expect(await control(project, s.id, "stop")).toBe("Unknown action: stop. Use enable, disable, status, or reset.")
+  const { engine, s } = setup()
+  expect(await control(engine, s.id, "stop")).toBe("Unknown action: stop. Use enable, disable, status, or reset.")
 })
 
-test("no turn loops, or sends work to a cooling, unnamed or forbidden model", async () => {
+test("no turn loops, or sends work before a stated reset or to an unnamed or forbidden model", async () => {
   const names = MODELS.map(({ providerID, id }) => `${providerID}/${id}`)
   const tooLarge = { status: 413, body: "Request too large on tokens per minute (TPM): Limit 6000, Requested 9000" }
-  const failure = fc.constantFrom(undefined, outage, badKey, limited(1), limited(45), limited(9000), tooLarge, {
-    status: 400,
-  })
+  const failure = fc.constantFrom(
+    undefined,
+    outage,
+    offline,
+    badKey,
+    limited(1),
+    limited(45),
+    limited(9000),
+    tooLarge,
+    {
+      status: 400,
+    },
+  )
   const options = fc.record({
     fallback_models: fc.shuffledSubarray([...names, "x/missing"], { minLength: 1 }),
     unavailable_models: fc.subarray(names, { maxLength: 2 }),
@@ -277,7 +310,7 @@ test("no turn loops, or sends work to a cooling, unnamed or forbidden model", as
     cooldown_ms: fc.constantFrom(0, 5000),
     max_attempts: fc.integer({ min: 0, max: 5 }),
     max_wait_ms: fc.constantFrom(0, 20_000),
-    recover_original_model: fc.boolean(),
+    recover_original_model: fc.constantFrom(true, false, "prompt"),
   })
   const turn = fc.record({
     session: fc.nat(1),
@@ -295,30 +328,41 @@ test("no turn loops, or sends work to a cooling, unnamed or forbidden model", as
       let sent = 0
       const server = (name: string) => {
         expect([name, chain.includes(name) && allowed(name)]).toEqual([name, true])
-        // The one exception: a new prompt tries the chosen model when nothing else is left.
-        const lastResort =
-          sent === 0 &&
-          name === "a/m" &&
-          sessions[session].sent.length > 0 &&
-          chain.every(
-            (other) => other === "x/missing" || !allowed(other) || other in coolUntil || other.startsWith("a/"),
-          )
-        if (!lastResort) expect(clock.now()).toBeGreaterThanOrEqual(coolUntil[name] ?? 0)
+        // The one exception: a prompt tries the chosen model rather than wait.
+        if (sent > 0 || name !== "a/m") expect(clock.now()).toBeGreaterThanOrEqual(coolUntil[name] ?? 0)
         const met = failures[sent++ % failures.length]
         const stated = Number(met?.headers?.["retry-after"] ?? 0) * 1000
         if (!met) delete coolUntil[name]
-        else if (met.status !== 400 && met !== tooLarge)
-          coolUntil[name] =
-            clock.now() + (stated > 2000 ? Math.min(stated, 30 * MINUTE) : stated ? 0 : options.cooldown_ms)
+        else if (stated && options.fallback_models.some((other) => other !== "x/missing"))
+          coolUntil[name] = clock.now() + Math.min(stated, 30 * MINUTE)
         expect(sent).toBeLessThan(120)
         return met
       }
       const started = clock.uptime()
       await clock.run(sessions[session].turn(server))
-      expect(clock.uptime() - started).toBeLessThanOrEqual(options.max_wait_ms + 2000)
+      expect(clock.uptime() - started).toBeLessThanOrEqual(Math.max(options.max_wait_ms, 10_000) + 10_000)
       expect(sessions[session].state.model).toEqual({ providerID: "a", id: "m" })
       await clock.advance(pause)
     }
   })
   await fc.assert(property, { seed: 3, numRuns: 300 })
 }, 60_000)
+
+test("with recovery off and then failover disabled, the views name the model that the next prompt goes to", async () => {
+  const { engine, project, s } = setup({ recover_original_model: false })
+  await s.turn(failing({ "a/m": limited(600) }))
+  await engine.control(s.id, "disable")
+  const { rows } = chainView(await candidatesOf(project, { sessionID: s.id }))
+  const shown = {
+    inUse: rows.find(({ state }) => state === "in use")?.model,
+    standIn: snapshot(project).sessions[s.id]?.standIn,
+  }
+  expect(shown).toEqual({ inUse: { providerID: "a", id: "m" }, standIn: undefined })
+  expect(await s.turn(well)).toBe("a/m")
+})
+
+test("a configured header's value is hidden in an error that repeats it", async () => {
+  const { s } = setup({ fallback_models: ["a/m"] }, [model("a/m", { headers: ["plain words as a secret"] })])
+  const message = await s.turn(() => ({ status: 401, body: "Invalid API key: plain words as a secret" }))
+  expect(message).toContain("Invalid API key: [redacted]")
+})

@@ -1,8 +1,8 @@
 import { Database } from "bun:sqlite"
 import { expect, test } from "bun:test"
 import { join } from "node:path"
-import { snapshot } from "../../src/routing/snapshot"
 import { StateFile } from "../../src/state/state-file"
+import { snapshot } from "../../src/views/snapshot"
 import { tempDirectory } from "../rig/janitor"
 import { model, world } from "./world"
 
@@ -57,6 +57,6 @@ test("a state file in format 1 opens whole", async () => {
     moves: [{ from: a, to: b }],
     gate: { active: 0 },
   })
-  expect([machine.servers.limit("local:8080"), problems]).toEqual([1, []])
+  expect([machine.admission.servers.limit("local:8080"), problems]).toEqual([1, []])
   kill()
 })

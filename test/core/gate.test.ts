@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test"
 import fc from "fast-check"
-import { snapshot } from "../../src/routing/snapshot"
+import { snapshot } from "../../src/views/snapshot"
 import { settle } from "./clock"
-import { model, outage, world } from "./world"
+import { limited, model, world } from "./world"
 
 const MODELS = [
   model("main/m", { price: { input: 9, output: 9 } }),
@@ -18,12 +18,12 @@ async function setup(options = {}, parentModel = "main/m") {
     const process = start({ cap: 1, ...options, ...more })
     const parent = process.session(parentModel)
     await parent.prompt()
-    /** Starts a subagent and asks for its first request. `flight` is set once that may leave. */
+    /** Starts a subagent and asks for its first request. `attempt` is set once that may leave. */
     const launch = async (parentID = parent.id) => {
-      const child = { ...process.session("local/m", { parentID }), flight: undefined }
+      const child = { ...process.session("local/m", { parentID }), attempt: undefined }
       const ask = async () => {
-        child.flight = undefined
-        void child.request().then((flight) => Object.assign(child, { flight }))
+        child.attempt = undefined
+        void child.request().then((attempt) => Object.assign(child, { attempt }))
         await settle()
       }
       await child.prompt()
@@ -42,10 +42,10 @@ test("a freed slot reaches a waiter here with no time passing, and elsewhere wit
   expect(snapshot(project).queue).toEqual({ [second.id]: 1, [third.id]: 2 })
   await first.end()
   await settle()
-  expect([second.flight?.type, third.flight]).toEqual(["flight", undefined])
+  expect([second.attempt?.type, third.attempt]).toEqual(["attempt", undefined])
   await second.end()
   await clock.advance(100)
-  expect(third.flight?.type).toBe("flight")
+  expect(third.attempt?.type).toBe("attempt")
   await third.end()
   expect(clock.timers).toBe(0)
 })
@@ -55,7 +55,7 @@ test("a slot is not lent before its holder's first response, nor lost to a sleep
   const [, waiter] = [await launch(), await launch()]
   clock.jump(8 * 3_600_000)
   await clock.advance(120_000)
-  expect(waiter.flight).toBeUndefined()
+  expect(waiter.attempt).toBeUndefined()
 })
 
 test("a clock that is set back neither keeps a slot nor opens the gate", async () => {
@@ -66,11 +66,11 @@ test("a clock that is set back neither keeps a slot nor opens the gate", async (
   clock.jump(-3_600_000)
   await first.prompt()
   await first.ask()
-  expect([first.flight, second.flight?.type]).toEqual([undefined, "flight"])
+  expect([first.attempt, second.attempt?.type]).toEqual([undefined, "attempt"])
   clock.jump(-3_600_000)
   await second.end()
   await settle()
-  expect(first.flight?.type).toBe("flight")
+  expect(first.attempt?.type).toBe("attempt")
 })
 
 test("a dead process's slots are free within 5 s", async () => {
@@ -79,37 +79,37 @@ test("a dead process's slots are free within 5 s", async () => {
   const waiter = await (await join()).launch()
   kill()
   await clock.advance(5000)
-  expect(waiter.flight?.type).toBe("flight")
+  expect(waiter.attempt?.type).toBe("attempt")
 })
 
 test("a slot promised to a launch that never starts lapses within 60 s", async () => {
   const { clock, launch, session, parent } = await setup()
   await session("local/m", { parentID: parent.id }).prompt()
   const waiter = await launch()
-  expect(waiter.flight).toBeUndefined()
+  expect(waiter.attempt).toBeUndefined()
   await clock.advance(60_000)
-  expect(waiter.flight?.type).toBe("flight")
+  expect(waiter.attempt?.type).toBe("attempt")
 })
 
 test("a subagent that has started goes ahead of those that have not", async () => {
   const { clock, launch } = await setup()
   const [lender, borrower, newcomer] = [await launch(), await launch(), await launch()]
   await clock.advance(500)
-  lender.flight.end(true)
+  lender.attempt.end(true)
   await clock.advance(10_000)
   await lender.ask()
   await borrower.end()
   await settle()
-  expect([lender.flight?.type, newcomer.flight]).toEqual(["flight", undefined])
+  expect([lender.attempt?.type, newcomer.attempt]).toEqual(["attempt", undefined])
 })
 
 test("a slot that could be lent is free only for its holder's own subagent, and for one of them", async () => {
-  const { clock, launch, router } = await setup({ reroute_model: "cloud/m" })
+  const { clock, launch, engine } = await setup({ reroute_model: "cloud/m" })
   const holder = await launch()
-  holder.flight.end(true)
+  holder.attempt.end(true)
   await clock.advance(10_000)
   const stranger = await launch()
-  router.launching(holder.id, { waits: true })
+  engine.launching(holder.id, { waits: true })
   const children = [stranger, await launch(holder.id), await launch(holder.id)]
   expect(children.map(({ sent }) => sent[0])).toEqual(["cloud/m", "local/m", "cloud/m"])
 })
@@ -134,14 +134,14 @@ test("a rerouted subagent goes down its chain rather than queue", async () => {
   const { launch, session, parent } = await setup({ reroute_model: "cloud/m", fallback_models: "main/m" })
   await launch()
   const child = session("local/m", { parentID: parent.id })
-  expect(await child.turn((name) => (name === "cloud/m" ? outage : undefined))).toBe("main/m")
+  expect(await child.turn((name) => (name === "cloud/m" ? limited(60) : undefined))).toBe("main/m")
   expect(child.state.title).toBe("Job [routed to main/m]")
 })
 
 test("a waiter whose model starts cooling moves without ever sending to it", async () => {
   const { launch } = await setup({ fallback_models: "cloud/m" })
   const [first, waiter] = [await launch(), await launch()]
-  first.flight.fail(outage)
+  first.attempt.fail(limited(60))
   await settle()
   expect(waiter.sent).toEqual(["cloud/m"])
 })
@@ -180,15 +180,15 @@ test("under random starts, requests, endings, crashes and cap changes, the cap h
         caps.set(child.id, cap)
         await child.prompt()
         for (const { request, tool, nested } of steps) {
-          const flight = await orStop(child.request())
+          const attempt = await orStop(child.request())
           if (stopped || process.dead) break
           running.set(child.id, process)
           expect(running.size).toBeLessThanOrEqual(Math.max(...caps.values()))
           await orStop(clock.sleep(request))
           running.delete(child.id)
           if (stopped) break
-          flight.end(true)
-          if (nested) process.router.launching(child.id, { waits: true })
+          attempt.end(true)
+          if (nested) process.engine.launching(child.id, { waits: true })
           await (nested ? run(process, child.id, [{ request, tool }], stop) : orStop(clock.sleep(tool)))
           if (stopped) break
         }
@@ -215,7 +215,7 @@ test("under random starts, requests, endings, crashes and cap changes, the cap h
       await clock.run(Promise.all([...work, ...changes]), 600_000)
       await clock.advance(2000)
       processes[2].machine.store.refresh()
-      processes[2].machine.slots.tick()
+      processes[2].machine.admission.slots.tick()
       expect([...(records.get("tickets") ?? [])]).toEqual([])
     },
   )

@@ -51,7 +51,7 @@ describe.each([true, false])("bursts, where reporting cached tokens is %p", (rep
 /** A subagent whose cache took 3 s to build. */
 function subagent(usage: Usage = { prompt: 3000, cached: 0 }) {
   const { clock, start } = world([])
-  const { servers } = start().machine
+  const { servers } = start().machine.admission
   const lending = new Lending(servers)
   const first = { firstContentMs: 3000, totalMs: 4000, usage, afterLoan: false }
   const cache = lending.answered("server", undefined, first, 0)
@@ -103,7 +103,7 @@ test("loans are free while caches are kept, dearer with each loss, and tried aga
 })
 
 function gate() {
-  const { slots } = world([]).start().machine
+  const { slots } = world([]).start().machine.admission
   const pool = { key: "local", limit: 1, server: "server" }
   const take = (...ids: string[]) => ids.map((id) => slots.take(id, pool))
   return { slots, take }

@@ -1,11 +1,10 @@
 import type { Model } from "../../src/core/catalog"
+import type { Attempt } from "../../src/engine/attempt"
+import { Engine } from "../../src/engine/engine"
+import type { Host, Notice } from "../../src/engine/host"
+import { Machine } from "../../src/engine/machine"
 import type { Evidence } from "../../src/failure/failure"
 import { formatRef, nameOf, parseRef, type Ref } from "../../src/options/ref"
-import type { Flight } from "../../src/routing/flight"
-import type { Notice } from "../../src/routing/journal"
-import { Machine } from "../../src/routing/machine"
-import { type Host, Project } from "../../src/routing/project"
-import { Router } from "../../src/routing/router"
 import { sharedMemory } from "./backend"
 import { FakeClock } from "./clock"
 
@@ -23,11 +22,15 @@ export const limited = (seconds?: number): Evidence => ({
   status: 429,
   headers: seconds ? { "retry-after": `${seconds}` } : {},
 })
+/** It may pass, and may be one conversation's fault. */
 export const outage: Evidence = { status: 503 }
+/** It may pass, and is every conversation's trouble. */
+export const overloaded: Evidence = { status: 529, body: '{"error":{"message":"Overloaded"}}' }
+export const offline: Evidence = { error: { code: "ECONNREFUSED", message: "connect ECONNREFUSED" } }
 export const badKey: Evidence = { status: 401, body: '{"error":{"message":"Invalid API key"}}' }
 
 /** What one request meets: a failure, or nothing. */
-export type Server = (name: string, flight: Flight) => Evidence | undefined | Promise<Evidence | undefined>
+export type Server = (name: string, attempt: Attempt) => Evidence | undefined | Promise<Evidence | undefined>
 
 /** Processes that share records in memory and one fake clock, with the least of a host that can drive the core. */
 export function world(models: Model[], random = Math.random) {
@@ -51,9 +54,9 @@ export function world(models: Model[], random = Math.random) {
       changed: () => {},
     }
     const machine = new Machine(store, clock, random)
-    const project = new Project(machine, "project")
-    project.configure(host, options)
-    const router = new Router(project)
+    const engine = new Engine(machine, "project")
+    engine.configure(host, options)
+    const { project } = engine
 
     function session(
       name: string,
@@ -62,58 +65,60 @@ export function world(models: Model[], random = Math.random) {
       const id = `session-${sessions++}`
       const state = { model: parseRef(name), parentID, agent, inherits, title: "Job" }
       held.set(id, state)
-      const place = async (model: Ref) => void Object.assign(state, { model })
+      const switchModel = async (model: Ref) => void Object.assign(state, { model })
       const sent: string[] = []
 
       const prompt = (pick?: string) => {
         if (pick) state.model = parseRef(pick)
         const description = { ...state }
-        return router.prompt({ sessionID: id, description, content: [], clientFollows: true, at: clock.now() }, place)
+        return engine.prompt(
+          { sessionID: id, description, content: [], clientFollows: true, at: clock.now() },
+          switchModel,
+        )
       }
 
       /** Asks until a request leaves, or the turn cannot go on. */
       async function request(history?: unknown) {
         for (;;) {
-          const outcome = await router.request({ sessionID: id, model: state.model, agent, compaction: false, history })
-          if (outcome.type === "flight") {
-            outcome.watched = true
+          const outcome = await engine.request({ sessionID: id, model: state.model, agent, compaction: false, history })
+          if (outcome.type === "attempt") {
+            outcome.watch()
             sent.push(formatRef(state.model))
           }
           if (outcome.type !== "move" && outcome.type !== "wait") return outcome
-          await router.follow(id, outcome, place)
+          await engine.applyDecision(id, outcome, switchModel)
         }
       }
 
       /** One step to its end. Gives the model that answered, or why none did. */
       async function step(server: Server, history?: unknown): Promise<string> {
         for (;;) {
-          const flight = await request(history)
-          if (flight.type !== "flight") return "message" in flight ? flight.message : "ended"
-          const failure = await server(nameOf(flight.model), flight)
+          const attempt = await request(history)
+          if (attempt.type !== "attempt") return "message" in attempt ? attempt.message : "ended"
+          const failure = await server(nameOf(attempt.model), attempt)
           if (!failure) {
-            flight.end(true)
-            return nameOf(flight.model)
+            attempt.end(true)
+            return nameOf(attempt.model)
           }
-          const decision = flight.fail(failure)
+          const decision = attempt.fail(failure)
           if (decision.type === "stay") return `left to the host: ${decision.why}`
-          await router.follow(id, decision, place)
+          await engine.applyDecision(id, decision, switchModel)
         }
       }
 
-      const end = () => router.ended(id, clock.now(), place)
+      const end = () => engine.ended(id, clock.now(), switchModel)
 
       async function turn(server: Server, pick?: string) {
-        const decision = await prompt(pick)
-        const result = decision.type === "deny" ? decision.message : await step(server)
+        const result = (await prompt(pick))?.message ?? (await step(server))
         await end()
         return result
       }
 
       const forget = () => void held.delete(id)
-      return { id, state, sent, place, prompt, request, step, end, turn, forget }
+      return { id, state, sent, switchModel, prompt, request, step, end, turn, forget }
     }
 
-    return { machine, project, router, host, notices, lines, session, kill: () => store.close() }
+    return { machine, project, engine, host, notices, lines, session, kill: () => store.close() }
   }
 
   return { clock, records, start }

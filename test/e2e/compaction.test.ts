@@ -1,7 +1,7 @@
 import { expect } from "bun:test"
 import { type ModelRequest, never, rateLimit, type Script, shell, summary, until, type WireName } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
-import { ALL_HOSTS, badKey, delegating, jobs, pair, providers, throttled, V2_ONLY, worker } from "./setup"
+import { ALL_HOSTS, AT_ONCE, badKey, delegating, jobs, pair, providers, throttled, V2_ONLY, worker } from "./setup"
 import { told } from "./told"
 
 const summaryOf = (writer: string) => `${summary}\n2. Written by ${writer}.`
@@ -54,7 +54,7 @@ for (const wire of ["chat", "sdk"] as const)
     const replies = { empty: {}, cut: { text: summary.slice(0, 30), end: "eof" as const } }
     const script: Script = ({ kind, model }) => (kind === "compaction" ? replies[model] : full)
     await providers(t, { a: { wire, models: { empty: {}, cut: {} }, script }, b: summarizing("b") })
-    const host = await t.host({ options: { fallback_models: ["b/m"] } })
+    const host = await t.host({ options: { ...AT_ONCE, cooldown_ms: 60_000, fallback_models: ["b/m"] } })
     const answers = Object.keys(replies).map(async (id) => (await host.session({ model: `a/${id}` })).prompt("go"))
     expect(await Promise.all(answers)).toEqual([{ text: "b read b's summary" }, { text: "b read b's summary" }])
   })
@@ -124,7 +124,7 @@ async function unanswerable(t: Context, config = {}) {
     c: { models: small, script: () => "from c" },
   })
   const provider = { a: { npm: "@ai-sdk/cohere" } }
-  const host = await t.host({ options: { fallback_models: ["b/m"] }, config: { provider, ...config } })
+  const host = await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"] }, config: { provider, ...config } })
   const session = await host.session()
   for (const text of ["4711 ", "this "]) await session.prompt(text.repeat(20_000))
   const count = (type: string) => host.events.filter((event) => event.type === `session.${type}`).length
@@ -230,7 +230,7 @@ scenario(
 scenario(
   "a background summary that is cut short beside a step loses neither",
   async (t) => {
-    const { a, b, session } = await pair(t, undefined, {}, background)
+    const { a, b, session } = await pair(t, undefined, AT_ONCE, background)
     const cut = () => until(() => a.requests.find(isSummary)?.endedAt, "the summary is cut")
     b.script = working
     a.script = (request) => {

@@ -1,8 +1,10 @@
 import { expect } from "bun:test"
 import { never, rateLimit, shell, until } from "../rig"
 import { scenario } from "../rig/scenario"
-import { ALL_HOSTS, badKey, delegating, latch, overloaded, pair, providers, V1_ONLY, V2_ONLY } from "./setup"
+import { ALL_HOSTS, AT_ONCE, badKey, delegating, latch, overloaded, pair, providers, V1_ONLY, V2_ONLY } from "./setup"
 import { logged, toast, told } from "./told"
+
+const UNTIL_THE_PROMPT = { ...AT_ONCE, cooldown_ms: 1, recover_original_model: "prompt" }
 
 const once = (first: object, then: string) => {
   let calls = 0
@@ -10,9 +12,9 @@ const once = (first: object, then: string) => {
 }
 
 scenario(
-  "the next prompt returns to the chosen model once it is healthy, never the running turn",
+  'with recover_original_model "prompt", the next prompt returns to the chosen model, never the running turn',
   async (t) => {
-    const { a, b, host, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
+    const { a, b, host, session } = await pair(t, once(overloaded, "from a"), UNTIL_THE_PROMPT)
     b.script = ({ step }) => (step < 2 ? { tools: [shell("true")] } : "from b")
     expect(await session.prompt("go")).toEqual({ text: "from b" })
     expect(a.requests).toHaveLength(1)
@@ -24,7 +26,10 @@ scenario(
 )
 
 scenario("without recover_original_model the session stays on its stand-in, and still shows its choice", async (t) => {
-  const { a, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1, recover_original_model: false })
+  const { a, session } = await pair(t, once(overloaded, "from a"), {
+    ...UNTIL_THE_PROMPT,
+    recover_original_model: false,
+  })
   for (const text of ["go", "again"]) expect(await session.prompt(text)).toEqual({ text: "from b" })
   expect(a.requests).toHaveLength(1)
   expect((await session.info()).model).toBe("a/m")
@@ -53,7 +58,7 @@ scenario(
 )
 
 scenario("a process killed on its stand-in still knows the chosen model", async (t) => {
-  const { b, host, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
+  const { b, host, session } = await pair(t, once(overloaded, "from a"), UNTIL_THE_PROMPT)
   b.script = () => never
   await session.send("go")
   await until(() => b.requests.length, "the stand-in has the request")
@@ -66,7 +71,7 @@ scenario("a process killed on its stand-in still knows the chosen model", async 
 })
 
 scenario("a subagent that inherits a stand-in returns to the chosen model", async (t) => {
-  const { b, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
+  const { b, session } = await pair(t, once(overloaded, "from a"), UNTIL_THE_PROMPT)
   b.script = (request) => (request.parentID ? "from b" : delegating({ prompt: "job" })(request))
   expect((await session.prompt("go")).text).toContain("from a")
 })
@@ -84,7 +89,7 @@ scenario(
 
 scenario("one request probes a model while other sessions stay on their stand-ins", async (t) => {
   const answer = latch()
-  const { a, host, session } = await pair(t, () => overloaded, { cooldown_ms: 1 })
+  const { a, host, session } = await pair(t, () => overloaded, UNTIL_THE_PROMPT)
   await session.prompt("go")
   a.script = () => ({ text: "from a", before: answer })
   await session.send("probe")
@@ -97,15 +102,42 @@ scenario("one request probes a model while other sessions stay on their stand-in
   expect(await (await host.session()).prompt("the probe passes on")).toEqual({ text: "from a" })
 })
 
-scenario("a short stated wait is sat out once, and a second one moves", async (t) => {
-  const brief = { ...rateLimit(), headers: { "retry-after-ms": "200" } }
-  const { a, b, session } = await pair(t, once(brief, "from a"))
+scenario("a blip and a short stated wait are sat out on the chosen model, and leave no message", async (t) => {
+  const failures = [overloaded, { ...rateLimit(), headers: { "retry-after-ms": "200" } }]
+  const { b, host, session } = await pair(t, () => failures.shift() ?? "from a")
   expect(await session.prompt("go")).toEqual({ text: "from a" })
-  expect(b.requests).toHaveLength(0)
-  a.script = () => brief
-  expect(await session.prompt("again")).toEqual({ text: "from b" })
-  expect(a.requests).toHaveLength(4)
+  const roles = (await session.messages()).map(({ role }) => role)
+  expect({ roles, standIn: b.requests, toasts: (await told(host)).toasts }).toEqual({
+    roles: ["user", "assistant"],
+    standIn: [],
+    toasts: [],
+  })
 })
+
+scenario("with no chain, a reset that only the error's body states is waited for", async (t) => {
+  const spent = {
+    status: 429,
+    body: { error: { type: "usage_limit_reached", message: "The usage limit has been reached", resets_in_seconds: 3 } },
+  }
+  const { a } = await providers(t, { a: once(spent, "from a") })
+  expect(await (await (await t.host()).session()).prompt("go")).toEqual({ text: "from a" })
+  expect(a.requests[1].at - a.requests[0].at).toBeGreaterThanOrEqual(2990)
+})
+
+scenario(
+  "a turn returns to the chosen model between two steps, and runs no tool twice",
+  async (t) => {
+    const work = ({ step }) => (step < 3 ? { tools: [shell(`echo ${step} >> ran`)] } : "done")
+    const { a, b, host, session } = await pair(t, undefined, { ...AT_ONCE, cooldown_ms: 1 })
+    a.script = (request) => (a.requests.length === 2 ? overloaded : work(request))
+    b.script = work
+    expect(await session.prompt("go")).toEqual({ text: "done" })
+    const [onA, onB] = [a, b].map(({ requests }) => requests.map(({ step }) => step))
+    const ran = await Bun.file(`${host.directory}/ran`).text()
+    expect({ onA, onB, ran }).toEqual({ onA: [0, 1, 2, 3], onB: [1], ran: "0\n1\n2\n" })
+  },
+  ALL_HOSTS,
+)
 
 scenario(
   "with every model cooling, the turn waits for the earliest",
@@ -225,7 +257,7 @@ scenario(
   "a prompt that arrives mid-turn neither returns to the chosen model nor makes the stand-in the choice",
   async (t) => {
     const steered = latch()
-    const { a, b, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
+    const { a, b, session } = await pair(t, once(overloaded, "from a"), UNTIL_THE_PROMPT)
     b.script = ({ prompt }) => (prompt === "go" ? { tools: [shell("true")], after: steered } : "from b")
     await session.send("go")
     await until(() => b.requests.length, "the stand-in has the request")
@@ -242,7 +274,7 @@ scenario(
   "a session forked in the middle of a moved turn returns to the chosen model",
   async (t) => {
     const forked = latch()
-    const { b, host, session } = await pair(t, once(overloaded, "from a"), { cooldown_ms: 1 })
+    const { b, host, session } = await pair(t, once(overloaded, "from a"), UNTIL_THE_PROMPT)
     b.script = () => forked.then(() => "from b")
     await session.send("go")
     await until(() => b.requests.length, "the stand-in has the request")

@@ -5,6 +5,7 @@ import type { WireName } from "../rig/provider"
 import { scenario } from "../rig/scenario"
 import {
   ALL_HOSTS,
+  AT_ONCE,
   badKey,
   controllable,
   delegating,
@@ -39,7 +40,7 @@ scenario(
   "a failure after a tool does not run the tool again",
   async (t) => {
     const { b, host, session } = await pair(t, ({ step }) =>
-      step === 0 ? { tools: [shell("echo ran >> log; echo tool-output")] } : overloaded,
+      step === 0 ? { tools: [shell("echo ran >> log; echo tool-output")] } : rateLimit(30),
     )
     expect(await session.prompt("work")).toEqual({ text: "from b" })
     expect(await Bun.file(join(host.directory, "log")).text()).toBe("ran\n")
@@ -93,7 +94,7 @@ scenario(
   "when A and B both fail the turn goes to C, even if A has stopped cooling",
   async (t) => {
     const { a, b } = await providers(t, { a: () => overloaded, b: () => overloaded, c: () => "from c" })
-    const host = await t.host({ options: { fallback_models: ["b/m", "c/m"], cooldown_ms: 0 } })
+    const host = await t.host({ options: { fallback_models: ["b/m", "c/m"], ...AT_ONCE, cooldown_ms: 0 } })
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from c" })
     expect([a.requests.length, b.requests.length]).toEqual([1, 1])
   },
@@ -108,7 +109,9 @@ for (const wire of ["chat", "responses", "websocket"] as WireName[])
       const { a } = await providers(t, {
         a: { wire, models, script: ({ model }) => (model === "m23" ? "from the last" : overloaded) },
       })
-      const host = await t.host({ options: { fallback_models: Object.keys(models).map((id) => `a/${id}`) } })
+      const host = await t.host({
+        options: { ...AT_ONCE, fallback_models: Object.keys(models).map((id) => `a/${id}`) },
+      })
       expect(await (await host.session()).prompt("go")).toEqual({ text: "from the last" })
       expect(a.requests.map(({ model }) => model)).toEqual(Object.keys(models))
     },
@@ -128,7 +131,7 @@ scenario("a stated wait of five hours moves at once, and the status tool explain
     attempts: 1,
     windowAttempts: 1,
     attemptsWindowMs: 600_000,
-    maxAttempts: 3,
+    maxAttempts: null,
     fallbackModels: ["b/m"],
     unavailableModels: [],
     failureCounts: { "a/m": 1 },
@@ -243,14 +246,14 @@ scenario("a stand-in whose window is too small, or that has no tools, is passed 
 
 scenario("another model's reasoning is not sent to the stand-in, while its own is", async (t) => {
   const thinking = (reasoning: string) => ({ reasoning, tools: [shell("true")] })
-  const { b, session } = await pair(t, ({ step }) => (step === 0 ? thinking("thoughts of a") : overloaded))
+  const { b, session } = await pair(t, ({ step }) => (step === 0 ? thinking("thoughts of a") : rateLimit(30)))
   b.script = ({ step }) => (step === 1 ? thinking("thoughts of b") : "from b")
   expect(await session.prompt("go")).toEqual({ text: "from b" })
   const sent = b.requests[1].body.messages.map((message) => message.reasoning_content).filter(Boolean)
   expect(sent).toEqual(["thoughts of b"])
 })
 
-scenario("the request's own fault, and a kind in stay_on, are left to the host", async (t) => {
+scenario("a first request that is rejected, and a kind in stay_on, are left to the host", async (t) => {
   const { a, b, session } = await pair(t, () => badKey, { stay_on: ["auth"] })
   expect((await session.prompt("go")).error).toContain("Invalid API key")
   a.script = () => ({ status: 400, body: { error: { message: "messages.7: unexpected role" } } })
@@ -386,3 +389,40 @@ scenario(
   },
   V2_ONLY,
 )
+
+scenario(
+  "an AI SDK model in unavailable_models gets no request when a background subagent reports back",
+  async (t) => {
+    const done = latch()
+    const parent = delegating({ agent: "worker", prompt: "job", background: true })
+    const { a, b } = await providers(t, {
+      a: { wire: "unseen", script: () => "from a" },
+      b: parent,
+      local: () => done.then(() => "the result"),
+    })
+    const host = await t.host({
+      options: { fallback_models: ["b/m"], unavailable_models: ["a/m"] },
+      config: worker("local/m"),
+    })
+    const session = await host.session()
+    await session.prompt("go")
+    await until(async () => (await session.info()).model === "a/m", "the session is back on its chosen model")
+    done.open()
+    await until(
+      () => [...a.requests, ...b.requests].some(({ text }) => text.includes("the result")),
+      "the parent is told",
+    )
+    expect(a.requests).toEqual([])
+  },
+  V2_ONLY,
+)
+
+scenario("deleting a session that runs on its stand-in logs no fault", async (t) => {
+  const { b, host, session } = await pair(t)
+  b.script = () => never
+  await session.send("go")
+  await until(() => b.requests.length, "the stand-in has the request")
+  await session.remove()
+  await session.interrupt().catch(() => {})
+  expect((await told(host)).stderr).not.toContain("[spillover]")
+})

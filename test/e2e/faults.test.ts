@@ -7,7 +7,7 @@ import { tempDirectory } from "../rig/janitor"
 import { scenario } from "../rig/scenario"
 import { delegating, jobs, pair, providers, V2_ONLY, worker } from "./setup"
 import { logged, told } from "./told"
-import { EFFECT_ENTRY, wrapped } from "./wrapped"
+import { wrapped } from "./wrapped"
 
 const STATE_FILES: Record<string, [prepare: (path: string) => unknown, told?: string]> = {
   damaged: [(path) => Bun.write(path, "garbage ".repeat(500)), "was damaged"],
@@ -67,8 +67,8 @@ const SABOTEUR = `...(() => {
     hook(...(readFileSync(process.env.VICTIM, "utf8") === name ? args.map(() => poison(name)) : args))
   const domain = (real) => ({ ...real, hook: (name, hook) => real.hook(name, spoil(name, hook)) })
   const domains = (ctx) => Object.fromEntries(["session", "tool", "aisdk"].map((name) => [name, domain(ctx[name])]))
-  if (plugin.effect) return { effect: (ctx) => plugin.effect({ ...ctx, ...domains(ctx) }) }
   return {
+    setup: (ctx) => plugin.setup(ctx.session ? { ...ctx, ...domains(ctx) } : ctx),
     async server(input, options) {
       const hooks = Object.entries(await plugin.server(input, options))
       const spoilt = ([name, hook]) => [name, /\\.|event/.test(name) ? spoil(name, hook) : hook]
@@ -91,7 +91,7 @@ scenario("a fault inside any one hook is logged, and the turn is answered", asyn
   })
   const options = { fallback_models: ["local/m"], cap: 2 }
   const host = await t.host({
-    plugin: await wrapped(SABOTEUR, t.version === "v2" ? EFFECT_ENTRY : undefined),
+    plugin: await wrapped(SABOTEUR),
     options,
     config: worker("local/m"),
     env: { VICTIM: victim },
@@ -113,7 +113,7 @@ scenario(
     await Bun.write(victim, "language")
     await providers(t, { a: { wire: "sdk", script: () => rateLimit(600) }, b: () => "from b" })
     const options = { fallback_models: ["b/m"] }
-    const host = await t.host({ plugin: await wrapped(SABOTEUR, EFFECT_ENTRY), options, env: { VICTIM: victim } })
+    const host = await t.host({ plugin: await wrapped(SABOTEUR), options, env: { VICTIM: victim } })
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
     await logged(host, "poisoned language")
   },

@@ -4,7 +4,7 @@ import { builtPackage, rateLimit, shell, summary, until } from "../rig"
 import { tempDirectory } from "../rig/janitor"
 import type { ProviderOptions, WireName } from "../rig/provider"
 import { type Context, scenario } from "../rig/scenario"
-import { badKey, delegating, jobs, latch, providers, throttled, V2_ONLY, worker } from "./setup"
+import { AT_ONCE, badKey, delegating, jobs, latch, providers, throttled, V2_ONLY, worker } from "./setup"
 import { logged, toast, told } from "./told"
 
 /**
@@ -23,7 +23,7 @@ async function unwatched(t: Context, spec: Omit<ProviderOptions, "id">, more = {
     c: { wire: "anthropic", script: () => "from c" },
   })
   const config = { disabled_providers: ["opencode", file("off")], ...more }
-  const host = await t.host({ options: { fallback_models: file("chain"), ...options }, config })
+  const host = await t.host({ options: { ...AT_ONCE, fallback_models: file("chain"), ...options }, config })
   const session = await host.session()
   await session.send("go")
   async function reload(window: boolean, values: object = { chain: "c/m", off: "none" }) {

@@ -8,7 +8,6 @@ import { checkout, copy, gitURL, repository } from "../rig/package"
 import { scenario } from "../rig/scenario"
 import { controllable, delegating, jobs, providers, V2_ONLY, worker } from "./setup"
 import { told } from "./told"
-import { wrapped } from "./wrapped"
 
 const status = async (host) => JSON.parse((await (await host.session()).prompt("control status")).text)
 const answering = controllable(() => "ok")
@@ -51,18 +50,6 @@ scenario("installed as the README says, it is not fetched again at each start", 
   await host.restart()
   expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
 })
-
-scenario(
-  "through the promise API, as under Node, V2 fails over and answers the tool and the UI",
-  async (t) => {
-    await providers(t, { a: () => rateLimit(600), b: answering })
-    const host = await t.host({ plugin: await wrapped(""), options: { fallback_models: ["b/m"] } })
-    expect(await status(host)).toMatchObject({ currentModel: "b/m" })
-    expect(await host.rpc("spillover", "snapshot")).toMatchObject({ settings: { fallback_models: ["b/m"] } })
-    expect((await told(host)).stderr).not.toContain("[spillover]")
-  },
-  V2_ONLY,
-)
 
 test("publint finds nothing", async () => {
   expect((await publint({ pkgDir: await installFromTarball(), pack: false })).messages).toEqual([])

@@ -2,7 +2,7 @@ import { expect } from "bun:test"
 import { rateLimit, type Script, summary } from "../rig"
 import { scenario } from "../rig/scenario"
 import { PROTOCOLS, type Protocol } from "./protocols"
-import { providers, throttled, V2_ONLY } from "./setup"
+import { AT_ONCE, providers, throttled, V2_ONLY } from "./setup"
 import { told } from "./told"
 
 const sse = (event: object) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`)
@@ -32,7 +32,7 @@ for (const [name, protocol] of Object.entries(PROTOCOLS))
         b: standIn,
       })
       const config = { provider: { a: protocol.config(a.url) } }
-      const host = await t.host({ options: { fallback_models: ["b/m"] }, config, model: "a/m" })
+      const host = await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"] }, config, model: "a/m" })
 
       const outcomes = {}
       for (const [index, [failure, response]] of failures.entries()) {
@@ -63,7 +63,7 @@ for (const [name, { config, path, hosts = ["v2"] }] of Object.entries(PROTOCOLS)
         const models = Object.fromEntries(ids.map((id) => [id, {}]))
         const { a } = await providers(t, { a: { models, script: () => "unused" }, b: standIn })
         for (const id of ids) a.routes[path(id)] = Response.json({ message: "Service unavailable" }, { status: 503 })
-        const options = { fallback_models: [...ids.map((id) => `a/${id}`), "b/m"] }
+        const options = { ...AT_ONCE, fallback_models: [...ids.map((id) => `a/${id}`), "b/m"] }
         const host = await t.host({ options, config: { provider: { a: config(a.url) } } })
         expect([await (await host.session()).prompt("go"), a.hits.length]).toEqual([{ text: "from b" }, 12])
       },
@@ -84,7 +84,7 @@ scenario("a request that is signed for AWS arrives with every header that was si
   const config = { provider: { a: { npm: "@ai-sdk/amazon-bedrock", options } } }
   // Both hosts have their credentials then, and look for no others.
   const env = { AWS_EC2_METADATA_DISABLED: "true", AWS_ACCESS_KEY_ID: "mock-id", AWS_SECRET_ACCESS_KEY: "mock-secret" }
-  const session = await (await t.host({ options: { fallback_models: ["b/m"] }, config, env })).session()
+  const session = await (await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"] }, config, env })).session()
   expect([await session.prompt("one"), await session.prompt("two")]).toEqual([{ text: "from a" }, { text: "from b" }])
   expect((await session.compact()).error).toBeUndefined()
   expect(missing).toEqual([[], []])
@@ -101,7 +101,7 @@ scenario("a failed compaction and a 429 move from each provider package", async 
   const script: Script = ({ kind, model }) => (kind === "compaction" || model === "n" ? rateLimit(600) : "first")
   for (const index of PACKAGES.keys()) await t.provider({ id: `p${index}`, models: { m: {}, n: {} }, script })
   const provider = Object.fromEntries(PACKAGES.map((npm, index) => [`p${index}`, { npm }]))
-  const host = await t.host({ options: { fallback_models: ["b/m"] }, config: { provider } })
+  const host = await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"] }, config: { provider } })
   for (const [index, npm] of PACKAGES.entries()) {
     const session = await host.session({ model: `p${index}/m` })
     for (const text of ["one", "two"]) await session.prompt(text)

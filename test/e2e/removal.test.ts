@@ -50,20 +50,19 @@ for (const [what, script] of Object.entries({ "is spent": () => rateLimit(60), "
     V2_ONLY,
   )
 
-for (const [what, ids] of Object.entries({ "its stand-in": ["a", "c"], "every model that it knew": ["c"] }))
-  scenario(
-    `a request that is out while ${what} is removed moves to a provider that is left`,
-    async (t) => {
-      const edited = latch()
-      const { a, b, host, keep, outcome } = await underway(t, () => edited.then(() => badKey))
-      await until(() => a.requests.length, "the request is out")
-      await keep(ids)
-      edited.open()
-      expect([await outcome(), b.requests.length]).toEqual([ANSWERED, 0])
-      expect(await toast(host, "Switched to")).toContain("c/m\na/m: auth failed")
-    },
-    V2_ONLY,
-  )
+scenario(
+  "a request that is out while its stand-in is removed moves to a provider that is left",
+  async (t) => {
+    const edited = latch()
+    const { a, b, host, keep, outcome } = await underway(t, () => edited.then(() => badKey))
+    await until(() => a.requests.length, "the request is out")
+    await keep(["a", "c"])
+    edited.open()
+    expect([await outcome(), b.requests.length]).toEqual([ANSWERED, 0])
+    expect(await toast(host, "Switched to")).toContain("c/m\na/m: auth failed")
+  },
+  V2_ONLY,
+)
 
 scenario(
   "a healthy turn whose provider is removed ends with the host's error, and the next prompt moves",

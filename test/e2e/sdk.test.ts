@@ -1,10 +1,10 @@
 import { expect } from "bun:test"
 import { never, rateLimit, until } from "../rig"
 import { scenario } from "../rig/scenario"
-import { badKey, delegating, jobs, latch, providers, V2_ONLY, worker } from "./setup"
+import { AT_ONCE, badKey, delegating, jobs, latch, providers, V2_ONLY, worker } from "./setup"
 import { toast } from "./told"
 
-const options = { fallback_models: ["b/m"] }
+const options = { ...AT_ONCE, fallback_models: ["b/m"] }
 
 scenario(
   "a turn moves from GitHub Copilot on a 429, a dropped socket and no headers",
@@ -21,7 +21,7 @@ scenario(
     expect(await Promise.all(Object.keys(replies).map(ask))).toEqual(["from b", "from b", "from b", "from Copilot"])
     const sent = made["github-copilot"].requests.map(({ headers }) => headers)
     // The first header shows that the host's own Copilot provider sent them.
-    expect(sent.map((headers) => ["openai-intent" in headers, "x-opencode-spillover" in headers])).toEqual(
+    expect(sent.map((headers) => ["openai-intent" in headers, /spillover/.test(Object.keys(headers).join())])).toEqual(
       Array(4).fill([true, false]),
     )
   },
@@ -44,7 +44,11 @@ scenario(
     await host.configure({ options: { ...options, debug: true } })
     expect([await ask("empty"), await ask("limit"), await ask("m")]).toEqual(["from b", "from b", "from b"])
     await toast(host, "a/limit: quota")
-    expect(a.requests.map(({ headers }) => "x-opencode-spillover" in headers)).toEqual([false, false, false])
+    expect(a.requests.map(({ headers }) => /spillover/.test(Object.keys(headers).join()))).toEqual([
+      false,
+      false,
+      false,
+    ])
   },
   V2_ONLY,
 )
@@ -66,7 +70,7 @@ scenario(
   "the first content of a probe that no HTTP hook sees ends the cooldown",
   async (t) => {
     const { a } = await providers(t, { a: { wire: "unseen", script: () => rateLimit() }, b: () => "from b" })
-    const host = await t.host({ options: { ...options, cooldown_ms: 1 } })
+    const host = await t.host({ options: { ...options, cooldown_ms: 1, recover_original_model: "prompt" } })
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
     a.script = ({ prompt }) => ({ text: "from a", after: prompt === "probe" ? never : undefined })
     await (await host.session()).send("probe")

@@ -6,6 +6,9 @@ export const ALL_HOSTS = { hosts: ["v2", "v1", "v1-old"] as const }
 export const V2_ONLY = { hosts: ["v2"] as const }
 export const V1_ONLY = { hosts: ["v1"] as const }
 
+/** For a scenario about what follows a move: a failure that may pass is not tried again first. */
+export const AT_ONCE = { patience_ms: 0 }
+
 type Spec = Script | Omit<ProviderOptions, "id">
 
 /** One provider for each key, in order. The first is the default model. */
@@ -23,7 +26,7 @@ export async function pair(t: Context, script: Script = () => rateLimit(30), opt
   return { a, b, host, session: await host.session() }
 }
 
-export const overloaded = { status: 503, body: { error: { message: "Service unavailable" } } }
+export const overloaded = { status: 503, body: { error: { message: "Overloaded" } } }
 export const throttled = Response.json({ message: "Too many requests" }, { status: 429 })
 export const badKey = { status: 401, body: { error: { message: "Invalid API key" } } }
 

@@ -5,15 +5,17 @@ import manifest from "../../package.json"
 import { builtPackage, rateLimit, until } from "../rig"
 import { scenario } from "../rig/scenario"
 import { providers, V2_ONLY } from "./setup"
-import { EFFECT_ENTRY, wrapped } from "./wrapped"
+import { wrapped } from "./wrapped"
 
 /** Tells on stderr of a subscription, of each reading of the models, and of each event that the host hands over. */
-const WITNESS = `effect: (ctx) => plugin.effect({
+const WITNESS = `setup: (ctx) => plugin.setup({
   ...ctx,
   model: { ...ctx.model, list: () => (console.error("witness models"), ctx.model.list()) },
   event: {
-    subscribe: (options) => Stream.suspend(() => (console.error("witness subscribed"),
-      Stream.tap(ctx.event.subscribe(options), (event) => Effect.sync(() => console.error("witness " + event.type))))),
+    async *subscribe(options) {
+      console.error("witness subscribed")
+      for await (const event of ctx.event.subscribe(options)) yield (console.error("witness " + event.type), event)
+    },
   },
 })`
 
@@ -25,19 +27,10 @@ async function logOf(host) {
 }
 
 scenario(
-  "V2 takes the Effect entry",
-  async (t) => {
-    await providers(t, { a: () => "unused" })
-    expect(await logOf(await t.host())).toContain(`/dist/${EFFECT_ENTRY}`)
-  },
-  V2_ONLY,
-)
-
-scenario(
   "a first turn subscribes and then reads the models once, and the host sends only the events that are asked for",
   async (t) => {
     await providers(t, { a: () => ({ text: "one two three", chunks: 3 }), b: () => "unused" })
-    const host = await t.host({ plugin: await wrapped(WITNESS, EFFECT_ENTRY), options: { fallback_models: ["b/m"] } })
+    const host = await t.host({ plugin: await wrapped(WITNESS), options: { fallback_models: ["b/m"] } })
     await (await host.session()).prompt("go")
     await until(() => host.stderr().includes("witness session.execution.succeeded"), "the ending is heard")
     expect(host.stderr().match(/(?<=^witness ).*/gm)).toEqual(["subscribed", "models", "session.execution.succeeded"])
@@ -53,7 +46,7 @@ scenario(
   "a model that the host gains while it runs can stand in",
   async (t) => {
     const { a, b } = await providers(t, { a: () => "from a", b: () => "from b" })
-    const plugin = await wrapped(WITNESS, EFFECT_ENTRY)
+    const plugin = await wrapped(WITNESS)
     const host = await t.host({ plugin, options: { fallback_models: ["b/m"] }, providers: [a] })
     const session = await host.session()
     expect(await session.prompt("go")).toEqual({ text: "from a" })
@@ -69,7 +62,7 @@ scenario(
   "an instance that is reloaded hears no more events",
   async (t) => {
     await providers(t, { a: () => "from a", b: () => "unused" })
-    const host = await t.host({ plugin: await wrapped(WITNESS, EFFECT_ENTRY), options: { fallback_models: ["b/m"] } })
+    const host = await t.host({ plugin: await wrapped(WITNESS), options: { fallback_models: ["b/m"] } })
     const heard = (type: string) => host.stderr().split(`witness ${type}`).length - 1
     await (await host.session()).prompt("one")
     await until(() => heard("session.execution.succeeded") === 1, "the first ending is heard")

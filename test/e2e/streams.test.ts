@@ -1,7 +1,7 @@
 import { expect } from "bun:test"
 import { never, type Reply, rateLimit, shell, tool, until, type WireName } from "../rig"
 import { scenario } from "../rig/scenario"
-import { ALL_HOSTS, overloaded, pair, providers, V2_ONLY } from "./setup"
+import { ALL_HOSTS, AT_ONCE, overloaded, pair, providers, V2_ONLY } from "./setup"
 import { toast } from "./told"
 
 const errorEvent = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } }
@@ -41,7 +41,7 @@ for (const [from, to] of MOVES)
         },
         b: { wire: to, script: ({ prompt, toolResults }) => `${prompt}: ${toolResults.length}` },
       })
-      const host = await t.host({ options: { fallback_models: ["b/m"], stall_ms: 3000 } })
+      const host = await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"], stall_ms: 3000 } })
       const answers = cases.map(async ([name], index) => (await host.session({ model: `a/m${index}` })).prompt(name))
       expect(await Promise.all(answers)).toEqual(
         cases.map(([name]) => ({ text: `${name}: ${name === "an empty reply" ? 0 : 1}` })),
@@ -98,7 +98,7 @@ scenario("error bodies that are huge, binary, deeply nested or endless still mov
     a: { models, script: ({ model }) => ({ ...overloaded, body: bodies[model]() }) },
     b: () => "from b",
   })
-  const host = await t.host({ options: { fallback_models: ["b/m"] } })
+  const host = await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"] } })
   for (const model of Object.keys(bodies))
     expect(await (await host.session({ model: `a/${model}` })).prompt("go")).toEqual({ text: "from b" })
   await until(() => a.active === 0, "every failed request is closed")
@@ -111,7 +111,7 @@ for (const wire of ["chat", "anthropic", "sdk"] as const)
       a: { wire, script: () => ({ tools: [call], end: "cut" }) },
       b: ({ toolResults }) => (toolResults.join().includes("tool-output") ? "from b" : { tools: [call] }),
     })
-    const host = await t.host({ options: { fallback_models: ["b/m"] } })
+    const host = await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"] } })
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
     expect(await Bun.file(`${host.directory}/log`).text()).toBe("ran\n")
   })

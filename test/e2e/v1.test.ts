@@ -2,7 +2,7 @@ import { expect } from "bun:test"
 import { join } from "node:path"
 import { never, rateLimit, shell, summary, until } from "../rig"
 import { type Context, scenario } from "../rig/scenario"
-import { badKey, pair, providers, V1_ONLY } from "./setup"
+import { AT_ONCE, badKey, pair, providers, V1_ONLY } from "./setup"
 import { told } from "./told"
 import { wrapped } from "./wrapped"
 
@@ -36,7 +36,7 @@ scenario(
       input.client.session.prompt = async () => ({ error: "refused" })
       return plugin.server(input, options)
     }`)
-    const session = await (await t.host({ plugin, options: { fallback_models: ["b/m"] } })).session()
+    const session = await (await t.host({ plugin, options: { ...AT_ONCE, fallback_models: ["b/m"] } })).session()
     expect((await session.prompt("go")).error).toContain("Invalid API key")
     expect([a.requests.length, b.requests.length, (await session.messages()).length]).toEqual([1, 0, 2])
   },
@@ -51,7 +51,9 @@ for (const wire of ["chat", "sdk"] as const)
         a: () => badKey,
         b: { wire, script: () => ({ text: "half", end: "eof" }) },
       })
-      const session = await (await t.host({ options: { fallback_models: ["b/m"], max_wait_ms: 0 } })).session()
+      const session = await (
+        await t.host({ options: { ...AT_ONCE, fallback_models: ["b/m"], max_wait_ms: 0 } })
+      ).session()
       expect((await session.prompt("go")).error).toMatch(/^No model can take this turn.*cut short/s)
       expect([a.requests.length, b.requests.length]).toEqual([1, 1])
     },
@@ -66,7 +68,7 @@ scenario(
       const client = Object.create(input.client, { _client: { value: { get: async () => ({ data: { version: "1.77.0" } }) } } })
       return plugin.server({ ...input, client }, options)
     }`)
-    const session = await (await t.host({ plugin, options: { fallback_models: ["b/m"] } })).session()
+    const session = await (await t.host({ plugin, options: { ...AT_ONCE, fallback_models: ["b/m"] } })).session()
     expect(await session.prompt("go")).toEqual({ text: "from b" })
     expect((await session.messages()).map(({ role }) => role)).toContain("synthetic")
     expect(b.requests[0].body.messages.map(({ role }) => role)).toEqual(["system", "user"])
@@ -92,7 +94,7 @@ scenario(
       request.headers.set("x-signed", "yes")
       return fetch(request)
     }`)
-    const host = await t.host({ ...auth, options: { fallback_models: ["b/m"] } })
+    const host = await t.host({ ...auth, options: { ...AT_ONCE, fallback_models: ["b/m"] } })
     expect(await (await host.session()).prompt("go")).toEqual({ text: "from b" })
     expect(a.requests[0]).toMatchObject({ prompt: "go", headers: { "x-signed": "yes" } })
     expect(JSON.stringify([...a.requests, ...b.requests].map(({ headers }) => headers))).not.toContain("spillover")
@@ -107,7 +109,7 @@ async function compactInEnvelope(t: Context, envelope: string) {
   const auth = await withAuth(`(url, init) =>
     fetch("${a.url}/internal:streamGenerateContent", { ...init, body: '{"${envelope}":' + init.body + "}" })`)
   const config = { provider: { a: { npm: "@ai-sdk/google" } } }
-  const session = await (await t.host({ ...auth, config, options: { fallback_models: ["b/m"] } })).session()
+  const session = await (await t.host({ ...auth, config, options: { ...AT_ONCE, fallback_models: ["b/m"] } })).session()
   for (const text of ["remember 4711", "two"]) await session.prompt(text, { model: "b/m" })
   await session.prompt("three", { model: "a/m" })
   const { error } = await session.compact()
@@ -143,7 +145,7 @@ scenario(
       const first = await fetch(url, init)
       return first.ok ? first : fetch(url, { ...init, headers: { ...init.headers, authorization: "second" } })
     }`)
-    const options = { fallback_models: ["b/m"], routes: [{ model: "a/*", fallback_models: [] }] }
+    const options = { ...AT_ONCE, fallback_models: ["b/m"], routes: [{ model: "a/*", fallback_models: [] }] }
     const session = await (await t.host({ ...auth, options })).session()
     for (const text of ["one", "two"]) expect(await session.prompt(text)).toEqual({ text: "from the second account" })
   },
@@ -162,7 +164,7 @@ scenario(
 scenario(
   "a half reply stays out of every later request of the stand-in",
   async (t) => {
-    const { b, session } = await pair(t, () => ({ text: "half an", end: "eof" }))
+    const { b, session } = await pair(t, () => ({ text: "half an", end: "eof" }), AT_ONCE)
     b.script = ({ step }) => (step === 0 ? { tools: [shell("true")] } : "from b")
     await session.prompt("go")
     expect(b.requests.map(({ text }) => text.includes("half an"))).toEqual([false, false])

@@ -1,10 +1,8 @@
 import type { PluginInput } from "@opencode-ai/plugin"
 import type { Model } from "../../core/catalog"
+import type { Host } from "../../engine/host"
 import type { Ref } from "../../options/ref"
-import type { Host } from "../../routing/project"
-import { systemClock } from "../../support/clock"
-import { SENT_MS } from "../runtime"
-import { type Tokens, tokensUsed, toRef, windowOf } from "../translate"
+import { headerValues, type Tokens, tokensUsed, toRef, windowOf } from "../translate"
 
 export type Client = PluginInput["client"]
 
@@ -19,6 +17,7 @@ export type Message = {
   time: { created: number; completed?: number }
   summary?: unknown
   finish?: string
+  error?: unknown
   cost?: number
   tokens?: Tokens
 }
@@ -34,6 +33,7 @@ type ModelInfo = {
   limit: { context: number; input?: number; output: number }
   status: string
   variants?: object
+  headers?: object
 }
 
 export const refOf = ({ providerID, modelID, variant }: ModelRef): Ref => toRef({ providerID, id: modelID, variant })
@@ -51,11 +51,8 @@ export function createHost(client: Client, plugins: () => string[]): Host {
   const session = (id: string): Promise<SessionInfo> => data(client.session.get({ path: { id } }))
   return {
     log: (line) => console.error(line),
-    notify({ title, message, variant }) {
-      const show = () => client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {})
-      // A move is announced as its request leaves, and a call to the host would get in before it.
-      systemClock.after(SENT_MS, show)
-    },
+    notify: ({ title, message, variant }) =>
+      void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
     changed: () => {},
     async models() {
       const { providers } = await data<{ providers: Provider[] }>(client.config.providers())
@@ -92,6 +89,7 @@ function toModel({ id: providerID, key, options }: Provider, info: ModelInfo): M
     name: info.name,
     baseURL: (typeof options.baseURL === "string" && options.baseURL) || info.api.url || undefined,
     apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
+    headers: headerValues(options.headers, info.headers),
     tools: info.capabilities.toolcall,
     inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
     context: windowOf(info.limit),

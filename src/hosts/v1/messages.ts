@@ -1,6 +1,6 @@
+import type { Engine } from "../../engine/engine"
+import type { SwitchModel } from "../../engine/host"
 import { type Ref, sameModel } from "../../options/ref"
-import type { Router } from "../../routing/router"
-import type { Place } from "../../routing/selection"
 import { once } from "../../support/once"
 import { type Client, data, fromRef, type Message, refOf, type Stored } from "./host"
 
@@ -17,16 +17,16 @@ export class Messages {
 
   constructor(
     readonly client: Client,
-    readonly router: Router,
+    readonly engine: Engine,
   ) {}
 
   /** Within a turn. The step that follows an empty reply then goes to the new model. */
-  place(message: Message): Place {
+  switcher(message: Message): SwitchModel {
     return async (ref) => this.#store(message, ref, (await this.continuesInPlace()) ? message.id : laterID(message.id))
   }
 
   /** After a turn. The terminal UI takes a session's model from its last user message when it opens it. */
-  restore({ sessionID: id, id: messageID }: Message): Place {
+  restore({ sessionID: id, id: messageID }: Message): SwitchModel {
     return async (ref) => {
       // Read afresh, since the host adds the turn's diffs to it.
       const { info } = await data<Stored>(this.client.session.message({ path: { id, messageID } }))
@@ -46,7 +46,7 @@ export class Messages {
     const time = id === message.id ? message.time : { created: Date.now() }
     const stored = { ...message, id, time, model: fromRef(ref) }
     // The request names the chosen model, since the host makes whichever it names the session's own.
-    const { variant, ...model } = fromRef(this.router.machine.sessions.get(sessionID)?.chosen ?? ref)
+    const { variant, ...model } = fromRef(this.engine.session(sessionID)?.chosen ?? ref)
     const body = { messageID: id, agent, model, variant, noReply: true, parts: id === message.id ? [] : [UNSEEN] }
     this.#storing.set(id, stored)
     try {

@@ -1,8 +1,9 @@
+import { type Decision, isStop, stay } from "../../core/decision"
+import { explain } from "../../core/explain"
+import type { Attempt } from "../../engine/attempt"
+import type { Engine } from "../../engine/engine"
 import type { Evidence } from "../../failure/failure"
-import type { Ref } from "../../options/ref"
-import { type Decision, isStop, stay } from "../../routing/decision"
-import type { Flight } from "../../routing/flight"
-import type { Router } from "../../routing/router"
+import { type Ref, sameModel } from "../../options/ref"
 import { systemClock } from "../../support/clock"
 import { canAnswer, cannedReply, eventStream, plainError, unknownFinish } from "../../wire/answer"
 import { lastMessageText } from "../../wire/text"
@@ -14,49 +15,64 @@ import type { Message } from "./host"
 import type { Messages } from "./messages"
 import type { Writers } from "./writers"
 
+const HOST_TRIES = 6
+const AT_ONCE = { "retry-after-ms": "0" }
+
 /** A request between `chat.headers` and its response. */
 export type Step = {
   sessionID: string
   message: Message
-  outcome: Flight | Decision
+  model: Ref
+  /** Counts the requests of this step, which the host sends at most six of. */
+  tries: number
+  outcome: Attempt | Decision
   /** A `summary` is our own request for the text of a failed compaction. */
   kind: "primary" | "compaction" | "summary"
 }
 
-/** Turns what the router decides into the responses that make V1 do it. */
+/** Turns what the engine decides into the responses that make V1 do it. */
 export class Steps {
   constructor(
-    readonly router: Router,
+    readonly engine: Engine,
     readonly messages: Messages,
     readonly writers: Writers,
   ) {}
 
-  async respond(step: Step, call: Call): Promise<Response> {
-    const { outcome } = step
-    const carryOut = guard(this.router, "a failover", (decision: Decision) => this.#carryOut(step, call, decision))
-    const aborter = new AbortController()
-    if (outcome.type !== "flight") return (await carryOut(outcome)) ?? call.send(aborter.signal)
+  /** An auth plugin may send a failed request once more, for another account. That call is its own affair. */
+  responder(step: Step): (call: Call) => Promise<Response> {
+    let calls = 0
+    return async (call) => {
+      if (calls++ === 0 || step.outcome.type !== "attempt") return this.#respond(step, call)
+      const response = await call.send(new AbortController().signal)
+      if (response.ok) step.outcome.mended()
+      return response
+    }
+  }
 
-    outcome.watched = true
-    const fail = guard(this.router, "a failure", (evidence: Evidence) => {
+  async #respond(step: Step, call: Call): Promise<Response> {
+    const { outcome } = step
+    const carryOut = guard(this.engine, "a failover", (decision: Decision) => this.#carryOut(step, call, decision))
+    const aborter = new AbortController()
+    if (outcome.type !== "attempt") return (await carryOut(outcome)) ?? call.send(aborter.signal)
+
+    outcome.watch()
+    const fail = guard(this.engine, "a failure", (evidence: Evidence) => {
       const { aborted, reason } = call.signal ?? {}
       // The host's own timeouts abort a request too, but only an interrupt does so with an AbortError.
       if (aborted && reason?.name === "AbortError") return stay()
       return outcome.fail(aborted ? { observed: "stall", error: reason } : evidence)
     })
-    const answer = async (evidence: Evidence): Promise<Response | undefined> =>
-      carryOut((await fail(evidence)) ?? stay())
     const watcher: Watcher = {
       attempt: outcome,
       clock: systemClock,
-      fault: (error) => this.router.project.journal.fault("a stream", error),
-      failed: guard(this.router, "a stream", async (evidence) =>
+      fault: (error) => this.engine.fault("a stream", error),
+      failed: guard(this.engine, "a stream", async (evidence) =>
         this.#endStream(step, call, (await fail(evidence)) ?? stay(), evidence),
       ),
     }
 
     let stall: Evidence | undefined
-    const timer = guard(this.router, "a stall", () =>
+    const timer = guard(this.engine, "a stall", () =>
       stallTimer(watcher, (evidence) => {
         stall = evidence
         aborter.abort(new Error(`Request timed out: ${evidence.error}`))
@@ -65,21 +81,29 @@ export class Steps {
     const sent = await call.send(aborter.signal).catch((error: unknown) => ({ error }))
     ;(await timer)?.stop()
     if (!(sent instanceof Response)) {
-      const response = await answer(stall ?? { error: sent.error, hint: "unreachable" })
+      const response = await carryOut((await fail(stall ?? { error: sent.error, hint: "unreachable" })) ?? stay())
       return response ?? Promise.reject(sent.error)
     }
-    if (sent.ok) return (await guard(this.router, "a stream", watch)(sent, watcher)) ?? sent
+    if (sent.ok) return (await guard(this.engine, "a stream", watch)(sent, watcher)) ?? sent
     const { evidence, response } = await readError(sent, systemClock)
-    return (await answer(evidence)) ?? response
+    const decision = (await fail(evidence)) ?? stay()
+    // With no chain, the real 429 goes to any auth plugin and then to the host, whose retry waits for the reset.
+    const handsOn =
+      decision.type === "wait" && decision.reason.kind !== "full" && response.status === 429 && step.tries < HOST_TRIES
+    if (handsOn && !this.engine.failoverActive(step.sessionID)) return response
+    return (await carryOut(decision)) ?? response
   }
 
   /** The response that stands for a request which failed or must not leave. With none, the host gets the real one. */
   async #carryOut(step: Step, call: Call, first: Decision): Promise<Response | undefined> {
     if (first.type === "stay") return undefined
     if (step.kind === "summary") return plainError("The summary is asked of another model")
+    // The host's own retry takes none of the agent's steps, and leaves no message behind.
+    const sameAgain = first.type === "wait" && sameModel(first.to, step.model)
+    if (sameAgain && step.tries < HOST_TRIES) return plainError(explain(first), AT_ONCE, 503)
     if (step.kind === "compaction" && !canAnswer(call.url) && !isStop(first)) return undefined
-    const place = this.messages.place(step.message)
-    const decision = await this.router.follow(step.sessionID, first, place)
+    const switchModel = this.messages.switcher(step.message)
+    const decision = await this.engine.applyDecision(step.sessionID, first, switchModel)
     if (isStop(decision)) return refusal(decision.message)
     // With no move behind it, an empty reply would have the host ask the same model again at once, without end.
     if (decision.type === "stay") return undefined
@@ -88,7 +112,7 @@ export class Steps {
     // An empty reply would be taken for the summary.
     const prompt = await lastMessageText(call.body())
     const ask = (model: Ref): Promise<string> => this.writers.write(step.sessionID, "compaction", model, prompt)
-    const summary = await summarize(this.router, step.sessionID, place, ask)
+    const summary = await summarize(this.engine, step.sessionID, switchModel, ask)
     if (typeof summary === "string") return cannedReply(call.url, summary)
     return isStop(summary) ? refusal(summary.message) : undefined
   }
@@ -98,7 +122,7 @@ export class Steps {
     const cut = evidence.observed ? retried(`Connection lost: ${evidence.error}`) : "pass"
     if (step.kind === "summary") return first.type === "stay" ? cut : new Error("The summary is asked of another model")
     if (first.type === "stay") return step.kind === "compaction" ? cut : "pass"
-    const decision = await this.router.follow(step.sessionID, first, this.messages.place(step.message))
+    const decision = await this.engine.applyDecision(step.sessionID, first, this.messages.switcher(step.message))
     if (decision.type === "stay") return cut
     if (isStop(decision)) return retried(decision.message)
     // The host retries such an error, and that request gets the summary.
@@ -112,4 +136,4 @@ export class Steps {
 const retried = (message: string): Error => Object.assign(new Error(message), { code: "EPIPE" })
 
 /** The host retries any error that mentions a rate limit, five times. Those retries never leave, and need no delay. */
-const refusal = (message: string): Response => plainError(message, { "retry-after-ms": "0" })
+const refusal = (message: string): Response => plainError(message, AT_ONCE)

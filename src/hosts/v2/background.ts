@@ -1,7 +1,7 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
+import type { Engine } from "../../engine/engine"
+import { mayRunBeside } from "../../engine/side-requests"
 import { sameModel } from "../../options/ref"
-import { mayRunBeside } from "../../routing/aside"
-import type { Router } from "../../routing/router"
 import { bound } from "../../support/bounded"
 import { Refusal } from "../runtime"
 import type { Context } from "./context"
@@ -19,7 +19,7 @@ export class BackgroundSummaries {
 
   constructor(
     readonly ctx: Context,
-    readonly router: Router,
+    readonly engine: Engine,
   ) {}
 
   /** Its hooks look like any compaction's. Only one that the session waits for is in its history as running. */
@@ -34,20 +34,19 @@ export class BackgroundSummaries {
   }
 
   httpRequest({ sessionID, model }: SessionHooks["http.request"]): void {
-    if (!mayRunBeside(this.router.project, sessionID, model)) throw new Refusal(GIVEN_UP)
+    if (!mayRunBeside(this.engine, sessionID, model)) throw new Refusal(GIVEN_UP)
   }
 
   /** `retry` is not told whose failure it has, and would take this one for the step's. */
   httpResponse({ sessionID, response }: SessionHooks["http.response"]): void {
-    const session = this.router.machine.sessions.get(sessionID)
-    if (response.ok || !session || !this.router.project.choice(session).protects) return
+    if (response.ok || !this.engine.failoverActive(sessionID)) return
     response.body?.cancel().catch(() => {})
     throw new Refusal(GIVEN_UP)
   }
 
   /** A lost connection still gets there. It says nothing of the step's model if summaries have one of their own. */
   ownsFailure({ sessionID, model }: SessionHooks["retry"]): boolean {
-    const flight = this.router.flight(sessionID)
-    return this.#sessions.has(sessionID) && flight !== undefined && !sameModel(flight.model, model)
+    const attempt = this.engine.attempt(sessionID)
+    return this.#sessions.has(sessionID) && attempt !== undefined && !sameModel(attempt.model, model)
   }
 }

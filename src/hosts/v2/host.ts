@@ -1,9 +1,10 @@
 import type { Model } from "../../core/catalog"
-import type { Outlet } from "../../routing/journal"
-import type { Description, Host } from "../../routing/project"
-import type { Place } from "../../routing/selection"
-import { tokensUsed, toRef, windowOf } from "../translate"
+import type { Session } from "../../core/session"
+import type { Description, Host, Outlet, SwitchModel } from "../../engine/host"
+import { unlessDeleted } from "../runtime"
+import { headerValues, tokensUsed, toRef, windowOf } from "../translate"
 import type { Context } from "./context"
+import { handOver, handoverOf } from "./handover"
 
 /** A request to this address fails without leaving, and the host then calls `retry`. Undocumented. */
 export const NOWHERE = "data:,"
@@ -11,10 +12,10 @@ export const NOWHERE = "data:,"
 type ModelInfo = Awaited<ReturnType<Context["model"]["list"]>>["data"][number]
 
 /** The host publishes the model as it is given, so nothing but its name may be on it. */
-export const placeOn =
-  (ctx: Context, sessionID: string): Place =>
+export const switchModelOn =
+  (ctx: Context, sessionID: string): SwitchModel =>
   (model) =>
-    ctx.session.switchModel({ sessionID, model: toRef(model) })
+    ctx.session.switchModel({ sessionID, model: toRef(model) }).catch(unlessDeleted)
 
 /** The compaction that the session is waiting for. */
 export async function runningCompaction(ctx: Context, sessionID: string): Promise<{ reason: string } | undefined> {
@@ -22,7 +23,7 @@ export async function runningCompaction(ctx: Context, sessionID: string): Promis
   return history.filter((message) => message.type === "compaction").find(({ status }) => status === "running")
 }
 
-export function createHost(ctx: Context, outlet: Outlet): Host {
+export function createHost(ctx: Context, outlet: Outlet, known: (sessionID?: string) => Session | undefined): Host {
   return {
     ...outlet,
     async models() {
@@ -38,7 +39,13 @@ export function createHost(ctx: Context, outlet: Outlet): Host {
       await Promise.all([...keyless].map(name))
       return models
     },
-    describe: (sessionID) => describe(ctx, sessionID),
+    async describe(sessionID) {
+      const { forkOf, ...described } = await describe(ctx, sessionID)
+      if (described.parentID || known(sessionID)) return described
+      const handover = handoverOf(ctx.location.directory, described.model)
+      if (handover && !forkOf) handOver(ctx.location.directory, undefined)
+      return { ...described, copyOf: known(forkOf) ?? handover }
+    },
     async history(sessionID) {
       const content = await ctx.session.context({ sessionID })
       const last = content.findLast(
@@ -59,7 +66,7 @@ export function createHost(ctx: Context, outlet: Outlet): Host {
 }
 
 /** A session may name no model or agent. The host then takes the agent's model, or else the default one. */
-async function describe(ctx: Context, sessionID: string): Promise<Description> {
+async function describe(ctx: Context, sessionID: string): Promise<Description & { forkOf?: string }> {
   const session = await ctx.session.get({ sessionID })
   const { parentID, fork } = session
   if (session.agent && session.model && !parentID)
@@ -84,7 +91,7 @@ async function activeAccount(ctx: Context, provider: string): Promise<Pick<Model
 }
 
 function toModel(info: ModelInfo): Model {
-  const { baseURL, apiKey } = (info.settings ?? {}) as Record<string, unknown>
+  const { baseURL, apiKey, headers } = (info.settings ?? {}) as Record<string, unknown>
   const price = info.cost.find((cost) => !cost.tier) ?? info.cost[0]
   return {
     providerID: info.providerID,
@@ -93,6 +100,7 @@ function toModel(info: ModelInfo): Model {
     name: info.name,
     baseURL: typeof baseURL === "string" ? baseURL : undefined,
     apiKey: typeof apiKey === "string" ? apiKey : undefined,
+    headers: headerValues(headers, info.headers),
     tools: info.capabilities.tools,
     inputs: info.capabilities.input,
     context: windowOf(info.limit),

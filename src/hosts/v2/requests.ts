@@ -1,7 +1,7 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
+import { isStop } from "../../core/decision"
+import type { Engine } from "../../engine/engine"
 import type { Evidence } from "../../failure/failure"
-import { isStop } from "../../routing/decision"
-import type { Router } from "../../routing/router"
 import { systemClock } from "../../support/clock"
 import { canAnswer, cannedReply, plainError } from "../../wire/answer"
 import { Reply } from "../../wire/reply"
@@ -9,11 +9,11 @@ import { lastMessageText } from "../../wire/text"
 import { type Ending, readError, watch } from "../../wire/watch"
 import { guard, Refusal } from "../runtime"
 import { toRef } from "../translate"
-import type { Asides } from "./asides"
 import type { Context } from "./context"
-import { NOWHERE, placeOn } from "./host"
+import { NOWHERE, switchModelOn } from "./host"
 import { mustEndStep } from "./lingering"
 import { dropForeignReasoning } from "./reasoning"
+import type { SideRequests } from "./side-requests"
 import { bookSpend } from "./spend"
 import { stepOf } from "./step"
 
@@ -22,6 +22,9 @@ export const TAKEN = "opencode-spillover is handling this failure"
 
 /** The status of a login that has run out. */
 export const EXPIRED = 401
+
+/** The host renews a login only as it prepares a request, and then only in its last five minutes. */
+const LOGIN_LASTS_MS = 4 * 60_000
 
 const LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i
 
@@ -34,21 +37,21 @@ export type Addressed = Pick<SessionHooks["model.request"], "sessionID" | "agent
 export class Requests {
   constructor(
     readonly ctx: Context,
-    readonly router: Router,
-    readonly asides: Asides,
+    readonly engine: Engine,
+    readonly sideRequests: SideRequests,
   ) {}
 
   context(e: SessionHooks["context"]): void {
-    const session = this.router.machine.sessions.get(e.sessionID)
-    if (!session) return
-    if (session.standIn || this.router.project.choice(session).protects) dropForeignReasoning(e.messages)
-    stepOf(this.router, e.sessionID).history = [e.system, e.tools, e.messages]
+    const { engine } = this
+    if (engine.session(e.sessionID)?.standIn || engine.failoverActive(e.sessionID)) dropForeignReasoning(e.messages)
+    const answered = e.messages.some(({ role }) => role === "assistant")
+    Object.assign(stepOf(e.sessionID), { history: [e.system, e.tools, e.messages], answered })
   }
 
   /** Waiting here is outside the provider's timeouts, and does not hold up a background subagent's parent. */
   async modelRequest(e: SessionHooks["model.request"]): Promise<void> {
     if (!this.isOurs(e)) return
-    const step = stepOf(this.router, e.sessionID)
+    const step = stepOf(e.sessionID)
     step.held = false
     if (this.#isCanned(e) || (await this.#mayLeave(e))) return
     // The host would retry a skipped `generate` on the same model, without asking us.
@@ -59,46 +62,46 @@ export class Requests {
   }
 
   async httpRequest(e: SessionHooks["http.request"]): Promise<void> {
-    if (!this.isOurs(e)) return this.asides.httpRequest(e)
-    const step = stepOf(this.router, e.sessionID)
+    if (!this.isOurs(e)) return this.sideRequests.httpRequest(e)
+    const step = stepOf(e.sessionID)
     const { request } = e
     const leaves = await this.leaves(e)
     step.skipped = leaves ? undefined : request.url
     if (!leaves) e.request = new Request(NOWHERE)
-    else Object.assign(this.router.flight(e.sessionID) ?? {}, { watched: true })
+    else this.engine.attempt(e.sessionID)?.watch()
     if (e.kind === "compaction")
       step.instruction = canAnswer(request.url) ? await lastMessageText(request.clone()) : undefined
   }
 
   async httpResponse(e: SessionHooks["http.response"]): Promise<void> {
-    if (!this.isOurs(e)) return this.asides.httpResponse(e)
-    const step = stepOf(this.router, e.sessionID)
+    if (!this.isOurs(e)) return this.sideRequests.httpResponse(e)
+    const step = stepOf(e.sessionID)
     if (step.skipped) {
       e.response = (step.canned !== undefined && cannedReply(step.skipped, step.canned)) || taken(e)
       step.canned = undefined
       return
     }
-    const flight = this.router.flight(e.sessionID)
-    if (!flight?.open) return
+    const attempt = this.engine.attempt(e.sessionID)
+    if (!attempt?.open) return
     if (!e.response.ok) {
       const { evidence, response } = await readError(e.response, systemClock)
       e.response = response
       // A provider's own `retry` hook may yet mend it.
       if (response.status === EXPIRED && e.kind !== "generate") return
       const hidden = e.kind === "generate" || (response.status < 500 && LIKE_OVERFLOW.test(evidence.body ?? ""))
-      if (flight.fail(evidence).type !== "stay" && hidden) e.response = taken(e)
+      if (attempt.fail(evidence).type !== "stay" && hidden) e.response = taken(e)
       return
     }
     const failed = async (evidence: Evidence, broken: boolean): Promise<Ending> => {
       // An interrupt breaks the stream too. Only the host can tell, and it calls `retry` when it was no interrupt.
       if (broken) return "pass"
-      return flight.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN)
+      return attempt.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN)
     }
-    const fault = (error: unknown): void => this.router.project.journal.fault("a stream", error)
+    const fault = (error: unknown): void => this.engine.fault("a stream", error)
     e.response = watch(e.response, {
-      attempt: flight,
+      attempt,
       clock: systemClock,
-      failed: guard(this.router, "a stream", failed),
+      failed: guard(this.engine, "a stream", failed),
       fault,
     })
   }
@@ -110,57 +113,60 @@ export class Requests {
 
   /** WebSocket requests skip the HTTP hooks. */
   socketSend(e: SessionHooks["experimental.ws.send"]): void {
-    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined
-    if (!flight) return
-    flight.watched = true
-    stepOf(this.router, e.sessionID).socket = new Reply(flight, () => {})
+    const attempt = this.isOurs(e) ? this.engine.attempt(e.sessionID) : undefined
+    if (!attempt) return
+    attempt.watch()
+    stepOf(e.sessionID).socket = new Reply(attempt, () => {})
   }
 
   socketReceive(e: SessionHooks["experimental.ws.receive"]): void {
-    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined
-    const reply = stepOf(this.router, e.sessionID).socket
-    if (!flight?.open || !reply) return
+    const attempt = this.isOurs(e) ? this.engine.attempt(e.sessionID) : undefined
+    const reply = stepOf(e.sessionID).socket
+    if (!attempt?.open || !reply) return
     const evidence = reply.event(e.frame)
-    if (reply.whole) flight.end(true)
+    if (reply.whole) attempt.end(true)
     // The host mends a lost connection state by itself, by sending the request again.
     if (!evidence || /previous_response_not_found|websocket_connection_limit/.test(e.frame)) return
-    if (flight.fail(evidence).type !== "stay")
+    if (attempt.fail(evidence).type !== "stay")
       e.frame = JSON.stringify({ type: "error", status: 400, error: { type: "spillover", message: TAKEN } })
   }
 
   isOurs({ kind, sessionID }: Addressed): boolean {
-    return kind === "generate" ? stepOf(this.router, sessionID).summarizing === true : kind !== "title"
+    return kind === "generate" ? stepOf(sessionID).summarizing === true : kind !== "title"
   }
 
-  /** The last word, as the request is about to be sent. */
+  /** Returns false if the request must be blocked. */
   async leaves(e: Addressed): Promise<boolean> {
-    const step = stepOf(this.router, e.sessionID)
+    const step = stepOf(e.sessionID)
     const held = step.held || (step.canned !== undefined && e.kind !== "generate")
     step.held = false
-    // A compaction is sent again with no new `model.request`.
-    const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false
-    return !held && (!resent || (await this.#mayLeave(e)))
+    // A compaction is sent again with no new `model.request`. So is our `generate`, which has to fail instead.
+    const resent = e.kind !== "primary" && this.engine.attempt(e.sessionID)?.watched !== false
+    return !held && (!resent || (e.kind === "compaction" && (await this.#mayLeave(e))))
   }
 
   #isCanned({ kind, sessionID }: Addressed): boolean {
-    return kind === "primary" && stepOf(this.router, sessionID).canned !== undefined
+    return kind === "primary" && stepOf(sessionID).canned !== undefined
   }
 
   async #mayLeave({ sessionID, agent, model, kind }: Addressed): Promise<boolean> {
-    const { router } = this
-    const history = kind === "primary" ? stepOf(router, sessionID).history : undefined
-    await bookSpend(this.ctx, router, sessionID)
-    const outcome = await router.request({
+    const { engine } = this
+    const { history, answered } = stepOf(sessionID)
+    const expiresAt = engine.model(model)?.login ? Date.now() + LOGIN_LASTS_MS : undefined
+    await bookSpend(this.ctx, engine, sessionID)
+    const outcome = await engine.request({
       sessionID,
       agent,
       model: toRef(model),
       compaction: kind !== "primary",
-      history,
+      history: kind === "primary" ? history : undefined,
+      answered,
+      expiresAt,
     })
-    if (outcome.type === "flight" || outcome.type === "stay") return true
+    if (outcome.type === "attempt" || outcome.type === "stay") return true
     if (isStop(outcome)) throw new Refusal(outcome.message)
-    if (mustEndStep(this.ctx, router.machine.sessions.get(sessionID)?.turn)) return false
+    if (mustEndStep(this.ctx, engine, sessionID)) return false
     // The switch counts from the next request, so this one is skipped, but only once the switch has worked.
-    return (await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))).type === "stay"
+    return (await engine.applyDecision(sessionID, outcome, switchModelOn(this.ctx, sessionID))).type === "stay"
   }
 }

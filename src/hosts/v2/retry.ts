@@ -1,16 +1,15 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
+import { type Action, isStop } from "../../core/decision"
+import { explain } from "../../core/explain"
+import type { Engine } from "../../engine/engine"
 import type { Evidence } from "../../failure/failure"
 import type { Kind } from "../../options/kinds"
-import { nameOf, type Ref } from "../../options/ref"
-import { type Action, isStop } from "../../routing/decision"
-import { explain } from "../../routing/explain"
-import type { Router } from "../../routing/router"
-import { point } from "../../routing/selection"
+import { nameOf, type Ref, sameModel } from "../../options/ref"
 import { guard } from "../runtime"
 import { summarize } from "../summary"
 import type { Context } from "./context"
-import { placeOn, runningCompaction } from "./host"
-import { lingers, mustEndStep, noteEndedStep } from "./lingering"
+import { runningCompaction, switchModelOn } from "./host"
+import { lingers, mustEndStep } from "./lingering"
 import { EXPIRED } from "./requests"
 import { stepOf } from "./step"
 import type { Timeouts } from "./timeouts"
@@ -43,24 +42,27 @@ const evidenceOf = ({ type, message, status, response, retryAfterMs }: Retry["er
 })
 
 /** Answers the host's question of what to do about a failed request. Every wait happens in the next request's hook. */
-export async function retry(ctx: Context, router: Router, timeouts: Timeouts, e: Retry): Promise<void> {
+export async function retry(ctx: Context, engine: Engine, timeouts: Timeouts, e: Retry): Promise<void> {
   // The host never retries that by itself, so an earlier hook has refreshed the login, as Snowflake Cortex's does.
   if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT) return
   const { sessionID } = e
-  const { turn, placed } = router.machine.sessions.get(sessionID) ?? {}
-  const first = router.failed(sessionID, evidenceOf(e.error))
-  if (turn && first.type !== "stay" && !isStop(first) && mustEndStep(ctx, turn)) {
-    noteEndedStep(ctx, turn)
-    router.postpone(sessionID, first)
+  const { turn, placed } = engine.session(sessionID) ?? {}
+  const first = engine.failed(sessionID, evidenceOf(e.error))
+  if (first.type !== "stay" && !isStop(first) && mustEndStep(ctx, engine, sessionID)) {
+    stepOf(sessionID).endedIn = ctx.location
     answer(e, first)
-    return renewStep(ctx, router, sessionID)
+    return renewStep(ctx, sessionID)
   }
-  const decision = first.type === "stay" ? first : await router.follow(sessionID, first, placeOn(ctx, sessionID))
-  await guard(router, "setting timeouts", () => timeouts.suit(sessionID))()
+  const decision =
+    first.type === "stay" ? first : await engine.applyDecision(sessionID, first, switchModelOn(ctx, sessionID))
+  await guard(engine, "setting timeouts", () => timeouts.suit(sessionID))()
   if (decision.type === "stay") return
-  if (turn?.compacting && !isStop(decision)) return retryCompaction(ctx, router, e, decision, placed)
+  const sameAgain =
+    decision.type === "wait" && decision.reason.guessed && sameModel(decision.to, e.model) && !lingers(ctx)
+  if (turn?.asked.compacting && !isStop(decision) && !sameAgain)
+    return retryCompaction(ctx, engine, e, decision, placed)
   answer(e, decision)
-  if (e.attempt >= LAST_ATTEMPT && !isStop(decision)) await renewStep(ctx, router, sessionID)
+  if (e.attempt >= LAST_ATTEMPT && !isStop(decision) && !turn?.asked.compacting) await renewStep(ctx, sessionID)
 }
 
 /** Even a turn that must fail is retried: only an error thrown at its next request can say why in our words. */
@@ -75,26 +77,24 @@ const word = ({ error }: Retry, text: string): void =>
   void Object.assign(error, { type: "provider.error", message: text.replaceAll("\n", " · ") })
 
 /** Ends the step with an empty reply and a message that is waiting, so that the turn goes on in a new one. */
-async function renewStep(ctx: Context, router: Router, sessionID: string): Promise<void> {
+async function renewStep(ctx: Context, sessionID: string): Promise<void> {
   await ctx.session.synthetic({ sessionID, text: "Continue.", resume: false })
-  stepOf(router, sessionID).canned = ""
+  stepOf(sessionID).canned = ""
 }
 
 /** The host retries a compaction on the model that failed, whatever the session's is by then. */
-async function retryCompaction(ctx: Context, router: Router, e: Retry, decision: Action, from?: Ref): Promise<void> {
+async function retryCompaction(ctx: Context, engine: Engine, e: Retry, decision: Action, from?: Ref): Promise<void> {
   const { sessionID } = e
-  const step = stepOf(router, sessionID)
+  const step = stepOf(sessionID)
   const prompt = step.instruction
   step.summarizing = true
   const ask = async (): Promise<string> => (await ctx.session.generate({ sessionID, prompt: prompt ?? "" })).text
-  const summary = prompt ? await summarize(router, sessionID, placeOn(ctx, sessionID), ask) : undefined
+  const summary = prompt ? await summarize(engine, sessionID, switchModelOn(ctx, sessionID), ask) : undefined
   step.summarizing = false
   if (typeof summary === "string") {
     step.canned = summary
-    const session = router.machine.sessions.get(sessionID)
     // The step goes on in its old project, which may not know the stand-in.
-    if (session?.turn && from && lingers(ctx))
-      await point(router.project, session, from, placeOn(ctx, sessionID), false)
+    if (from && lingers(ctx)) await engine.switchHost(sessionID, from, switchModelOn(ctx, sessionID))
     return answer(e, decision)
   }
   if (summary && isStop(summary)) return answer(e, summary)
@@ -102,13 +102,13 @@ async function retryCompaction(ctx: Context, router: Router, e: Retry, decision:
   if (decision.type !== "move") return answer(e, decision)
   e.decision = { retry: false }
   word(e, `Compaction failed on ${nameOf(e.model)}\n${explain(decision)}`)
-  await runAgain(ctx, router, sessionID, nameOf(decision.to))
+  await runAgain(ctx, engine, sessionID, nameOf(decision.to))
 }
 
 /** The last resort: this run fails with its history whole, and a new one compacts on the stand-in. */
-async function runAgain(ctx: Context, router: Router, sessionID: string, standIn: string): Promise<void> {
-  const session = router.machine.sessions.get(sessionID)
-  const step = stepOf(router, sessionID)
+async function runAgain(ctx: Context, engine: Engine, sessionID: string, standIn: string): Promise<void> {
+  const session = engine.session(sessionID)
+  const step = stepOf(sessionID)
   // Once on each model, since a compaction model of its own fails the same way in every run.
   if (!session?.turn || session.parentID || step.ranOn?.includes(standIn)) return
   step.ranOn = [...(step.ranOn ?? []), standIn]

@@ -1,7 +1,7 @@
 import type { AISDKHooks } from "@opencode/plugin/promise/aisdk"
 import type { SessionHooks } from "@opencode/plugin/promise/session"
-import type { Flight } from "../../routing/flight"
-import type { Router } from "../../routing/router"
+import type { Attempt } from "../../engine/attempt"
+import type { Engine } from "../../engine/engine"
 import { renew } from "../../support/bounded"
 import { sdkParts } from "../../wire/answer"
 import { Reply } from "../../wire/reply"
@@ -35,7 +35,7 @@ export function wrapLanguage(e: AISDKHooks["language"]): void {
 /** An AI SDK model may pass no HTTP hook at all: Claude Agent runs a program. So its calls are met one level up. */
 export class SdkCalls {
   constructor(
-    readonly router: Router,
+    readonly engine: Engine,
     readonly requests: Requests,
   ) {}
 
@@ -49,10 +49,10 @@ export class SdkCalls {
   }
 
   async #call(e: Addressed, prompt: Options["prompt"], send: () => PromiseLike<Result>): Promise<Result> {
-    const { router } = this
-    const step = stepOf(router, e.sessionID)
+    const { engine } = this
+    const step = stepOf(e.sessionID)
     if (e.kind === "compaction") step.instruction = textOf(prompt.at(-1))
-    const leaves = await guard(router, "a call", () => this.requests.leaves(e))()
+    const leaves = await guard(engine, "a call", () => this.requests.leaves(e))()
     if (leaves === false) {
       const { canned } = step
       step.canned = undefined
@@ -60,24 +60,24 @@ export class SdkCalls {
       return { stream: streamOf(sdkParts(canned) as Part[]) }
     }
 
-    const flight = router.flight(e.sessionID)
+    const attempt = engine.attempt(e.sessionID)
     let unseen = false
     const result = await Promise.resolve(send()).finally(() => {
-      unseen = flight?.watched === false
-      if (flight) flight.watched = true
+      unseen = attempt?.watched === false
+      attempt?.watch()
     })
-    return flight && unseen ? { ...result, stream: this.#watched(result.stream, flight) } : result
+    return attempt && unseen ? { ...result, stream: this.#watched(result.stream, attempt) } : result
   }
 
-  #watched(stream: ReadableStream<Part>, flight: Flight): ReadableStream<Part> {
-    const reply = new Reply(flight, () => {})
+  #watched(stream: ReadableStream<Part>, attempt: Attempt): ReadableStream<Part> {
+    const reply = new Reply(attempt, () => {})
     let failed = false
-    const moves = guard(this.router, "a stream", (part: Part): boolean => {
+    const moves = guard(this.engine, "a stream", (part: Part): boolean => {
       // The host reads an error better than its JSON does, and brings it to `retry`.
       failed ||= part.type === "error"
-      const evidence = failed || !flight.open ? undefined : reply.event(JSON.stringify(part))
-      if (reply.whole) flight.end(true)
-      return evidence !== undefined && flight.fail(evidence).type !== "stay"
+      const evidence = failed || !attempt.open ? undefined : reply.event(JSON.stringify(part))
+      if (reply.whole) attempt.end(true)
+      return evidence !== undefined && attempt.fail(evidence).type !== "stay"
     })
     const reader = stream.getReader()
     const pull = async (controller: ReadableStreamDefaultController<Part>): Promise<void> => {

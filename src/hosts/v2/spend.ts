@@ -1,13 +1,12 @@
-import type { Router } from "../../routing/router"
+import type { Engine } from "../../engine/engine"
 import type { Context } from "./context"
 import { stepOf } from "./step"
 
 /** Books what a moved session has cost since it was last asked. A step's own event comes too late for the next step. */
-export async function bookSpend(ctx: Context, router: Router, sessionID: string): Promise<void> {
-  const session = router.machine.sessions.get(sessionID)
-  if (!session?.turn || !(session.standIn || session.billed)) return
-  const step = stepOf(router, sessionID)
+export async function bookSpend(ctx: Context, engine: Engine, sessionID: string): Promise<void> {
+  if (!engine.isBilled(sessionID)) return
+  const step = stepOf(sessionID)
   const { cost } = await ctx.session.get({ sessionID })
-  router.spent(sessionID, `${sessionID}:${cost}`, cost - (step.cost ?? cost))
+  engine.spent(sessionID, `${sessionID}:${cost}`, cost - (step.cost ?? cost))
   step.cost = cost
 }

@@ -1,11 +1,12 @@
-import type { Router } from "../../routing/router"
-import type { Turn } from "../../routing/session"
+import { renew } from "../../support/bounded"
 import type { Reply } from "../../wire/reply"
 import { shared } from "../runtime"
 
 /** What the hooks of one turn pass on to each other. A reload may fall between any two of them. */
 export type Step = {
   history?: unknown
+  /** The history holds an earlier answer. */
+  answered?: boolean
   /** The next request is answered in the provider's place, with this text. */
   canned?: string
   /** The host's instruction for the compaction at hand, when we could answer it. */
@@ -24,14 +25,18 @@ export type Step = {
   cost?: number
   /** The reply that is arriving over WebSocket. */
   socket?: Reply
+  /** The reloaded project in which a step of this turn was ended. */
+  endedIn?: object
 }
 
-const slot = shared<WeakMap<Turn, Step>>("v2-steps")
+const slot = shared<Map<string, Step>>("v2-steps")
 
-export function stepOf(router: Router, sessionID: string): Step {
-  slot.value ??= new WeakMap()
-  const turn = router.machine.sessions.get(sessionID)?.turn
-  const step = (turn && slot.value.get(turn)) ?? {}
-  if (turn) slot.value.set(turn, step)
+/** Some hooks come before the engine knows of a turn, so the notes are kept by session. */
+export function stepOf(sessionID: string): Step {
+  slot.value ??= new Map()
+  const step = slot.value.get(sessionID) ?? {}
+  renew(slot.value, sessionID, step, 10_000)
   return step
 }
+
+export const forgetStep = (sessionID: string): void => void slot.value?.delete(sessionID)

@@ -1,7 +1,6 @@
-import { mayEndForStall } from "../../routing/failover"
-import { CLOUD_STALL_MS } from "../../routing/flight"
-import type { Router } from "../../routing/router"
-import { currentOf, type Session } from "../../routing/session"
+import { currentOf, type Session } from "../../core/session"
+import { CLOUD_STALL_MS } from "../../engine/attempt"
+import type { Engine } from "../../engine/engine"
 import type { Context } from "./context"
 
 const HOST_DEFAULTS = { headerTimeout: 300_000, chunkTimeout: 900_000 }
@@ -19,7 +18,7 @@ export class Timeouts {
 
   constructor(
     readonly ctx: Context,
-    readonly router: Router,
+    readonly engine: Engine,
   ) {}
 
   /** Providers from the config are added after this runs, so they cannot be listed here, only named. */
@@ -34,13 +33,13 @@ export class Timeouts {
 
   /** Suits the timeouts to the session's next request. The host reads them before any hook of that request runs. */
   async suit(sessionID: string): Promise<void> {
-    const { project } = this.router
+    const { project } = this.engine
     const providerID = this.#providerOf(sessionID)
     if (!providerID) return
     const settings = await this.#wanted(providerID)
     if (JSON.stringify(settings) !== JSON.stringify(this.#settings.get(providerID) ?? {})) {
       this.#settings.set(providerID, settings)
-      this.#reloading = this.ctx.provider.reload().catch((error) => project.journal.fault("setting timeouts", error))
+      this.#reloading = this.ctx.provider.reload().catch((error) => this.engine.fault("setting timeouts", error))
     }
     // The default is so long that one request on the host's own timeout is better than a delay.
     if (project.options.stall_ms !== undefined) await this.#reloading
@@ -53,21 +52,18 @@ export class Timeouts {
   }
 
   #providerOf(sessionID: string): string | undefined {
-    const { machine, project } = this.router
-    const session = machine.sessions.get(sessionID)
-    return session && project.catalog.get(currentOf(session))?.providerID
+    const session = this.engine.session(sessionID)
+    return session && this.engine.model(currentOf(session))?.providerID
   }
 
   async #wanted(providerID: string): Promise<Settings> {
-    const { machine, project } = this.router
+    const { project } = this.engine
     const socket = this.#sockets.get(providerID) ?? (await this.#usesSocket(providerID))
     const limit = project.options.stall_ms ?? (socket ? CLOUD_STALL_MS : 0)
     if (limit === 0) return {}
     const stuck = (session: Session): boolean =>
-      session.turn !== undefined &&
-      currentOf(session).providerID === providerID &&
-      !mayEndForStall(project.choice(session))
-    const shorten = !machine.sessions.in(project.directory).some(stuck)
+      session.turn !== undefined && currentOf(session).providerID === providerID && !this.engine.mayEndForStall(session)
+    const shorten = !this.engine.sessions().some(stuck)
     const headers = limit > HOST_DEFAULTS.headerTimeout || (shorten && limit < HOST_DEFAULTS.headerTimeout)
     // Silence inside an HTTP stream is watched by the plugin itself, which knows a keep-alive from content.
     const chunks = limit > HOST_DEFAULTS.chunkTimeout || (shorten && socket)
