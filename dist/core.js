@@ -1,6 +1,11 @@
 import { createRequire } from "node:module";
 var __require = /* @__PURE__ */ createRequire(import.meta.url);
 
+// src/core/decision.ts
+var stay = (why) => ({ type: "stay", why });
+var isStop = (decision) => decision.type === "deny" || decision.type === "give-up";
+var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
+
 // src/options/ref.ts
 function parseRef(text) {
   const [name = "", variant] = text.split("#");
@@ -11,6 +16,1022 @@ var nameOf = (ref) => `${ref.providerID}/${ref.id}`;
 var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(ref);
 var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
 var sameRef = (a, b) => sameModel(a, b) && a?.variant === b?.variant;
+
+// src/support/duration.ts
+function duration(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
+  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
+  return small ? `${large} ${small}` : large;
+}
+
+// src/core/explain.ts
+var LABELS = {
+  rate_limit: "rate limit",
+  overloaded: "overloaded",
+  stall: "stalled",
+  model_unavailable: "model unavailable",
+  quota: "quota used up",
+  auth: "auth failed",
+  unreachable: "unreachable",
+  context_overflow: "request too large",
+  content_policy: "refused",
+  bad_request: "request rejected",
+  missing: "not available in OpenCode",
+  unavailable: "in unavailable_models",
+  local_only: "not allowed by local_only",
+  budget: "daily budget spent",
+  unfit: "does not fit",
+  full: "no free slot",
+  loading: "loading"
+};
+var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
+function explainReason(reason, now) {
+  if (now === undefined)
+    return label(reason);
+  if (!reason.guessed && reason.until !== undefined && reason.until > now)
+    return `${label(reason)} · back in ${duration(reason.until - now)}`;
+  if (reason.probeAt === undefined)
+    return label(reason);
+  return `${label(reason)} · ${reason.probeAt > now ? `next try in ${duration(reason.probeAt - now)}` : "being tried again"}`;
+}
+function explainModel(ref, reason, now) {
+  const words = reason.text && reason.kind !== "unfit" ? ` (${reason.text})` : "";
+  return `${nameOf(ref)}: ${explainReason(reason, now)}${words}`;
+}
+function explain(decision, now) {
+  if (decision.type === "wait")
+    return `Waiting for ${nameOf(decision.to)}: ${explainReason(decision.reason, now)}`;
+  if (decision.type !== "move")
+    return decision.message;
+  const { cause, from, to, reason } = decision;
+  if (cause === "recovery")
+    return `Recovered to ${nameOf(to)}
+It is answering again.`;
+  const why = reason ? `
+${nameOf(from)}: ${explainReason(reason, now)}` : "";
+  return `${cause === "reroute" ? "Rerouted" : "Switched"} to ${nameOf(to)}${why}`;
+}
+var denial = (active, limit) => `Local-model subagent cap reached (${active}/${limit} active). No cloud model available; wait for a local subagent to finish, then retry.`;
+var TAG2 = /\s*\[routed to ([^\]]*)\]/;
+var splitTitle = (title) => ({
+  title: title.replace(TAG2, ""),
+  routedTo: TAG2.exec(title)?.[1]
+});
+var tagTitle = (title, to) => `${splitTitle(title).title}${to ? ` [routed to ${nameOf(to)}]` : ""}`;
+function reroutedNote(child) {
+  if (child?.standIn?.cause !== "reroute")
+    return;
+  return `This subagent was routed to ${nameOf(child.standIn.model)}, because ${nameOf(child.chosen)} had no free slot.`;
+}
+
+// src/core/session.ts
+var currentOf = (selection) => selection.standIn?.model ?? selection.chosen;
+var isUnderway = (session) => session?.turn !== undefined && session.turn.phase.is !== "starting";
+var NEW_STEP = { failed: {} };
+var NEW_TURN = {
+  phase: { is: "starting" },
+  step: NEW_STEP,
+  asked: { compacting: false, mayReturn: false },
+  admitted: false,
+  produced: false,
+  rejected: {}
+};
+var NEW_TALLY = { attempts: [], totalAttempts: 0, failureCounts: {}, switches: [] };
+var newSession = (id, selection) => ({
+  id,
+  ...selection,
+  inheritsLocalOnly: false,
+  answered: false,
+  setbacks: {},
+  tally: NEW_TALLY
+});
+
+// src/core/pick.ts
+var PATIENCE_MS = 1e4;
+var HOST_RETRIES = { tries: 11, ms: 1e5 };
+var OFFLINE_STAND_IN_EVERY = 3;
+var CLOCK_SLACK_MS = 50;
+var use = (to) => ({ type: "use", to });
+function pick(candidates) {
+  const { session } = candidates;
+  if (session.tryChosen && !candidates.ban(session.chosen))
+    return use(session.chosen);
+  if (!candidates.failoverActive)
+    return withoutChain(candidates);
+  if (mayReturn(candidates))
+    return use(session.chosen);
+  const kept = keep(candidates, startingModel(candidates));
+  if (kept)
+    return kept;
+  const rows = candidates.list().map((ref) => rowOf(candidates, ref));
+  const untried = rows.find(({ obstacle, failed }) => !obstacle && !failed);
+  return untried ? use(untried.ref) : withNoCandidate(candidates, rows);
+}
+function patienceFor({ options, session, troubleMs }, ref) {
+  const patience = options.patience_ms ?? PATIENCE_MS;
+  return (sameModel(ref, session.chosen) ? patience : Math.min(patience, PATIENCE_MS)) - troubleMs;
+}
+var waitLeft = ({ options, troubleMs }) => options.max_wait_ms - troubleMs;
+function mayEndForStall(candidates) {
+  if (candidates.options.stay_on.includes("stall") || !candidates.failoverActive)
+    return false;
+  return candidates.hasAttemptsLeft && candidates.list().some((ref) => candidates.isAlternative(ref));
+}
+function keepsCompactionModel(candidates, ref) {
+  const { session, turn } = candidates;
+  if (sameModel(ref, session.placed) || candidates.isUnavailable(ref))
+    return false;
+  if (turn.unannounced && candidates.chain().some((other) => sameModel(other, ref)))
+    return false;
+  return !candidates.failoverActive || !(turn.step.failed[nameOf(ref)] || candidates.cooldown(ref));
+}
+var rowOf = (candidates, ref, fit = true) => ({
+  ref,
+  obstacle: candidates.obstacle(ref, { fit }),
+  failed: candidates.turn.step.failed[nameOf(ref)]
+});
+function mayReturn(candidates) {
+  const { session, turn, options } = candidates;
+  if (!session.standIn || session.standIn.cause === "reroute" || options.recover_original_model !== true)
+    return false;
+  if (!turn.asked.mayReturn || turn.asked.compacting || Object.keys(turn.step.failed).length > 0)
+    return false;
+  return !candidates.obstacle(session.chosen) && candidates.hasRoom(session.chosen);
+}
+function startingModel(candidates) {
+  const { turn, standIn, chosen } = candidates.session;
+  if (turn || !standIn)
+    return currentOf(candidates.session);
+  const stays = candidates.options.recover_original_model === false && standIn.cause !== "reroute";
+  return stays && !candidates.obstacle(standIn.model) ? standIn.model : chosen;
+}
+function keep(candidates, ref) {
+  const row = rowOf(candidates, ref, candidates.turn.unannounced !== undefined);
+  const { obstacle, failed } = row;
+  if (failed && failed.rounds > 0)
+    return;
+  if (!obstacle)
+    return at(candidates, row, pauseLeft(candidates, failed));
+  const ms = untilReset(candidates, obstacle);
+  return obstacle.probeAt !== undefined && ms <= patienceFor(candidates, ref) + CLOCK_SLACK_MS ? at(candidates, row, ms) : undefined;
+}
+function withoutChain(candidates) {
+  const { session, turn } = candidates;
+  const current = session.turn ? currentOf(session) : session.chosen;
+  const ref = candidates.ban(current, { fit: false }) ? session.chosen : current;
+  const row = rowOf(candidates, ref, false);
+  if (candidates.isUnavailable(ref))
+    return giveUp(candidates, [row]);
+  if (!candidates.enabled || turn.suspended)
+    return use(ref);
+  const ms = untilReset(candidates, row.obstacle);
+  return at(candidates, row, ms <= waitLeft(candidates) ? ms : pauseLeft(candidates, row.failed));
+}
+function withNoCandidate(candidates, rows) {
+  const left = waitLeft(candidates);
+  const [soonest] = rows.map((row) => ({ row, ms: untilWorthTrying(candidates, row) })).filter(({ row, ms }) => ms === 0 && !row.failed || left > 0 && ms <= left).sort((a, b) => a.ms - b.ms);
+  return soonest ? at(candidates, soonest.row, soonest.ms) : giveUp(candidates, rows);
+}
+function untilWorthTrying(candidates, { ref, obstacle, failed }) {
+  if (obstacle && !obstacle.guessed)
+    return untilReset(candidates, obstacle);
+  if (obstacle && obstacle.until === undefined)
+    return Infinity;
+  if (!failed)
+    return 0;
+  if (failed.retryAt === undefined || isHopeless(candidates, failed))
+    return Infinity;
+  return yieldsToChosen(candidates, ref) ? Infinity : pauseLeft(candidates, failed);
+}
+function isHopeless({ troubleMs }, { reason, tries }) {
+  if (reason.detail || !reason.guessed)
+    return false;
+  return tries >= HOST_RETRIES.tries && troubleMs >= HOST_RETRIES.ms;
+}
+function yieldsToChosen({ session, turn }, ref) {
+  const names = Object.keys(turn.step.failed);
+  const [chosen, own] = [turn.step.failed[nameOf(session.chosen)], turn.step.failed[nameOf(ref)]];
+  if (chosen === own || chosen?.reason.detail !== "offline" || own?.reason.detail !== "offline")
+    return false;
+  const triedSince = names.indexOf(nameOf(ref)) > names.indexOf(nameOf(session.chosen));
+  return triedSince || chosen.rounds % OFFLINE_STAND_IN_EVERY > 0;
+}
+var untilReset = ({ facts }, reason) => reason?.until === undefined || reason.guessed ? Infinity : Math.max(1, reason.until - facts.now);
+var pauseLeft = ({ facts }, failed) => Math.max(0, (failed?.retryAt ?? 0) - facts.uptime);
+function at({ facts }, { ref, obstacle, failed }, ms) {
+  const known = obstacle && !obstacle.guessed ? obstacle : failed?.reason;
+  if (ms === 0 || !known)
+    return use(ref);
+  const until = facts.now + ms;
+  return { type: "wait", to: ref, until, reason: known === obstacle ? known : { ...known, until, probeAt: until } };
+}
+function giveUp({ facts }, rows) {
+  const lines = rows.flatMap(({ ref, obstacle, failed }) => {
+    const reason = obstacle ?? failed?.reason;
+    return reason ? explainModel(ref, reason, facts.now) : [];
+  });
+  return { type: "give-up", message: ["No model can take this turn.", ...lines].join(`
+`) };
+}
+
+// src/support/clock.ts
+var systemClock = {
+  now: () => Date.now(),
+  uptime: () => performance.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, Math.min(Math.max(0, ms), 2 ** 31 - 1)).unref();
+    return () => clearTimeout(timer);
+  }
+};
+var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
+
+// src/engine/decide.ts
+function decide(project, tracked, asked) {
+  if (!tracked.run?.outdated || tracked.session.turn?.phase.is === "stopped") {
+    project.dispatch(tracked, { is: "choosing", asked });
+    return decisionOf(tracked);
+  }
+  project.dispatch(tracked, { is: "starting-over" });
+  return prepareAgain(project, tracked);
+}
+function decisionOf({ session }) {
+  const phase = session.turn?.phase;
+  switch (phase?.is) {
+    case "waiting":
+      return phase.wait;
+    case "switching":
+      return phase.move;
+    case "stopped":
+      return phase.stop;
+    case "left-to-host":
+      return stay(phase.why);
+    default:
+      return;
+  }
+}
+function prepareAgain({ machine }, { session }) {
+  const last = Object.values(session.turn?.step.failed ?? {}).at(-1);
+  return { type: "wait", to: currentOf(session), until: machine.clock.now(), reason: last?.reason ?? { kind: "full" } };
+}
+
+// src/engine/lookup.ts
+async function lookUp(project, id, model, given) {
+  const { sessions } = project.machine;
+  await sessions.get(id)?.switching;
+  const tracked = sessions.get(id) ?? await create(project, id, model, given ?? await project.host.describe(id));
+  tracked.directory = project.directory;
+  sessions.keep(tracked);
+  const parent = sessions.get(tracked.session.parentID)?.session;
+  const inheritsLocalOnly = parent && project.candidates(parent).options.local_only;
+  project.dispatch(tracked, { is: "described", agent: given?.agent, inheritsLocalOnly });
+  return tracked;
+}
+async function findSession(project, sessionID) {
+  await project.ready();
+  const known = project.machine.sessions.get(sessionID);
+  if (known)
+    return known;
+  const description = await project.host.describe(sessionID);
+  return description.model && lookUp(project, sessionID, description.model, description);
+}
+async function create(project, id, model, description) {
+  const { sessions } = project.machine;
+  const { parentID, agent } = description;
+  if (parentID && !sessions.get(parentID)) {
+    const above = await project.host.describe(parentID);
+    await lookUp(project, parentID, above.model ?? model, above);
+  }
+  const selection = sessions.savedSelection(id) ?? inherit(project, model, description);
+  const session = { ...newSession(id, selection), parentID, agent };
+  return sessions.get(id) ?? { session, directory: project.directory, reportedTokens: 0 };
+}
+function inherit(project, model, { parentID, inherits, copyOf }) {
+  const parent = project.machine.sessions.get(parentID);
+  const named = parent?.run?.launches.some((launch) => launch.model?.split("#")[0] === nameOf(model));
+  const source = parentID ? inherits && !named && parent?.session : copyOf;
+  const standIn = source && sameModel(source.standIn?.model, model) ? source.standIn : undefined;
+  if (!source || !standIn)
+    return { chosen: model, placed: model };
+  return { chosen: source.chosen, placed: model, standIn: parent && standIn.cause !== "reroute" ? standIn : undefined };
+}
+
+// src/support/once.ts
+function once(work) {
+  let done;
+  return () => {
+    done ??= { result: work() };
+    return done.result;
+  };
+}
+function oncePer(work) {
+  const results = new WeakMap;
+  return (key) => {
+    if (!results.has(key))
+      results.set(key, work(key));
+    return results.get(key);
+  };
+}
+
+// src/support/libraries.ts
+var addresses = once(() => __require("ipaddr.js"));
+var durations = once(() => __require("parse-duration"));
+var globs = once(() => __require("picomatch"));
+var spelling = once(() => __require("fastest-levenshtein"));
+var parseDuration = (text) => durations().default(text);
+
+// src/options/routes.ts
+var matcherOf = oncePer((patterns) => globs()(patterns, { bash: true, nocase: true, dot: true }));
+var matches = (patterns, text) => !patterns || text !== undefined && matcherOf(patterns)(text);
+function applyRoutes(options, agent, chosen) {
+  const route = options.routes.find((route) => matches(route.agent, agent) && matches(route.model, nameOf(chosen)));
+  if (!route)
+    return options;
+  return {
+    ...options,
+    fallback_models: route.fallback_models ?? options.fallback_models,
+    reroute_model: route.reroute_model ?? options.reroute_model,
+    local_only: options.local_only || route.local_only === true
+  };
+}
+
+// src/core/catalog.ts
+import { createHash } from "node:crypto";
+class Catalog {
+  models;
+  #exact;
+  #selections = new Map;
+  #loose;
+  constructor(models) {
+    this.models = models;
+    this.#exact = new Map(models.map((model) => [nameOf(model), model]));
+  }
+  get(ref) {
+    return this.#exact.get(nameOf(ref));
+  }
+  resolve(text, variant) {
+    const ref = parseRef(text);
+    const model = this.get(ref) ?? this.#ignoringCase().get(nameOf(ref).toLowerCase());
+    if (!model)
+      return ref;
+    const wanted = (ref.variant ?? variant)?.toLowerCase();
+    const found = model.variants.find((known) => known.toLowerCase() === wanted);
+    return { providerID: model.providerID, id: model.id, ...found ? { variant: found } : {} };
+  }
+  selection(key, select) {
+    const selected = this.#selections.get(key) ?? select(this.models);
+    this.#selections.set(key, selected);
+    return selected;
+  }
+  #ignoringCase() {
+    this.#loose ??= new Map(this.models.map((model) => [nameOf(model).toLowerCase(), model]));
+    return this.#loose;
+  }
+}
+var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
+var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
+var accountOf = oncePer((model) => {
+  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login];
+  return `${model.providerID}@${createHash("sha256").update(parts.join(`
+`)).digest("hex").slice(0, 16)}`;
+});
+var priceOf = (model) => model.price && model.price.input + model.price.output;
+
+// src/core/cooldown.ts
+var MINUTE = 60000;
+var MAY_PASS = { first: 5000, longest: 5 * MINUTE };
+var WILL_NOT_PASS = { first: MINUTE, longest: 30 * MINUTE };
+var PROBE_EVERY_MS = 30 * MINUTE;
+var PER_PROBE = 12;
+var REMEMBERED_MS = 10 * MINUTE;
+var mayPass = ({ kind }) => kind !== "quota" && kind !== "auth" && kind !== "model_unavailable";
+var statedWaitOf = ({ heals, waitMs }) => heals ? waitMs : undefined;
+function reasonOf({ kind, text, detail }) {
+  return { kind, text, ...(detail === "offline" || detail === "busy") && { detail } };
+}
+function statedCooldown(failure, waitMs, now, cooldownMs = 0) {
+  const probeAt = now + Math.min(waitMs, Math.max(PROBE_EVERY_MS, cooldownMs));
+  return { ...reasonOf(failure), since: now, until: now + waitMs, probeAt, failedProbes: 0 };
+}
+function guessedCooldown(failure, growth, now, cooldownMs) {
+  const { failedProbes, probeMs } = growth;
+  const usual = mayPass(failure) ? MAY_PASS : WILL_NOT_PASS;
+  const first = cooldownMs ?? usual.first;
+  const doubled = failedProbes > 0 ? Math.max(first, 500) * 2 ** Math.min(failedProbes, 30) : first;
+  const ms = Math.max(first, Math.min(doubled, usual.longest), Math.min(PER_PROBE * probeMs, PROBE_EVERY_MS));
+  const until = failure.heals ? now + ms : undefined;
+  return { ...reasonOf(failure), guessed: true, since: now, until, probeAt: now + ms, failedProbes };
+}
+var isRunning = ({ since, probeAt }, now) => now < probeAt && since <= now + 1000;
+var isRemembered = ({ probeAt, until = 0 }, now) => now < Math.max(probeAt, until) + REMEMBERED_MS;
+function replaces(fresh, before) {
+  if (!before || !isRunning(before, fresh.since))
+    return true;
+  if (fresh.guessed)
+    return before.guessed === true && fresh.failedProbes > before.failedProbes;
+  return before.guessed === true || (fresh.until ?? 0) > (before.until ?? 0);
+}
+function asReason({ kind, text, until, probeAt, guessed, detail }) {
+  return { kind, text, until, probeAt, guessed, detail };
+}
+
+// src/core/fit.ts
+var CHARACTERS_PER_TOKEN = 4;
+var TOKENS_PER_FILE = 1500;
+var BOOKKEEPING = new Set([
+  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
+  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
+]);
+function measure(history) {
+  const needs = { tokens: 0, inputs: new Set };
+  const visit = (value, depth) => {
+    if (typeof value === "string")
+      needs.tokens += value.length / CHARACTERS_PER_TOKEN;
+    if (typeof value !== "object" || value === null || depth > 12 || ArrayBuffer.isView(value))
+      return;
+    const input = inputOf(value);
+    if (input) {
+      needs.inputs.add(input);
+      needs.tokens += TOKENS_PER_FILE;
+      return;
+    }
+    if (Array.isArray(value))
+      for (const item of value)
+        visit(item, depth + 1);
+    else
+      for (const key in value)
+        if (!BOOKKEEPING.has(key))
+          visit(value[key], depth + 1);
+  };
+  visit(history, 0);
+  return needs;
+}
+function inputOf(part) {
+  const type = part.mime ?? part.mediaType ?? (typeof part.uri === "string" && part.uri.slice(0, 40).split("data:")[1]);
+  if (typeof type !== "string")
+    return;
+  return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
+}
+function misfit(model, needs) {
+  if (!model.tools)
+    return "cannot call tools";
+  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input));
+  if (missing)
+    return `cannot read ${missing} input`;
+  const room = Math.min(model.output || 4096, 32000, model.context / 4);
+  return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined;
+}
+
+// src/core/locality.ts
+var CLOUD_PROVIDERS = new Set([
+  ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
+  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
+  "claude-agent"
+]);
+var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
+var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
+function isLocal(model, options) {
+  const provider = model.providerID.toLowerCase();
+  if (options.local_providers.includes(provider))
+    return true;
+  if (options.extra_cloud_providers.includes(provider) || isOllamaCloud(model))
+    return false;
+  if (CLOUD_PROVIDERS.has(provider))
+    return false;
+  return !model.price || atPrivateAddress(model);
+}
+var isPrivate = (model, options) => options.local_providers.includes(model.providerID.toLowerCase()) || isLocal(model, options) && atPrivateAddress(model);
+var isOllama = (model) => /ollama/i.test(model.providerID) || urlOf(model)?.port === "11434";
+var isOllamaCloud = (model) => /:(.*-)?cloud$/i.test(model.apiID) || /-cloud$/i.test(model.apiID) && isOllama(model);
+var atPrivateAddress = oncePer((model) => {
+  const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "");
+  if (!host)
+    return false;
+  const ipaddr = addresses();
+  return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
+});
+
+// src/core/candidates.ts
+var NO_LOGIN = "public";
+
+class Candidates {
+  session;
+  facts;
+  options;
+  turn;
+  constructor(session, facts) {
+    this.session = session;
+    this.facts = facts;
+    const routed = applyRoutes(facts.options, session.agent, session.chosen);
+    this.options = session.inheritsLocalOnly ? { ...routed, local_only: true } : routed;
+    this.turn = session.turn ?? NEW_TURN;
+  }
+  get enabled() {
+    return this.session.override ?? this.options.enabled;
+  }
+  get inactive() {
+    if (!this.enabled)
+      return "disabled";
+    if (this.turn.suspended)
+      return this.turn.suspended;
+    const hasChain = this.options.fallback_models.some((name) => this.facts.catalog.get(this.#resolve(name)));
+    return hasChain || this.session.standIn?.cause === "reroute" ? undefined : "no fallback_models";
+  }
+  get failoverActive() {
+    return this.inactive === undefined;
+  }
+  get windowAttempts() {
+    const window = this.options.attempts_window_ms;
+    return this.session.tally.attempts.filter((at) => window === 0 || this.facts.now - at < window);
+  }
+  get hasAttemptsLeft() {
+    return this.windowAttempts.length < (this.options.max_attempts ?? Infinity);
+  }
+  get troubleMs() {
+    return this.facts.uptime - (this.turn.step.troubleSince ?? this.facts.uptime);
+  }
+  chain() {
+    return distinct([this.session.chosen, ...this.options.fallback_models.map((name) => this.#resolve(name))]);
+  }
+  list() {
+    const { chosen, standIn } = this.session;
+    if (standIn?.cause !== "reroute")
+      return this.chain();
+    const first = [this.hasRoom(chosen) ? chosen : [], this.rerouteTarget() ?? []].flat();
+    return distinct([...first, ...this.chain().slice(1), chosen, standIn.model]);
+  }
+  *targets(names = this.options.reroute_model) {
+    for (const name of names) {
+      if (name !== "auto")
+        yield this.#resolve(name);
+      else
+        for (const model of this.#cheapest())
+          yield this.#resolve(nameOf(model));
+    }
+  }
+  rerouteTarget() {
+    return this.targets().find((ref) => !sameModel(ref, this.session.chosen) && this.isAlternative(ref) && this.hasRoom(ref));
+  }
+  isAlternative(ref) {
+    return !sameModel(ref, currentOf(this.session)) && !this.obstacle(ref);
+  }
+  hasRoom(ref) {
+    const model = this.facts.catalog.get(ref);
+    return !model || this.facts.hasRoom(model);
+  }
+  obstacle(ref, { fit = true } = {}) {
+    return this.ban(ref, { fit }) ?? this.turn.rejected[nameOf(ref)] ?? this.cooldown(ref);
+  }
+  ban(ref, { fit = true } = {}) {
+    const { options, facts } = this;
+    if (this.isUnavailable(ref))
+      return { kind: "unavailable" };
+    const model = facts.catalog.get(ref);
+    if (!model)
+      return { kind: "missing" };
+    if (sameModel(ref, this.session.chosen))
+      return;
+    if (options.local_only && !isPrivate(model, options))
+      return { kind: "local_only" };
+    const text = fit ? misfit(model, facts.needs()) : undefined;
+    if (text)
+      return { kind: "unfit", text };
+    const budget = options.daily_budget_usd ?? Infinity;
+    if (!priceOf(model) || facts.spentToday < budget)
+      return;
+    return { kind: "budget", until: budget > 0 ? new Date(facts.now).setHours(24, 0, 0, 0) : undefined };
+  }
+  cooldown(ref) {
+    const model = this.facts.catalog.get(ref);
+    const shared = model && this.facts.cooldown(model);
+    const setback = this.session.setbacks[nameOf(ref)];
+    if (!setback?.binds || !isRunning(setback.cooldown, this.facts.now))
+      return shared;
+    return shared && (!shared.guessed || (shared.probeAt ?? 0) >= setback.cooldown.probeAt) ? shared : asReason(setback.cooldown);
+  }
+  isUnavailable(ref) {
+    if (!this.enabled && sameModel(ref, this.session.chosen))
+      return false;
+    return this.options.unavailable_models.some((name) => sameModel(this.facts.catalog.resolve(name), ref));
+  }
+  #resolve(name) {
+    return this.facts.catalog.resolve(name, this.session.chosen.variant);
+  }
+  #cheapest() {
+    const home = currentOf(this.facts.parent ?? this.session).providerID;
+    const rank = (model) => (priceOf(model) ?? 1e6) + (model.providerID === home ? 0 : 1e9);
+    const key = JSON.stringify([home, this.options.local_providers, this.options.extra_cloud_providers]);
+    return this.facts.catalog.selection(key, (models) => models.filter((model) => model.tools && !model.deprecated && !isLocal(model, this.options)).filter((model) => model.apiKey !== NO_LOGIN || model.providerID === home).sort((a, b) => rank(a) - rank(b)));
+  }
+}
+function distinct(refs) {
+  const seen = new Set;
+  return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
+}
+
+// src/core/change.ts
+var KEPT_SWITCHES = 20;
+var only = (session, ...effects) => ({ session, effects });
+var withTurn = (session, changes) => session.turn ? { ...session, turn: { ...session.turn, ...changes } } : session;
+var withStep = (session, changes) => session.turn ? withTurn(session, { step: { ...session.turn.step, ...changes } }) : session;
+function moveOf(candidates, to, from = currentOf(candidates.session)) {
+  const { session, turn } = candidates;
+  const reason = candidates.obstacle(from) ?? turn.step.failed[nameOf(from)]?.reason ?? candidates.obstacle(session.chosen);
+  const gone = reason?.kind === "unavailable" || reason?.kind === "missing";
+  const cause = sameModel(to, session.chosen) ? "recovery" : gone ? "unavailable" : "fallback";
+  return { type: "move", from, to, cause, reason };
+}
+function recordMove(session, move) {
+  const { to, cause } = move;
+  if (sameModel(to, currentOf(session)))
+    return only(session);
+  const [before, earlier] = [session.standIn, session.turn?.unannounced];
+  const { from, reason } = earlier && earlier.cause !== "recovery" ? earlier : move;
+  const unannounced = sameModel(earlier?.from, to) ? undefined : { ...move, from, reason };
+  const rerouted = cause === "reroute" || before?.cause === "reroute";
+  const standIn = sameModel(to, session.chosen) ? undefined : { model: to, cause: rerouted ? "reroute" : cause, reason: before?.reason ?? move.reason };
+  const effects = rerouted ? [{ do: "retitle", routedTo: standIn?.model }] : [];
+  return { session: withTurn({ ...session, standIn }, { unannounced }), effects };
+}
+function announceMove(session, at) {
+  const move = session.turn?.unannounced;
+  if (!move)
+    return only(session);
+  const entry = { from: nameOf(move.from), to: nameOf(move.to), reason: move.cause, at };
+  const tally = { ...session.tally, switches: [...session.tally.switches, entry].slice(-KEPT_SWITCHES) };
+  return only(withTurn({ ...session, tally }, { unannounced: undefined }), { do: "record", action: move });
+}
+
+// src/core/after-failure.ts
+var RETRY_PAUSES_MS = [400, 1500];
+var SLOW_FAILURE_MS = 5000;
+var LONG_PATIENCE_MS = 120000;
+var backoff = (times) => times < 1 ? 0 : 1000 * 2 ** Math.min(times - 1, 3);
+function afterFailure(candidates, event) {
+  const { session, effects } = judge(candidates, event);
+  const name = nameOf(event.model);
+  const { failureCounts } = session.tally;
+  const tally = { ...session.tally, failureCounts: { ...failureCounts, [name]: (failureCounts[name] ?? 0) + 1 } };
+  const phase = session.turn?.phase;
+  const what = explainModel(event.model, reasonOf(event.failure), candidates.facts.now);
+  const text = phase?.is === "left-to-host" ? `${what}; staying: ${phase.why}` : what;
+  return only({ ...session, tally }, { do: "trace", text }, ...effects);
+}
+function judge(candidates, event) {
+  const { failure } = event;
+  const { session, inactive } = candidates;
+  if (!failure.moves && failure.detail !== "rejected")
+    return only(leaveToHost(session, "not retryable"));
+  const waitMs = failure.scope === "request" ? undefined : statedWaitOf(failure);
+  if (waitMs !== undefined && candidates.enabled)
+    return afterStatedWait(candidates, event, waitMs);
+  if (inactive)
+    return withoutFailover(candidates, event, inactive);
+  if (failure.scope === "request" && failure.detail !== "loading")
+    return afterRejection(candidates, event);
+  const pauseMs = retryPause(candidates, event);
+  return pauseMs === undefined ? leave(candidates, event) : only(noteFailure(candidates, event, { pauseMs }));
+}
+function afterStatedWait(candidates, event, waitMs) {
+  const { model, failure } = event;
+  const { facts, options, turn, inactive } = candidates;
+  const cooldown = statedCooldown(failure, waitMs, facts.now, options.cooldown_ms);
+  const cool = { do: "cool", model, wholeProvider: failure.scope === "provider", cooldown };
+  if (inactive && (turn.suspended || waitMs > waitLeft(candidates))) {
+    const { session, effects } = withoutFailover(candidates, event, inactive);
+    return only(session, cool, ...effects);
+  }
+  const pauseMs = backoff(triesOf(candidates, model) - 1);
+  const stays = inactive || Math.max(waitMs, pauseMs, 1) <= patienceFor(candidates, model);
+  if (stays)
+    return only(noteFailure(candidates, event, { pauseMs }), cool);
+  const session = noteFailure(candidates, event, { pauseMs, leaves: true });
+  return only(withSetback(candidates, session, event, { shared: true }).session, cool);
+}
+function withoutFailover(candidates, { model, failure }, why) {
+  const { session, enabled, options, facts } = candidates;
+  const suggests = failure.moves && enabled && options.fallback_models.length === 0;
+  const told = explainModel(model, { kind: failure.kind }, facts.now);
+  return { session: leaveToHost(session, why), effects: suggests ? [{ do: "suggest-chain", failure: told }] : [] };
+}
+function afterRejection(candidates, { model, failure }) {
+  const { session, turn } = candidates;
+  const isChosen = sameModel(model, session.chosen);
+  if (failure.detail === "rejected" && isChosen && !session.answered)
+    return only(leaveToHost(session, "not retryable, since no model has answered in this session"));
+  if (failure.kind === "context_overflow" && !candidates.list().some((ref) => candidates.isAlternative(ref)))
+    return only(leaveToHost(session, "no other model can take this request"));
+  const rejected = { ...turn.rejected, [nameOf(model)]: reasonOf(failure) };
+  return only(withTurn(noteFailure(candidates, { model, failure }, { leaves: true }), { rejected }));
+}
+function retryPause(candidates, { model, failure, tookMs }) {
+  const { session, turn, options, troubleMs } = candidates;
+  if (!sameModel(model, currentOf(session)) || turn.step.failed[nameOf(model)]?.rounds)
+    return;
+  const tries = triesOf(candidates, model);
+  if (failure.detail === "loading") {
+    const pauseMs = Math.min(backoff(tries + 1), 4000);
+    return troubleMs + pauseMs <= (options.patience_ms ?? LONG_PATIENCE_MS) ? pauseMs : undefined;
+  }
+  if (!mayPass(failure) || failure.kind === "stall" || failure.detail === "forced" || isProbe(candidates))
+    return;
+  if (failure.detail === "offline" && candidates.list().some((ref) => isOffline(candidates, ref, model)))
+    return;
+  const pauseMs = tookMs > SLOW_FAILURE_MS && tries > 0 ? undefined : RETRY_PAUSES_MS[tries];
+  return pauseMs !== undefined && troubleMs + pauseMs <= (options.patience_ms ?? PATIENCE_MS) ? pauseMs : undefined;
+}
+function leave(candidates, event) {
+  const { model, failure } = event;
+  const rounds = (candidates.turn.step.failed[nameOf(model)]?.rounds ?? 0) + 1;
+  const noted = noteFailure(candidates, event, { pauseMs: failure.heals ? backoff(rounds) : undefined, leaves: true });
+  const others = candidates.list().filter((ref) => !sameModel(ref, model) && !candidates.ban(ref));
+  if (failure.detail === "offline" && others.every((ref) => isOffline(candidates, ref, model))) {
+    const setbacks = Object.entries(noted.setbacks).filter(([, { cooldown }]) => cooldown.detail !== "offline");
+    const lifts = others.map((ref) => ({ do: "lift", model: ref }));
+    return only({ ...noted, setbacks: Object.fromEntries(setbacks) }, ...lifts);
+  }
+  const loading = failure.detail === "loading";
+  const shared = !loading && (!mayPass(failure) || !!failure.detail || candidates.facts.failsForOthers(model));
+  const { session, cooldown } = withSetback(candidates, noted, event, { shared });
+  const suspect = loading || !mayPass(failure) ? [] : [{ do: "suspect", model }];
+  const cool = shared ? [{ do: "cool", model, wholeProvider: failure.scope === "provider", cooldown }] : [];
+  return only(session, ...suspect, ...cool);
+}
+function withSetback(candidates, session, event, { shared }) {
+  const { model, failure, tookMs } = event;
+  const { facts, options, turn } = candidates;
+  const known = session.setbacks[nameOf(model)];
+  const before = known && isRemembered(known.cooldown, facts.now) ? known : undefined;
+  const isRetry = !!turn.step.failed[nameOf(model)]?.rounds;
+  const own = before ? before.cooldown.failedProbes + (isRetry ? 0 : 1) : 0;
+  const probed = turn.phase.is === "sending" ? (turn.phase.probe ?? -1) + 1 : 0;
+  const growth = { failedProbes: Math.max(own, probed), probeMs: isProbe(candidates) ? tookMs : 0 };
+  const stated = statedWaitOf(failure) !== undefined;
+  const cooldown = guessedCooldown(stated ? { ...failure, kind: "rate_limit" } : failure, growth, facts.now, options.cooldown_ms);
+  const flapping = before !== undefined && (before.flapping || before.answers > 0);
+  const binds = !shared || flapping || stated && own > 0;
+  const setback = { cooldown: { ...cooldown, kind: failure.kind }, binds, flapping, answers: 0 };
+  return { session: { ...session, setbacks: { ...session.setbacks, [nameOf(model)]: setback } }, cooldown };
+}
+function noteFailure(candidates, { model, failure }, { pauseMs, leaves = false }) {
+  const { session, turn, facts } = candidates;
+  const { [nameOf(model)]: before, ...others } = turn.step.failed;
+  const kind = failure.detail === "loading" ? "loading" : failure.kind;
+  const reason = { ...reasonOf(failure), kind, guessed: statedWaitOf(failure) === undefined };
+  const rounds = (before?.rounds ?? 0) + Number(leaves);
+  const retryAt = pauseMs === undefined ? undefined : facts.uptime + pauseMs;
+  return withStep(withTurn(session, { phase: { is: "ready" } }), {
+    failed: { ...others, [nameOf(model)]: { reason, tries: (before?.tries ?? 0) + 1, rounds, retryAt } },
+    troubleSince: turn.step.troubleSince ?? facts.uptime,
+    freshFailure: !isProbe(candidates) && !before?.rounds
+  });
+}
+var leaveToHost = (session, why) => withTurn(session, { phase: { is: "left-to-host", why } });
+var triesOf = ({ turn }, model) => turn.step.failed[nameOf(model)]?.tries ?? 0;
+var isProbe = ({ turn }) => turn.phase.is === "sending" && turn.phase.probe !== undefined;
+function isOffline(candidates, ref, failing) {
+  const reason = candidates.turn.step.failed[nameOf(ref)]?.reason ?? candidates.cooldown(ref);
+  return !sameModel(ref, failing) && reason?.detail === "offline";
+}
+
+// src/core/when-full.ts
+var LOOK_AGAIN_MS = 1000;
+function whenFull(candidates, line, queuedMs) {
+  if (line.provider)
+    return inProviderLine(candidates, line, queuedMs);
+  const { admitted, asked } = candidates.turn;
+  return admitted || asked.compacting ? { type: "keep-place" } : overflow(candidates, line, queuedMs);
+}
+function overflow(candidates, { active, limit }, queuedMs) {
+  const { options, session } = candidates;
+  const to = candidates.rerouteTarget();
+  const left = (to ? options.reroute_after_ms : options.deny_after_ms ?? Infinity) - queuedMs;
+  if (left > 0) {
+    const ms = Math.min(left, options.reroute_model.length > 0 ? LOOK_AGAIN_MS : Infinity);
+    return { type: "keep-place", lookAgainMs: Number.isFinite(ms) ? ms : undefined };
+  }
+  if (!to)
+    return { type: "deny", message: denial(active, limit) };
+  return { type: "move", cause: "reroute", from: currentOf(session), to, reason: { kind: "full" } };
+}
+function inProviderLine(candidates, line, queuedMs) {
+  const { options, session, turn, facts } = candidates;
+  const from = currentOf(session);
+  const impatient = queuedMs + (line.expectedMs ?? 0) >= (options.patience_ms ?? LONG_PATIENCE_MS);
+  const to = impatient && candidates.failoverActive && candidates.list().find((ref) => candidates.isAlternative(ref) && !turn.step.failed[nameOf(ref)] && candidates.hasRoom(ref));
+  if (to) {
+    const cause = nameOf(to) === nameOf(session.chosen) ? "recovery" : "fallback";
+    return { type: "move", cause, from, to, reason: { kind: "full" } };
+  }
+  const stuckMs = Math.min(queuedMs, facts.now - (line.advancedAt ?? facts.now));
+  if (stuckMs <= options.max_wait_ms || line.active > 0)
+    return { type: "keep-place", lookAgainMs: LOOK_AGAIN_MS };
+  return { type: "give-up", message: `No model can take this turn.
+${nameOf(from)}: its provider stays full` };
+}
+
+// src/core/choose.ts
+var NOTICEABLE_MS = 2000;
+function choose(candidates, asked) {
+  const { session, turn, facts } = candidates;
+  const picked = pick(candidates);
+  if (picked.type !== "use")
+    return picked.type === "wait" ? wait(candidates, picked) : stop(session, picked);
+  const move = moveOf(candidates, picked.to);
+  if (turn.step.freshFailure && !sameModel(move.from, move.to))
+    return countAttempt(candidates, move);
+  const backoffMs = (turn.step.backoffUntil ?? 0) - facts.uptime;
+  if (backoffMs > 0 && !session.tryChosen)
+    return only(withTurn(session, { phase: backingOff(candidates, move, backoffMs) }));
+  const moved = recordMove(session, move);
+  if (sameModel(asked, picked.to))
+    return { ...moved, session: withTurn(moved.session, { phase: { is: "ready" } }) };
+  const told = sameModel(move.from, asked) ? move : moveOf(candidates, picked.to, asked);
+  return { ...moved, session: withTurn(moved.session, { phase: { is: "switching", move: told } }) };
+}
+function queue(candidates, line) {
+  const { turn, facts } = candidates;
+  const queuedSince = turn.step.queuedSince ?? facts.uptime;
+  const session = withStep(candidates.session, { queuedSince });
+  const outcome = whenFull(candidates, line, facts.uptime - queuedSince);
+  const starting = turn.phase.is === "starting";
+  if (outcome.type === "keep-place") {
+    const { lookAgainMs } = outcome;
+    return only(starting ? session : withTurn(session, { phase: { is: "queued", model: currentOf(session), lookAgainMs } }));
+  }
+  if (outcome.type !== "move")
+    return stop(session, outcome);
+  const moved = recordMove(withStep(session, { queuedSince: undefined }), outcome);
+  const phase = starting ? turn.phase : { is: "switching", move: outcome };
+  return { ...moved, session: withTurn(moved.session, { phase, admitted: true }) };
+}
+function countAttempt(candidates, move) {
+  const { session, options, facts, windowAttempts } = candidates;
+  if (!candidates.hasAttemptsLeft) {
+    const why = "max_attempts reached";
+    const text = `${nameOf(move.from)}: staying: ${why}`;
+    return only(withTurn(session, { phase: { is: "left-to-host", why }, suspended: why }), { do: "trace", text });
+  }
+  const tally = {
+    ...session.tally,
+    attempts: [...windowAttempts, facts.now],
+    totalAttempts: session.tally.totalAttempts + 1
+  };
+  const backoff = Math.min(options.backoff_max_ms, options.backoff_ms * 2 ** Math.min(windowAttempts.length, 50));
+  const backoffUntil = facts.uptime + backoff * (1 + facts.random) / 2;
+  const moved = recordMove(withStep({ ...session, tally }, { freshFailure: false, backoffUntil }), move);
+  return { ...moved, session: withTurn(moved.session, { phase: { is: "switching", move } }) };
+}
+function backingOff({ turn, facts }, move, ms) {
+  const until = facts.now + ms;
+  const { kind, text } = turn.unannounced?.reason ?? move.reason ?? { kind: "overloaded" };
+  return {
+    is: "waiting",
+    wait: { type: "wait", to: move.to, until, reason: { kind, text, guessed: true, probeAt: until } }
+  };
+}
+function wait(candidates, wait) {
+  const { turn, facts } = candidates;
+  const { session, effects } = recordMove(candidates.session, moveOf(candidates, wait.to));
+  const name = wait.reason.guessed ? "retries" : `${nameOf(wait.to)} ${wait.reason.until}`;
+  const tells = wait.until - facts.now > NOTICEABLE_MS && turn.step.toldWait !== name;
+  const waiting = withStep(withTurn(session, { phase: { is: "waiting", wait } }), {
+    troubleSince: turn.step.troubleSince ?? facts.uptime,
+    queuedSince: undefined,
+    toldWait: tells ? name : turn.step.toldWait,
+    freshFailure: turn.step.freshFailure && sameModel(wait.to, currentOf(candidates.session))
+  });
+  return { session: waiting, effects: tells ? [...effects, { do: "record", action: wait }] : effects };
+}
+var stop = (session, stop) => only(withTurn(session, { phase: { is: "stopped", stop } }), { do: "record", action: stop });
+
+// src/core/next.ts
+var STEADY_ANSWERS = 5;
+function next(session, event, facts) {
+  const candidates = new Candidates(session, facts);
+  switch (event.is) {
+    case "described":
+      return only({
+        ...session,
+        agent: event.agent ?? session.agent,
+        inheritsLocalOnly: session.inheritsLocalOnly || event.inheritsLocalOnly === true,
+        answered: session.answered || event.answered === true
+      });
+    case "host-has":
+      return hostHas(candidates, event.model, event.clientFollows);
+    case "prompted":
+    case "resumed":
+      return isUnderway(session) && candidates.turn.phase.is !== "stopped" ? only(promptedInMidTurn(candidates)) : begin(new Candidates({ ...session, turn: undefined }, facts), event.is === "prompted");
+    case "admitted":
+      return only(withTurn(session, { admitted: true }));
+    case "requested":
+      return only(candidates.turn.phase.is === "stopped" ? session : withTurn(session, { phase: { is: "ready" }, asked: event.asked }));
+    case "choosing":
+      return candidates.turn.phase.is === "stopped" ? only(session) : choose(candidates, event.asked);
+    case "queued":
+      return queue(candidates, event.line);
+    case "sent":
+      return sent(candidates, event.model, event.failedProbes);
+    case "content":
+      return content(candidates, event.model);
+    case "answered":
+      return answered(candidates, event.model);
+    case "checked": {
+      const { [nameOf(event.model)]: _, ...setbacks } = session.setbacks;
+      return only({ ...session, setbacks });
+    }
+    case "failed":
+      return afterFailure(candidates, event);
+    case "starting-over":
+      return startOver(candidates);
+    case "switched":
+      return only({ ...session, placed: event.model });
+    case "switch-failed":
+      return only(leftWhereItIs(session));
+    case "ended":
+      return only({ ...session, turn: undefined });
+    case "enable":
+    case "disable":
+      return only({ ...session, override: event.is === "enable" });
+    case "reset": {
+      const lifts = [...candidates.chain(), currentOf(session)].map((model) => ({ do: "lift", model }));
+      return only({ ...session, override: undefined, tally: NEW_TALLY, setbacks: {} }, ...lifts);
+    }
+    case "retry":
+      return only({ ...session, tryChosen: true });
+  }
+}
+function hostHas({ session, facts }, model, clientFollows) {
+  const { placed, chosen } = session;
+  const ours = !sameModel(placed, chosen);
+  const parents = sameModel(facts.parent?.standIn?.model, model) && sameModel(facts.parent?.chosen, chosen);
+  if (ours && sameModel(model, placed) || parents)
+    return only({ ...session, placed: model });
+  const same = { ...session, placed: model, chosen: model };
+  if (sameModel(model, chosen) && !(ours && clientFollows))
+    return only(same);
+  const picked = { ...same, standIn: undefined, tryChosen: true, tally: { ...session.tally, attempts: [] } };
+  const afresh = withTurn(picked, { step: NEW_STEP, suspended: undefined, unannounced: undefined });
+  return only(afresh, { do: "trace", text: `the user picked ${formatRef(model)}` });
+}
+function begin(candidates, prompted) {
+  const { session } = candidates;
+  const picked = pick(candidates);
+  const tries = picked.type !== "use" && prompted && mayTryChosen(candidates);
+  const to = "to" in picked && !tries ? picked.to : session.chosen;
+  return recordMove({ ...session, turn: NEW_TURN, tryChosen: tries || session.tryChosen }, moveOf(candidates, to));
+}
+function promptedInMidTurn(candidates) {
+  const { session, turn } = candidates;
+  const endsWait = turn.phase.is === "waiting" && mayTryChosen(candidates);
+  return withTurn(endsWait ? { ...session, tryChosen: true } : session, {
+    rejected: {},
+    step: endsWait ? NEW_STEP : turn.step
+  });
+}
+var mayTryChosen = (candidates) => !candidates.session.parentID && !candidates.ban(candidates.session.chosen);
+function sent({ session, turn, facts }, model, failedProbes) {
+  const setback = session.setbacks[nameOf(model)];
+  const ended = setback?.binds && !isRunning(setback.cooldown, facts.now) && isRemembered(setback.cooldown, facts.now);
+  const isRetry = nameOf(model) in turn.step.failed;
+  const probe = isRetry ? undefined : failedProbes ?? (ended ? setback.cooldown.failedProbes : undefined);
+  const tryChosen = session.tryChosen && !sameModel(model, session.chosen);
+  const sending = withTurn({ ...session, tryChosen }, { phase: { is: "sending", model, probe }, admitted: true });
+  const left = withStep(sending, { queuedSince: undefined, freshFailure: false });
+  const isNews = !isRetry && sameModel(model, turn.unannounced?.to) && turn.unannounced?.cause !== "recovery";
+  return isNews ? announceMove(left, facts.now) : only(left);
+}
+function content({ session, turn, facts }, model) {
+  const produced = withTurn(session, { produced: turn.produced || !turn.asked.compacting });
+  const change = sameModel(model, turn.unannounced?.to) ? announceMove(produced, facts.now) : only(produced);
+  const recovered = sameModel(model, session.chosen) && !session.setbacks[nameOf(model)]?.flapping;
+  return recovered ? only(change.session, ...change.effects, { do: "tell-recovered" }) : change;
+}
+function answered({ session }, model) {
+  const { [nameOf(model)]: setback, ...setbacks } = session.setbacks;
+  const answers = (setback?.answers ?? 0) + 1;
+  const kept = setback && answers < STEADY_ANSWERS && { [nameOf(model)]: { ...setback, binds: false, answers } };
+  return only(withTurn({ ...session, setbacks: { ...setbacks, ...kept }, answered: true }, { phase: { is: "ready" }, step: NEW_STEP }));
+}
+function startOver(candidates) {
+  const { session, facts } = candidates;
+  const to = facts.catalog.get(session.chosen) ? session.chosen : currentOf(session);
+  const moved = recordMove({ ...session, setbacks: {} }, moveOf(candidates, to));
+  return {
+    ...moved,
+    session: withStep(withTurn(moved.session, { phase: { is: "ready" } }), { failed: {}, freshFailure: false })
+  };
+}
+function leftWhereItIs(session) {
+  const { placed, chosen } = session;
+  const why = "the host could not switch models";
+  const standIn = sameModel(placed, chosen) ? undefined : { cause: "fallback", model: placed };
+  const phase = isUnderway(session) ? { is: "left-to-host", why } : NEW_TURN.phase;
+  return withTurn({ ...session, standIn }, { phase, step: NEW_STEP, suspended: why, unannounced: undefined });
+}
+
+// src/options/read.ts
+import { safeParse } from "valibot";
 
 // src/support/redact.ts
 var MAX_READ = 4096;
@@ -68,575 +1089,20 @@ function isName(part) {
   return /^(?:[a-z]{1,24}(?![a-z]))?(?:[A-Z]{1,4}[a-z]{2,}|Is|In|Of|On|To|Id|AI)*\d{0,4}$/.test(part.slice(0, 64));
 }
 
-// src/support/bounded.ts
-function bound(collection, limit) {
-  if (collection.size > limit)
-    collection.delete(collection.keys().next().value);
-}
-function renew(map, key, value, limit) {
-  map.delete(key);
-  map.set(key, value);
-  bound(map, limit);
-}
-
-// src/routing/session.ts
-var MAX_SESSIONS = 1000;
-var currentOf = (session) => session.standIn?.model ?? session.chosen;
-var newTurn = (touchedAt) => ({
-  touchedAt,
-  underway: false,
-  started: false,
-  produced: false,
-  released: false,
-  nudges: 0,
-  failed: new Map,
-  waitedMs: 0,
-  launches: []
-});
-var blankRecord = () => ({
-  attempts: [],
-  totalAttempts: 0,
-  failureCounts: {},
-  switches: []
-});
-var newSession = (id, directory, selection) => ({
-  id,
-  directory,
-  ...selection,
-  ...blankRecord(),
-  inheritsLocalOnly: false,
-  reportedTokens: 0
-});
-
-class Sessions {
-  #known = new Map;
-  #endings = new Map;
-  #choices;
-  constructor(store) {
-    this.#choices = store.table("choices", MAX_SESSIONS);
-  }
-  get(id) {
-    return id === undefined ? undefined : this.#known.get(id);
-  }
-  in(directory) {
-    return [...this.#known.values()].filter((session) => session.directory === directory);
-  }
-  savedSelection(id) {
-    return this.#choices.get(id);
-  }
-  keep(session) {
-    this.#known.delete(session.id);
-    this.#known.set(session.id, session);
-    for (const old of this.#known.values()) {
-      if (this.#known.size <= MAX_SESSIONS)
-        break;
-      if (!old.turn?.underway && old !== session)
-        this.#known.delete(old.id);
-    }
-  }
-  save({ id, chosen, placed, standIn }) {
-    if (standIn)
-      this.#choices.put(id, { chosen, placed, standIn });
-    else if (this.#choices.get(id))
-      this.#choices.remove(id);
-  }
-  forget(id) {
-    this.#known.delete(id);
-    if (this.#choices.get(id))
-      this.#choices.remove(id);
-  }
-  noteEnding(id, at) {
-    renew(this.#endings, id, at, MAX_SESSIONS);
-  }
-  lastEnding(id) {
-    return this.#endings.get(id);
-  }
-}
-
-// src/routing/lookup.ts
-async function lookUp(project, id, model, given) {
-  const { sessions } = project.machine;
-  await sessions.get(id)?.placing;
-  const session = sessions.get(id) ?? await create(project, id, model, given ?? await project.host.describe(id));
-  session.directory = project.directory;
-  const parent = sessions.get(session.parentID);
-  session.inheritsLocalOnly ||= parent !== undefined && project.choice(parent).options.local_only;
-  sessions.keep(session);
-  return session;
-}
-async function create(project, id, model, description) {
-  const { sessions } = project.machine;
-  const { parentID, agent } = description;
-  if (parentID && !sessions.get(parentID)) {
-    const above = await project.host.describe(parentID);
-    await lookUp(project, parentID, above.model ?? model, above);
-  }
-  const selection = sessions.savedSelection(id) ?? inherit(project, model, description);
-  return sessions.get(id) ?? { ...newSession(id, project.directory, selection), parentID, agent };
-}
-function inherit(project, model, { parentID, inherits, forkOf }) {
-  const { sessions } = project.machine;
-  const parent = sessions.get(parentID);
-  const named = parent?.turn?.launches.some((launch) => launch.model?.split("#")[0] === nameOf(model));
-  const source = parentID ? inherits && !named && parent : sessions.get(forkOf) ?? project.handover;
-  if (!parentID)
-    project.handover = undefined;
-  const standIn = source && sameModel(source.standIn?.model, model) ? source.standIn : undefined;
-  if (!source || !standIn)
-    return { chosen: model, placed: model };
-  return { chosen: source.chosen, placed: model, standIn: parent && standIn.cause !== "reroute" ? standIn : undefined };
-}
-
-// src/routing/decision.ts
-var stay = (why) => ({ type: "stay", why });
-var isStop = (decision) => decision.type === "deny" || decision.type === "give-up";
-var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
-
-// src/support/duration.ts
-function duration(ms) {
-  const seconds = Math.max(0, Math.ceil(ms / 1000));
-  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
-  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
-  return small ? `${large} ${small}` : large;
-}
-
-// src/routing/explain.ts
-var LABELS = {
-  rate_limit: "rate limit",
-  overloaded: "overloaded",
-  stall: "stalled",
-  model_unavailable: "model unavailable",
-  quota: "quota used up",
-  auth: "auth failed",
-  unreachable: "unreachable",
-  context_overflow: "request too large",
-  content_policy: "refused",
-  bad_request: "request rejected",
-  missing: "not available in OpenCode",
-  unavailable: "in unavailable_models",
-  local_only: "not allowed by local_only",
-  budget: "daily budget spent",
-  unfit: "does not fit",
-  full: "no free slot"
-};
-var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
-function explainReason(reason, now) {
-  if (now === undefined)
-    return label(reason);
-  if (reason.until !== undefined && reason.until > now)
-    return `${label(reason)} · back in ${duration(reason.until - now)}`;
-  if (reason.probeAt === undefined)
-    return label(reason);
-  return `${label(reason)} · ${reason.probeAt > now ? `next try in ${duration(reason.probeAt - now)}` : "being tried again"}`;
-}
-function explainModel(ref, reason, now) {
-  const words = reason.text && reason.kind !== "unfit" ? ` (${reason.text})` : "";
-  return `${nameOf(ref)}: ${explainReason(reason, now)}${words}`;
-}
-function explain(decision, now) {
-  if (decision.type === "wait")
-    return `Waiting for ${nameOf(decision.to)}: ${explainReason(decision.reason, now)}`;
-  if (decision.type !== "move")
-    return decision.message;
-  const { cause, from, to, reason } = decision;
-  if (cause === "recovery")
-    return `Recovered to ${nameOf(to)}
-It is answering again.`;
-  const why = reason ? `
-${nameOf(from)}: ${explainReason(reason, now)}` : "";
-  return `${cause === "reroute" ? "Rerouted" : "Switched"} to ${nameOf(to)}${why}`;
-}
-var denial = (active, limit) => `Local-model subagent cap reached (${active}/${limit} active). No cloud model available; wait for a local subagent to finish, then retry.`;
-var TAG2 = /\s*\[routed to ([^\]]*)\]/;
-var splitTitle = (title) => ({
-  title: title.replace(TAG2, ""),
-  routedTo: TAG2.exec(title)?.[1]
-});
-var tagTitle = (title, to) => `${splitTitle(title).title}${to ? ` [routed to ${nameOf(to)}]` : ""}`;
-function reroutedNote(child) {
-  if (child?.standIn?.cause !== "reroute")
+// src/options/nearest.ts
+function nearest(text, candidates) {
+  const { closest, distance } = spelling();
+  const typed = text.slice(0, 300).toLowerCase();
+  const lowered = candidates.map((candidate) => candidate.toLowerCase());
+  const match = lowered.length > 0 ? closest(typed, lowered) : undefined;
+  if (match === undefined || distance(typed, match) > Math.max(2, match.length * 0.4))
     return;
-  return `This subagent was routed to ${nameOf(child.standIn.model)}, because ${nameOf(child.chosen)} had no free slot.`;
+  return candidates[lowered.indexOf(match)];
 }
+var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
 
-// src/routing/selection.ts
-function observe(project, session, model, clientFollows) {
-  const { placed, chosen } = session;
-  const ours = !sameModel(placed, chosen);
-  session.placed = model;
-  if (ours && sameModel(model, placed))
-    return;
-  const parent = project.machine.sessions.get(session.parentID);
-  if (sameModel(parent?.standIn?.model, model) && sameModel(parent?.chosen, chosen))
-    return;
-  session.chosen = model;
-  if (sameModel(model, chosen) && !(ours && clientFollows))
-    return;
-  session.attempts = [];
-  retryChosen(project, session);
-  project.journal.trace(session, `the user picked ${formatRef(model)}`);
-}
-function retryChosen(project, session) {
-  session.standIn = undefined;
-  if (!session.turn)
-    return;
-  Object.assign(session.turn, { pass: true, released: false, pause: undefined, pending: undefined, failed: new Map });
-  if (session.turn.verdict && isStop(session.turn.verdict))
-    session.turn.verdict = undefined;
-  nudge(project, session.turn);
-}
-function nudge(project, turn) {
-  turn.nudges++;
-  project.machine.waiters.notify();
-}
-function take(project, session, turn, move) {
-  const { to, cause } = move;
-  const before = session.standIn;
-  if (sameModel(to, currentOf(session)))
-    return;
-  const { from, reason } = turn.pending?.cause === "recovery" || !turn.pending ? move : turn.pending;
-  turn.pending = sameModel(turn.pending?.from, to) ? undefined : { ...move, from, reason };
-  const rerouted = cause === "reroute" || before?.cause === "reroute";
-  session.standIn = sameModel(to, session.chosen) ? undefined : { model: to, cause: rerouted ? "reroute" : cause, reason: before?.reason ?? move.reason };
-  if (!rerouted)
-    return;
-  const tag = session.standIn?.model;
-  session.titling = Promise.resolve(session.titling).then(() => project.host.retitle(session.id, (title) => tagTitle(title, tag))).catch((error) => project.journal.fault("retitling", error));
-}
-async function point(project, session, ref, place, always) {
-  const { sessions } = project.machine;
-  const standsIn = !sameModel(ref, session.chosen);
-  if (standsIn)
-    sessions.save({ ...session, placed: ref });
-  const moves = always || !sameRef(session.placed, ref);
-  if (session.turn)
-    session.turn.steered ||= standsIn || moves;
-  if (moves) {
-    const placing = place(ref).then(() => {
-      session.placed = ref;
-      return true;
-    }, (error) => void project.journal.fault("switching models", error));
-    session.placing = placing;
-    const placed = await placing;
-    if (session.placing === placing)
-      session.placing = undefined;
-    if (!placed)
-      return false;
-  }
-  if (!standsIn)
-    sessions.save(session);
-  project.host.changed();
-  return true;
-}
-
-// src/admission/line.ts
-var holdsSlot = (ticket) => ticket.state !== "queued" && ticket.state !== "away";
-var byPlace = (a, b) => (b.pool.priority ?? 0) - (a.pool.priority ?? 0) || Number(b.started) - Number(a.started) || a.order - b.order;
-var inLine = (tickets) => tickets.filter((ticket) => ticket.state === "queued").sort(byPlace);
-var isDue = (ticket, now) => ticket.state === "idle" && (ticket.delegating === true || now >= ticket.lendAt || now < ticket.since);
-var needOf = ({ key, limit, server }) => `${key} ${limit} ${server}`;
-function nextGrant(tickets, source, now) {
-  const holders = tickets.filter(holdsSlot).sort((a, b) => Number(isDue(b, now)) - Number(isDue(a, now)));
-  const refused = new Set;
-  for (const waiter of inLine(tickets)) {
-    if (refused.has(needOf(waiter.pool)))
-      continue;
-    const admitted = source.admits?.(waiter, tickets, now) ?? true;
-    const lenders = admitted && lendersFor(source.limits(waiter, tickets), holders, now);
-    if (lenders)
-      return { to: waiter, lenders };
-    refused.add(needOf(waiter.pool));
-  }
-  return;
-}
-function lendersFor(limits, holders, now) {
-  const lenders = [];
-  for (const { most, counts, lends = (holder) => isDue(holder, now) } of limits) {
-    const counted = holders.filter((holder) => counts(holder) && !lenders.includes(holder));
-    const needed = Math.max(0, counted.length + 1 - most);
-    const willing = counted.filter(lends).slice(0, needed);
-    if (willing.length < needed)
-      return;
-    lenders.push(...willing);
-  }
-  return lenders;
-}
-var afterGrant = ({ to, lenders }, now) => [
-  ...lenders.map((lender) => ({ ...standingOf(lender), state: "away" })),
-  { ...standingOf(to), state: "promised", since: now }
-];
-function reaches(newcomer, others, source, now) {
-  let tickets = [...others, newcomer];
-  for (;; ) {
-    const grant = nextGrant(tickets, source, now);
-    if (!grant || grant.to === newcomer)
-      return grant?.lenders.length === 0;
-    const changed = [grant.to, ...grant.lenders];
-    tickets = [...tickets.filter((ticket) => !changed.includes(ticket)), ...afterGrant(grant, now)];
-  }
-}
-function standingOf({ sessionID, owner, pool, order, started }) {
-  return { sessionID, owner, pool, order, started };
-}
-
-// src/core/catalog.ts
-import { createHash } from "node:crypto";
-
-// src/support/once.ts
-function once(work) {
-  let done;
-  return () => {
-    done ??= { result: work() };
-    return done.result;
-  };
-}
-function oncePer(work) {
-  const results = new WeakMap;
-  return (key) => {
-    if (!results.has(key))
-      results.set(key, work(key));
-    return results.get(key);
-  };
-}
-
-// src/core/catalog.ts
-class Catalog {
-  models;
-  #exact;
-  #selections = new Map;
-  #loose;
-  constructor(models) {
-    this.models = models;
-    this.#exact = new Map(models.map((model) => [nameOf(model), model]));
-  }
-  get(ref) {
-    return this.#exact.get(nameOf(ref));
-  }
-  resolve(text, variant) {
-    const ref = parseRef(text);
-    const model = this.get(ref) ?? this.#ignoringCase().get(nameOf(ref).toLowerCase());
-    if (!model)
-      return ref;
-    const wanted = (ref.variant ?? variant)?.toLowerCase();
-    const found = model.variants.find((known) => known.toLowerCase() === wanted);
-    return { providerID: model.providerID, id: model.id, ...found ? { variant: found } : {} };
-  }
-  selection(key, select) {
-    const selected = this.#selections.get(key) ?? select(this.models);
-    this.#selections.set(key, selected);
-    return selected;
-  }
-  #ignoringCase() {
-    this.#loose ??= new Map(this.models.map((model) => [nameOf(model).toLowerCase(), model]));
-    return this.#loose;
-  }
-}
-var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
-var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
-var accountOf = oncePer((model) => {
-  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login];
-  return `${model.providerID}@${createHash("sha256").update(parts.join(`
-`)).digest("hex").slice(0, 16)}`;
-});
-var priceOf = (model) => model.price && model.price.input + model.price.output;
-var withoutKey = (text, { apiKey = "" }) => apiKey.length < 8 ? text : text.replaceAll(apiKey, "[redacted]");
-
-// src/support/libraries.ts
-var addresses = once(() => __require("ipaddr.js"));
-var durations = once(() => __require("parse-duration"));
-var globs = once(() => __require("picomatch"));
-var spelling = once(() => __require("fastest-levenshtein"));
-var parseDuration = (text) => durations().default(text);
-
-// src/core/locality.ts
-var CLOUD_PROVIDERS = new Set([
-  ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
-  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
-  "claude-agent"
-]);
-var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
-var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
-function isLocal(model, options) {
-  const provider = model.providerID.toLowerCase();
-  if (options.local_providers.includes(provider))
-    return true;
-  if (options.extra_cloud_providers.includes(provider) || isOllamaCloud(model))
-    return false;
-  if (CLOUD_PROVIDERS.has(provider))
-    return false;
-  return !model.price || atPrivateAddress(model);
-}
-var isPrivate = (model, options) => options.local_providers.includes(model.providerID.toLowerCase()) || isLocal(model, options) && atPrivateAddress(model);
-var isOllama = (model) => /ollama/i.test(model.providerID) || urlOf(model)?.port === "11434";
-var isOllamaCloud = (model) => /:(.*-)?cloud$/i.test(model.apiID) || /-cloud$/i.test(model.apiID) && isOllama(model);
-var atPrivateAddress = oncePer((model) => {
-  const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "");
-  if (!host)
-    return false;
-  const ipaddr = addresses();
-  return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
-});
-
-// src/routing/pools.ts
-var UNLIMITED = 1e9;
-function poolOf(choice, ref) {
-  const model = choice.session.parentID ? choice.catalog.get(ref) : undefined;
-  if (!model)
-    return;
-  const { caps, cap } = choice.options;
-  const server = serverOf(model);
-  const own = ownKey(choice, model);
-  if (own)
-    return { key: `caps:${own}`, limit: caps[own] ?? 1, server };
-  if (!isLocal(model, choice.options))
-    return;
-  if (cap !== "auto")
-    return { key: "local", limit: cap === "off" ? UNLIMITED : cap, server };
-  const { limit, perModel } = choice.machine.discovery.capacity(model);
-  return { key: `auto:${server}${perModel ? `/${model.apiID}` : ""}`, limit, server };
-}
-function hasRoom(choice, ref) {
-  const pool = poolOf(choice, ref);
-  return !pool || choice.machine.slots.hasRoom(pool);
-}
-async function discover(choice, ref) {
-  const { catalog, options, session, machine } = choice;
-  if (options.cap !== "auto" || !session.parentID)
-    return;
-  const models = [ref, ...options.reroute_model.map((name) => catalog.resolve(name))].flatMap((r) => catalog.get(r) ?? []);
-  const asked = models.filter((model) => isLocal(model, options) && !ownKey(choice, model));
-  await Promise.all(asked.map((model) => machine.discovery.learn(model)));
-}
-var ownKey = (choice, model) => [nameOf(model), model.providerID].map((key) => key.toLowerCase()).find((key) => Object.hasOwn(choice.options.caps, key));
-
-// src/routing/snapshot.ts
-var RECENT_OVERFLOW = 30;
-var RECENT_MOVES = 5;
-var isOverflow = (entry) => entry.type === "deny" || entry.type === "move" && entry.cause === "reroute";
-function gateCounts({ machine, options }) {
-  machine.slots.tick();
-  const tickets = machine.slots.tickets();
-  const holders = tickets.filter((ticket) => holdsSlot(ticket) && !ticket.pool.key.startsWith("caps:"));
-  const limits = new Map(holders.map(({ pool }) => [pool.key, pool.limit]));
-  const found = [...limits.values()].reduce((sum, limit) => sum + limit, 0);
-  return {
-    active: holders.length,
-    cap: options.cap === "auto" && found > 0 && found < UNLIMITED ? found : options.cap,
-    queued: inLine(tickets).length,
-    ...machine.counts
-  };
-}
-function snapshot(project) {
-  const { machine, options } = project;
-  const gate = gateCounts(project);
-  const lengths = new Map;
-  const places = inLine(machine.slots.tickets()).map(({ sessionID, pool }) => {
-    lengths.set(pool.key, (lengths.get(pool.key) ?? 0) + 1);
-    return [sessionID, lengths.get(pool.key)];
-  });
-  const views = machine.sessions.in(project.directory).filter((session) => session.turn?.waiting || session.standIn && (session.turn || !session.parentID)).map((session) => [session.id, sessionView(project, session)]);
-  const log = machine.log.values().reverse();
-  const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options;
-  return {
-    gate,
-    queue: Object.fromEntries(places),
-    pools: Object.entries(options.caps).map(([name, cap]) => {
-      return { name, cap, active: machine.slots.holders(({ key }) => key === `caps:${name}`) };
-    }),
-    sessions: Object.fromEntries(views),
-    overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
-    moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
-    settings: { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd },
-    saved: project.settings.saved,
-    spentToday: machine.ledger.today,
-    problems: project.problems
-  };
-}
-function sessionView(project, session) {
-  const { chosen, standIn, turn } = session;
-  const choice = project.choice(session);
-  const obstacle = choice.obstacle(chosen);
-  const lasts = turn || obstacle || choice.protects && !choice.options.recover_original_model;
-  const past = standIn?.reason && { kind: standIn.reason.kind };
-  const shown = lasts && !(session.retryAsked && !turn) ? standIn?.model : undefined;
-  return { chosen, standIn: shown, reason: obstacle ?? past, waiting: turn?.waiting };
-}
-
-// src/routing/control.ts
-var ACTIONS = ["enable", "disable", "status", "reset"];
-var CONTROL_TOOL = {
-  name: "model_fallback_control",
-  description: "Enable, disable, inspect or reset model fallback for this session.",
-  args: { action: { type: "string", enum: [...ACTIONS] } }
-};
-async function findSession(project, sessionID) {
-  await project.ready();
-  const known = project.machine.sessions.get(sessionID);
-  if (known)
-    return known;
-  const description = await project.host.describe(sessionID);
-  return description.model && lookUp(project, sessionID, description.model, description);
-}
-async function control(project, sessionID, input) {
-  const action = ACTIONS.find((known) => known === String(input).trim().toLowerCase());
-  if (!action)
-    return `Unknown action: ${printable(String(input), 60)}. Use enable, disable, status, or reset.`;
-  const session = await findSession(project, sessionID);
-  if (!session)
-    return "This session has no model yet.";
-  if (action === "enable" || action === "disable")
-    session.override = action === "enable";
-  if (action === "reset") {
-    Object.assign(session, blankRecord(), { override: undefined });
-    for (const ref of [...project.choice(session).chain(), currentOf(session)]) {
-      const model = project.catalog.get(ref);
-      if (model)
-        project.machine.health.lift(model);
-    }
-  }
-  project.host.changed();
-  return JSON.stringify(status(project, session), null, 2);
-}
-async function retry(project, sessionID) {
-  const session = await findSession(project, sessionID);
-  if (!session)
-    return;
-  if (session.turn?.waiting)
-    retryChosen(project, session);
-  else
-    session.retryAsked = true;
-  project.host.changed();
-}
-function status(project, session) {
-  const choice = project.choice(session);
-  const { options } = choice;
-  const cooling = choice.chain().flatMap((ref) => {
-    const model = project.catalog.get(ref);
-    const reason = model && project.machine.health.obstacle(model, session.id);
-    return reason ? [{ name: nameOf(ref), ...reason }] : [];
-  });
-  return {
-    enabled: choice.enabled,
-    defaultEnabled: options.enabled,
-    override: session.override ?? null,
-    currentModel: nameOf(currentOf(session)),
-    originalModel: nameOf(session.chosen),
-    attempts: session.totalAttempts,
-    windowAttempts: choice.windowAttempts.length,
-    attemptsWindowMs: options.attempts_window_ms,
-    maxAttempts: choice.maxAttempts,
-    fallbackModels: options.fallback_models,
-    unavailableModels: options.unavailable_models,
-    failureCounts: session.failureCounts,
-    cooling: Object.fromEntries(cooling.map(({ name, until, probeAt }) => [name, until ?? probeAt])),
-    coolingDetails: Object.fromEntries(cooling.map(({ name, kind, text, until, probeAt }) => [
-      name,
-      { reason: kind, message: text, returnsAt: until ?? null, nextTryAt: probeAt }
-    ])),
-    switches: session.switches,
-    gate: gateCounts(project)
-  };
-}
+// src/options/schema.ts
+import * as v from "valibot";
 
 // src/options/kinds.ts
 var KINDS = [
@@ -653,6 +1119,394 @@ var KINDS = [
 ];
 var DEFAULT_STATUSES = [429, 500, 502, 503, 504];
 
+// src/options/schema.ts
+var MAX_ITEMS = 1000;
+var DEFAULTS = {
+  enabled: true,
+  fallback_models: [],
+  unavailable_models: [],
+  retry_on_errors: DEFAULT_STATUSES,
+  retry_on_patterns: [],
+  stay_on: [],
+  attempts_window_ms: 600000,
+  backoff_ms: 0,
+  backoff_max_ms: 30000,
+  recover_original_model: true,
+  max_wait_ms: 900000,
+  cap: 2,
+  caps: {},
+  reroute_model: [],
+  reroute_after_ms: 0,
+  extra_cloud_providers: [],
+  local_providers: [],
+  local_only: false,
+  routes: [],
+  notify: true,
+  debug: false
+};
+var truth = (text) => /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text;
+var number2 = (text) => /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text;
+var lower = (text) => text.toLowerCase();
+var tight = (text) => text.replace(/ ?([/#]) ?/g, "$1");
+function compiles(source) {
+  try {
+    return Boolean(new RegExp(source, "i"));
+  } catch {
+    return false;
+  }
+}
+var MODEL = v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/));
+var AMOUNT = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER));
+var integer2 = (min, max) => v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
+var SLOTS = integer2(1, 32);
+var flag = { schema: v.boolean(), fromText: truth, expected: "true or false" };
+var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID" };
+var slots = { schema: SLOTS, fromText: number2, expected: "an integer 1–32" };
+var count = {
+  schema: integer2(0, Number.MAX_SAFE_INTEGER),
+  fromText: number2,
+  expected: "a whole number, 0 or more"
+};
+var glob = {
+  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(300)),
+  fromText: tight,
+  expected: "a glob"
+};
+var ms = {
+  schema: AMOUNT,
+  fromText: (text) => /^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number2(text),
+  expected: "milliseconds, 0 or more"
+};
+var usd = {
+  schema: AMOUNT,
+  fromText: (text) => number2(text.replace(/^\$ ?/, "")),
+  expected: "US dollars, such as 2.5"
+};
+var status = {
+  schema: integer2(100, 599),
+  fromText: number2,
+  expected: "an HTTP status, such as 429"
+};
+var pattern = {
+  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(1000), v.check(compiles)),
+  fromText: (text, untidied) => text && untidied,
+  expected: "a valid regular expression of at most 1000 characters"
+};
+var kind = {
+  schema: v.picklist(KINDS),
+  fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
+  expected: `one of ${KINDS.join(", ")}`
+};
+var provider = {
+  schema: v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/]+$/)),
+  fromText: lower,
+  expected: "a non-empty provider id"
+};
+var cap = {
+  schema: v.union([SLOTS, v.picklist(["auto", "off"])]),
+  fromText: (text) => number2(lower(text)),
+  expected: 'an integer 1–32, "auto" or "off"'
+};
+var recovery = {
+  schema: v.union([v.boolean(), v.literal("prompt")]),
+  fromText: (text) => truth(lower(text)),
+  expected: 'true, false or "prompt"'
+};
+var target = {
+  schema: v.union([MODEL, v.literal("auto")]),
+  fromText: (text) => lower(text) === "auto" ? "auto" : tight(text),
+  expected: 'providerID/modelID or "auto"'
+};
+var one = (value, about) => ({ shape: "one", value, about });
+var list = (value, about) => ({ shape: "list", value, about });
+var FIELDS = {
+  enabled: one(flag, "Whether new sessions fail over. It does not affect the gate."),
+  fallback_models: list(model, "The chain: the models that stand in for a failing one, in order."),
+  unavailable_models: list(model, "Models that get no request while failover is enabled."),
+  retry_on_errors: list(status, "Statuses that fail over when the error says nothing more."),
+  retry_on_patterns: { shape: "lines", value: pattern, about: "Extra case-insensitive patterns that fail over." },
+  stay_on: list(kind, "Kinds of failure that never move."),
+  max_attempts: one(count, "Moves per session within the window. By default there is no limit."),
+  attempts_window_ms: one(ms, "The window of max_attempts. 0 is the session's life."),
+  cooldown_ms: one(ms, "The first cooldown when the provider states no wait."),
+  backoff_ms: one(ms, "Base of an exponential delay before each move."),
+  backoff_max_ms: one(ms, "The longest such delay."),
+  recover_original_model: one(recovery, 'Return to the chosen model as soon as possible, at a "prompt", or never.'),
+  patience_ms: one(ms, "How long one step waits for its model rather than move. 0 moves at once."),
+  max_wait_ms: one(ms, "How long a turn with nowhere to go may wait since its last answer."),
+  stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
+  cap: one(cap, "Concurrent subagents on local models."),
+  caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
+  reroute_model: list(target, "Where overflow goes. With none, it queues."),
+  reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),
+  deny_after_ms: one(ms, "With nowhere to reroute, how long overflow queues before it is denied."),
+  extra_cloud_providers: list(provider, "Providers that count as cloud."),
+  local_providers: list(provider, "Providers that count as local and private."),
+  local_only: one(flag, "Move work only to local models at a private address."),
+  routes: { shape: "routes", about: "Overrides by agent and chosen model. The first that matches applies." },
+  daily_budget_usd: one(usd, "What moved work may cost per day."),
+  notify: one(flag, "Show toasts."),
+  debug: one(flag, "Write one line per decision to stderr.")
+};
+var ROUTE_FIELDS = {
+  agent: { shape: "globs", value: glob, about: "A glob for the session's agent." },
+  model: { shape: "globs", value: glob, about: "A glob for the chosen provider/model." },
+  fallback_models: FIELDS.fallback_models,
+  reroute_model: FIELDS.reroute_model,
+  local_only: FIELDS.local_only
+};
+
+// src/options/read.ts
+var CLOSED = "so local_only is on";
+function readOptions(input) {
+  const problems = [];
+  const report = (problem) => void problems.push(problem);
+  const { values, lost } = readObject(input ?? {}, FIELDS, "", report);
+  const closed = ["*", "local_only", "routes"].some((key) => lost.has(key));
+  if (closed)
+    report(`A privacy option could not be read, ${CLOSED}.`);
+  const options = { ...DEFAULTS, ...values, ...closed ? { local_only: true } : {} };
+  return { options, problems: [...new Set(problems)].slice(0, 50) };
+}
+function readSetting(key, input) {
+  const problems = [];
+  const value = readField(input, FIELDS[key], key, (problem) => problems.push(problem), new Set);
+  return problems[0] ? { problem: problems[0] } : { value };
+}
+var isObject = (input) => typeof input === "object" && input !== null && !Array.isArray(input);
+var show = (input) => redact(JSON.stringify(input) ?? String(input));
+var bare = (key) => key.toLowerCase().replace(/[^a-z0-9]/g, "");
+var tidy = (text) => text.normalize("NFKC").replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
+function readObject(input, fields, path, report) {
+  const reading = { values: {}, lost: new Set };
+  if (!isObject(input)) {
+    report(`${path.slice(0, -1) || "options"}: expected an object, got ${show(input)}.`);
+    return { values: {}, lost: new Set(["*"]) };
+  }
+  const keys = Object.keys(fields);
+  for (const [typed, raw] of Object.entries(input).slice(0, MAX_ITEMS)) {
+    if (typed === "$schema" || raw === undefined)
+      continue;
+    const key = keys.find((known) => bare(known) === bare(typed));
+    const field = key && fields[key];
+    if (!key || !field) {
+      const meant = /only.?local|local.?only/i.test(typed) ? "local_only" : nearest(typed, keys);
+      report(`${path}${printable(typed, 60)}: unknown option, set to ${show(raw)}.${didYouMean(meant)}`);
+      reading.lost.add(meant ?? "?");
+      continue;
+    }
+    if (raw === null && key !== "local_only")
+      continue;
+    const value = readField(raw, field, path + key, report, reading.lost);
+    if (value === undefined)
+      reading.lost.add(key);
+    else if (!(key in reading.values))
+      reading.values[key] = value;
+    else if (show(value) !== show(reading.values[key])) {
+      report(`${path}${key}: set twice; ${show(raw)} under "${printable(typed, 60)}" is ignored.`);
+      reading.lost.add(key);
+    }
+  }
+  return reading;
+}
+function readField(raw, field, path, report, lost) {
+  if (field.shape === "one")
+    return readValue(raw, field.value, path, report);
+  const split = (item) => typeof item === "string" && field.shape === "list" ? item.split(/[,;\n]/).map(tidy).filter(Boolean) : [item];
+  const items = field.shape === "map" ? Object.keys(raw ?? {}) : [raw].flat().flatMap(split);
+  if (items.length > MAX_ITEMS)
+    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
+  if (field.shape === "map")
+    return readMap(raw, field.value, path, report);
+  if (field.shape === "routes")
+    return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost));
+  const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined);
+  const unusable = field.shape === "globs" ? values.length < Math.max(1, items.length) : items.length > 0 && values.length === 0;
+  return unusable ? undefined : [...new Set(values)];
+}
+function readValue(raw, value, path, report) {
+  const result = safeParse(value.schema, typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw, {
+    abortPipeEarly: true
+  });
+  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(raw)}.`);
+}
+function readMap(raw, value, path, report) {
+  if (!isObject(raw))
+    return report(`${path}: expected an object such as {"ollama": 1}, got ${show(raw)}.`);
+  const entries = Object.entries(raw).map(([key, item]) => [
+    tidy(key).replace(/ ?\/ ?/, "/").toLowerCase(),
+    readValue(item, value, `${path}.${printable(key, 60)}`, report)
+  ]);
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+function readRoute(raw, path, report, outer) {
+  const { values, lost } = readObject(raw, ROUTE_FIELDS, path, report);
+  if (lost.size === 0)
+    return [values];
+  if (["*", "agent", "model"].some((key) => lost.has(key)) || !(values.agent || values.model)) {
+    outer.add("routes");
+    return [];
+  }
+  report(`${path.slice(0, -1)} could not be read in full, ${CLOSED} where it matches.`);
+  return [{ ...values, local_only: true }];
+}
+
+// src/engine/effects.ts
+function runEffect({ machine, journal, host, catalog }, tracked, effect) {
+  const { cooldowns } = machine;
+  const { session } = tracked;
+  if (effect.do === "record")
+    journal.record(session, effect.action);
+  if (effect.do === "tell-recovered")
+    journal.recovered(session);
+  if (effect.do === "suggest-chain")
+    journal.suggestChain(session, effect.failure);
+  if (effect.do === "trace")
+    journal.trace(session, effect.text);
+  if (effect.do === "cool")
+    cooldowns.start(effect.model, effect.wholeProvider, effect.cooldown);
+  if (effect.do === "suspect")
+    cooldowns.suspect(effect.model, session.id);
+  if (effect.do === "lift")
+    for (const model of [catalog.get(effect.model) ?? []].flat())
+      cooldowns.lift(model);
+  if (effect.do === "retitle")
+    tracked.titling = Promise.resolve(tracked.titling).then(() => host.retitle(session.id, (title) => tagTitle(title, effect.routedTo))).catch((error) => journal.fault("retitling", error));
+}
+
+// src/engine/inventory.ts
+class Inventory {
+  catalog = new Catalog([]);
+  plugins = [];
+  readFrom;
+  #loading;
+  #loads = 0;
+  expire() {
+    this.#loading = undefined;
+  }
+  async load(host, expected) {
+    if (expected && this.readFrom && !this.catalog.get(expected))
+      this.expire();
+    this.#loading ??= this.#read(host);
+    await this.#loading.catch((error) => {
+      this.expire();
+      throw error;
+    });
+  }
+  async #read(host) {
+    const load = ++this.#loads;
+    const [models, plugins] = await Promise.all([host.models(), host.plugins()]);
+    if (!models)
+      return this.expire();
+    if (load < this.#loads && this.readFrom === host)
+      return this.#loading;
+    Object.assign(this, { catalog: new Catalog(models), plugins, readFrom: host });
+  }
+}
+
+// src/engine/journal.ts
+var TITLES = { failover: "Model Fallback", gate: "Gate", problem: "Spillover" };
+var NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on.";
+
+class Journal {
+  machine;
+  options;
+  outlet;
+  #announced = new Map;
+  #said = new Set;
+  #burst = new Set;
+  constructor(machine, options, outlet) {
+    this.machine = machine;
+    this.options = options;
+    this.outlet = outlet;
+  }
+  trace(session, text, topic = "failover") {
+    if (!this.options().debug)
+      return;
+    const prefix = topic === "gate" ? "[gate]" : "[model-fallback]";
+    this.outlet().log(`${prefix} session ${session.id}: ${printable(text.replaceAll(`
+`, "; "), 2000)}`);
+  }
+  record(session, decision) {
+    const { clock, log, counts } = this.machine;
+    const at = clock.now();
+    const text = explain(decision, at);
+    const rerouted = decision.type === "move" && decision.cause === "reroute";
+    const topic = rerouted || decision.type === "deny" ? "gate" : "failover";
+    this.trace(session, text, topic);
+    if (rerouted)
+      counts.rerouted++;
+    if (decision.type === "deny")
+      counts.denied++;
+    log.append({ ...decision, sessionID: session.id, at });
+    if (topic === "gate")
+      this.oncePerBurst(session, decision.type, text);
+    else if (decision.type === "move")
+      this.#moved(session, decision, text);
+    else if (decision.type === "wait")
+      this.#toast("failover", text, session);
+  }
+  recovered(session) {
+    const { chosen } = session;
+    if (!this.#announced.delete(nameOf(chosen)))
+      return;
+    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }), session);
+  }
+  oncePerBurst(session, what, text) {
+    if (this.#burst.has(what))
+      return;
+    this.#burst.add(what);
+    this.#toast("gate", text, session);
+  }
+  burstEnded() {
+    this.#burst.clear();
+  }
+  suggestChain(session, failure) {
+    if (this.#isNew(NO_CHAIN))
+      this.#toast("failover", `${failure}
+${NO_CHAIN}`, session);
+  }
+  problems(problems) {
+    this.logProblems(problems);
+    const fresh = problems.filter((problem) => this.#isNew(problem));
+    if (fresh.length === 0)
+      return;
+    this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join(`
+`), variant: "error" });
+  }
+  logProblems(problems) {
+    for (const line of problems.map((problem) => `[spillover] ${problem}`))
+      if (this.#isNew(line))
+        this.outlet().log(line);
+  }
+  fault(where, error) {
+    this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`]);
+  }
+  #moved(session, { from, to, cause }, text) {
+    if (cause === "recovery")
+      return;
+    const told = this.#announced.get(nameOf(session.chosen)) ?? new Set;
+    this.#announced.set(nameOf(session.chosen), told);
+    if (told.has(nameOf(to)))
+      return;
+    told.delete(nameOf(from));
+    told.add(nameOf(to));
+    this.#toast("failover", text, session);
+  }
+  #toast(topic, message, session) {
+    if (!this.options().notify)
+      return;
+    const variant = topic === "gate" ? "info" : "warning";
+    this.outlet().notify({ topic, title: TITLES[topic], message, variant, sessionID: session.id });
+  }
+  #isNew(text) {
+    if (this.#said.has(text) || this.#said.size >= 500)
+      return false;
+    this.#said.add(text);
+    return true;
+  }
+}
+
 // src/failure/patterns.ts
 import { createContext, Script } from "node:vm";
 var BUDGET_MS = 50;
@@ -661,12 +1515,12 @@ var COUNTED_STEP = "(?:[^\\s\\S]{2}|[^\\s\\S])*";
 var sandbox;
 var slow = new Set;
 function matchesAny(patterns, lines) {
-  return lines.length > 0 && patterns.some((pattern) => !slow.has(pattern) && matches(pattern, lines));
+  return lines.length > 0 && patterns.some((pattern) => !slow.has(pattern) && matches2(pattern, lines));
 }
 function slowPatterns() {
   return [...slow];
 }
-function matches(source, lines) {
+function matches2(source, lines) {
   sandbox ??= { context: createContext({}), script: new Script("lines.some((line) => pattern.test(line))") };
   const spent = stopwatch();
   try {
@@ -684,6 +1538,234 @@ function stopwatch() {
   const start = performance.now();
   const usage = process.cpuUsage();
   return () => Math.min(performance.now() - start, process.cpuUsage(usage).user / 1000);
+}
+
+// src/engine/problems.ts
+var MAX_PROBLEMS = 20;
+var PREDECESSORS = ["opencode-gate", "opencode-model-fallback"];
+function modelProblems(options, catalog) {
+  const names = catalog.models.map(nameOf);
+  const providers = [...new Set(catalog.models.map((model) => model.providerID))];
+  const lists = (route, path) => ["fallback_models", "reroute_model"].flatMap((key) => (route[key] ?? []).filter((name) => name !== "auto").map((name) => [path + key, name]));
+  const named = [...lists(options, ""), ...options.routes.flatMap((route, index) => lists(route, `routes[${index}].`))];
+  const unknown = (key, name, what, known) => `${key}: expected a ${what} that OpenCode has, got "${printable(name)}".${didYouMean(nearest(name, known))}`;
+  function* problems() {
+    for (const [key, name] of named) {
+      const ref = catalog.resolve(name);
+      const model = catalog.get(ref);
+      if (!model)
+        yield unknown(key, name, "model", names);
+      else if (parseRef(name).variant && !ref.variant)
+        yield unknown(key, name, "variant", model.variants.map((variant) => `${nameOf(model)}#${variant}`));
+    }
+    for (const key of Object.keys(options.caps)) {
+      const [what, known] = key.includes("/") ? ["model", names] : ["provider", providers];
+      if (!known.some((name) => name.toLowerCase() === key))
+        yield unknown("caps", key, what, known);
+    }
+    for (const name of options.unavailable_models)
+      if (!catalog.get(catalog.resolve(name)) && nearest(name, names))
+        yield unknown("unavailable_models", name, "model", names);
+  }
+  return [...problems().take(MAX_PROBLEMS)];
+}
+var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
+var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
+
+// src/engine/settings.ts
+var SETTINGS = ["cap", "reroute_model", "extra_cloud_providers", "debug", "fallback_models"];
+
+class Settings {
+  configured;
+  #table;
+  #merged;
+  constructor(store, configured) {
+    this.configured = configured;
+    this.#table = store.table("settings", 200);
+  }
+  get options() {
+    const revision = this.#table.revision;
+    if (this.#merged?.revision === revision)
+      return this.#merged.options;
+    const saved = Object.fromEntries(this.saved.map((key) => [key, this.#table.get(this.#key(key))]));
+    const options = { ...this.configured, ...saved };
+    const same = JSON.stringify(options) === JSON.stringify(this.#merged?.options);
+    this.#merged = { revision, options: same && this.#merged ? this.#merged.options : options };
+    return this.#merged.options;
+  }
+  get saved() {
+    return SETTINGS.filter((key) => this.#table.get(this.#key(key)) !== undefined);
+  }
+  save(key, input) {
+    if (input === null)
+      return void this.#table.remove(this.#key(key));
+    const result = readSetting(key, input);
+    if ("problem" in result)
+      return result.problem;
+    return void this.#table.put(this.#key(key), result.value);
+  }
+  #key(key) {
+    return key === "fallback_models" || key === "reroute_model" ? `${key}:${this.configured[key].join()}` : key;
+  }
+}
+
+// src/engine/project.ts
+class Project {
+  machine;
+  directory;
+  journal;
+  inventory = new Inventory;
+  host;
+  settings;
+  #optionProblems = [];
+  #checked;
+  constructor(machine, directory) {
+    this.machine = machine;
+    this.directory = directory;
+    this.journal = new Journal(machine, () => this.options, () => this.host);
+  }
+  configure(host, input) {
+    const { options, problems } = readOptions(input);
+    this.host = host;
+    this.settings = new Settings(this.machine.store, options);
+    this.#optionProblems = problems;
+    this.inventory.expire();
+  }
+  get options() {
+    return this.settings.options;
+  }
+  get catalog() {
+    return this.inventory.catalog;
+  }
+  async ready(expected) {
+    await this.inventory.load(this.host, expected);
+    this.machine.store.refresh();
+    this.journal.problems(this.problems);
+  }
+  get problems() {
+    const { options, machine } = this;
+    return [...this.#optionProblems, ...this.#hostProblems(), ...patternProblems(options), ...machine.problems];
+  }
+  candidates(session, needs) {
+    return new Candidates(session, this.#facts(session, needs));
+  }
+  dispatch(tracked, event) {
+    const before = tracked.session;
+    const { session, effects } = next(before, event, this.#facts(before));
+    tracked.session = session;
+    for (const effect of effects)
+      runEffect(this, tracked, effect);
+    this.machine.waiters.notify();
+    this.host.changed();
+  }
+  claim(session, model) {
+    const tokens = () => this.#needs(session).tokens;
+    return { sessionID: session.id, parentID: session.parentID, model, options: this.options, tokens };
+  }
+  #facts(session, needs) {
+    const { clock, random, cooldowns, admission, sessions, ledger } = this.machine;
+    return {
+      now: clock.now(),
+      uptime: clock.uptime(),
+      random: random(),
+      options: this.options,
+      catalog: this.catalog,
+      parent: sessions.get(session.parentID)?.session,
+      spentToday: ledger.today,
+      needs: () => needs ?? this.#needs(session),
+      cooldown: (model) => cooldowns.reason(model, session.id),
+      failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),
+      hasRoom: (model) => admission.hasRoom(this.claim(session, model))
+    };
+  }
+  #needs({ id, turn }) {
+    const { run, reportedTokens = 0 } = this.machine.sessions.get(id) ?? {};
+    const needs = run?.needs ?? measure(run?.history);
+    if (run)
+      run.needs = needs;
+    const share = turn?.asked.compacting ? 0.5 : 1;
+    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share };
+  }
+  #hostProblems() {
+    const { options } = this;
+    const { catalog, plugins, readFrom } = this.inventory;
+    if (readFrom !== this.host)
+      return [];
+    if (this.#checked?.catalog !== catalog || this.#checked.options !== options) {
+      const unknown = catalog.models.length > 0 ? modelProblems(options, catalog) : [];
+      this.#checked = { catalog, options, problems: [...unknown, ...predecessorProblems(plugins)] };
+    }
+    return this.#checked.problems;
+  }
+}
+
+// src/engine/prompt.ts
+async function beginTurn(project, tracked, run, prompt) {
+  if (!isUnderway(tracked.session))
+    await loadHistory(project, tracked, run, prompt);
+  if (run.ending.signal.aborted)
+    return;
+  project.dispatch(tracked, { is: "prompted" });
+  const { session } = tracked;
+  if (isUnderway(session))
+    return;
+  const picked = pick(project.candidates(session));
+  if ("message" in picked && !project.catalog.get(currentOf(session)))
+    project.journal.problems([picked.message]);
+  if (session.parentID && picked.type === "use")
+    await reserveSlot(project, tracked, run);
+}
+async function loadHistory(project, tracked, run, prompt) {
+  const { session } = tracked;
+  const candidates = project.candidates(session);
+  const mayReroute = session.parentID && candidates.options.reroute_model.length > 0;
+  if (!mayReroute && !session.standIn && !candidates.obstacle(session.chosen))
+    return;
+  const { content, tokens } = await project.host.history(session.id);
+  run.history = [content, prompt];
+  run.needs = undefined;
+  tracked.reportedTokens = tokens;
+}
+async function reserveSlot(project, tracked, run) {
+  const { admission, sessions } = project.machine;
+  const claimsOn = (refs) => refs.flatMap((ref) => project.catalog.get(ref) ?? []).map((model) => project.claim(tracked.session, model));
+  const { reroute_model } = project.candidates(tracked.session).options;
+  const targets = reroute_model.map((name) => project.catalog.resolve(name));
+  await Promise.all(claimsOn([currentOf(tracked.session), ...targets]).map((claim) => admission.prepare(claim)));
+  if (run.ending.signal.aborted)
+    return;
+  const parentWaits = sessions.get(tracked.session.parentID)?.run?.launches.some(({ waits }) => waits) ?? false;
+  const reserve = () => claimsOn([currentOf(tracked.session)]).map((claim) => admission.reserve(claim, parentWaits))[0];
+  const line = reserve();
+  project.dispatch(tracked, line ? { is: "queued", line } : { is: "admitted" });
+  if (line && tracked.session.turn?.admitted)
+    reserve();
+}
+
+// src/engine/switching.ts
+async function switchHostModel(project, tracked, ref, switchModel, always = false) {
+  const { sessions } = project.machine;
+  const standsIn = !sameModel(ref, tracked.session.chosen);
+  if (standsIn)
+    sessions.save({ ...tracked.session, placed: ref });
+  const switches = always || !sameRef(tracked.session.placed, ref);
+  if (tracked.run)
+    tracked.run.steered ||= standsIn || switches;
+  if (switches) {
+    const switching = switchModel(ref).then(() => {
+      project.dispatch(tracked, { is: "switched", model: ref });
+      return true;
+    }, (error) => void project.journal.fault("switching models", error));
+    tracked.switching = switching;
+    const switched = await switching;
+    if (tracked.switching === switching)
+      tracked.switching = undefined;
+    if (!switched)
+      return false;
+  }
+  if (!standsIn)
+    sessions.save(tracked.session);
+  return true;
 }
 
 // src/failure/rules.ts
@@ -1143,7 +2225,7 @@ function readProse(text, fields, nesting) {
       readProse(unescaped(rest), fields, nesting + 1);
       return;
     }
-    rest = rest.slice(readObject(rest, fields, nesting));
+    rest = rest.slice(readObject2(rest, fields, nesting));
   }
 }
 function readVerdict(tail, fields) {
@@ -1151,7 +2233,7 @@ function readVerdict(tail, fields) {
     return;
   fields.push({ key: "message", value: `Template error: ${/\nError: (.{1,300})/.exec(tail)?.[1] ?? "unknown"}` });
 }
-function readObject(text, fields, nesting) {
+function readObject2(text, fields, nesting) {
   const token = /[{}[\]"']|[\w.+-]+/g;
   const colon = /\s{0,16}:/y;
   const parents = [];
@@ -1235,8 +2317,8 @@ function read(evidence, providerID) {
   const fields = [...scan(body), ...thrownFields(evidence.error, hide)];
   for (const field of fields)
     field.value = hide(field.value);
-  const messages = distinct(fields.filter(isMessage));
-  const codes = distinct([
+  const messages = distinct2(fields.filter(isMessage));
+  const codes = distinct2([
     ...fields.filter((field) => CODE_KEY.test(field.key)),
     ...headers.filter((header) => header.key === "xamznerrortype")
   ]);
@@ -1251,7 +2333,7 @@ ${prose}`;
   const answered = body !== "";
   return { providerID, status, quoted: quoted.at(-1), answered, headers, fields, messages, codes, words, prose };
 }
-function distinct(fields) {
+function distinct2(fields) {
   return [...new Set(fields.map((field) => field.value.slice(0, MAX_MESSAGE)))].slice(0, MAX_MESSAGES);
 }
 function headerFields(headers) {
@@ -1421,7 +2503,7 @@ function offsetOf(zone) {
 var REQUEST_FAULTS = ["context_overflow", "content_policy", "bad_request"];
 function classify(evidence, providerID, policy, now) {
   try {
-    return decide(evidence, read(evidence, providerID), policy, now);
+    return decide2(evidence, read(evidence, providerID), policy, now);
   } catch {
     return {
       kind: "bad_request",
@@ -1433,11 +2515,7 @@ function classify(evidence, providerID, policy, now) {
     };
   }
 }
-function rehearse() {
-  const evidence = { status: 429, headers: { "retry-after": "9" }, body: '{"error":{"code":"x_y","message":"Hello"}}' };
-  classify(evidence, "", { stay_on: [], retry_on_errors: DEFAULT_STATUSES, retry_on_patterns: [] }, 0);
-}
-function decide(evidence, report, policy, now) {
+function decide2(evidence, report, policy, now) {
   const verdict = recognise(evidence, report, policy.retry_on_errors);
   const stays = policy.stay_on.includes(verdict?.kind ?? "bad_request");
   const own = verdict ? reach(verdict) : STAY;
@@ -1476,9 +2554,403 @@ function describe(report, kind) {
   return redact(parts.join(": ")) || redact([...status, ...codes].join(" ")) || kind.replace("_", " ");
 }
 
+// src/engine/attempt.ts
+var CLOUD_STALL_MS = 300000;
+function readFailure(project, model, evidence) {
+  const secrets = [model.apiKey ?? [], model.headers ?? []].flat();
+  return classify({ ...evidence, secrets }, model.providerID, project.options, project.machine.clock.now());
+}
+
+class Attempt {
+  project;
+  tracked;
+  run;
+  model;
+  permit;
+  type = "attempt";
+  #known;
+  #sentAt;
+  #open = true;
+  #hasContent = false;
+  #watched = false;
+  #decision;
+  #usage = {};
+  constructor(project, tracked, run, model, permit) {
+    this.project = project;
+    this.tracked = tracked;
+    this.run = run;
+    this.model = model;
+    this.permit = permit;
+    const { cooldowns, clock } = project.machine;
+    this.#known = cooldowns.sent(model, tracked.session.id);
+    this.#sentAt = clock.uptime();
+    project.dispatch(tracked, { is: "sent", model, failedProbes: this.#known.failedProbes });
+    tracked.billed = tracked.session.standIn !== undefined;
+  }
+  get open() {
+    return this.#open;
+  }
+  get watched() {
+    return this.#watched;
+  }
+  get decision() {
+    return this.#decision;
+  }
+  get stallMs() {
+    const { options } = this.project;
+    return options.stall_ms ?? (isLocal(this.model, options) ? 0 : CLOUD_STALL_MS);
+  }
+  get needsContent() {
+    const { turn } = this.tracked.session;
+    return !turn?.produced || turn.asked.compacting;
+  }
+  mayEndForStall() {
+    this.project.machine.store.refresh();
+    return mayEndForStall(this.project.candidates(this.tracked.session));
+  }
+  watch() {
+    this.#watched = true;
+  }
+  content() {
+    if (this.#hasContent)
+      return;
+    this.#hasContent = true;
+    this.permit.content();
+    this.project.machine.cooldowns.answering(this.model, this.#known);
+    if (this.#isCurrent)
+      this.project.dispatch(this.tracked, { is: "content", model: this.model });
+  }
+  usage({ prompt, cached, output }) {
+    const before = this.#usage;
+    this.#usage = { prompt: prompt ?? before.prompt, cached: cached ?? before.cached, output: output ?? before.output };
+  }
+  end(whole) {
+    if (!this.open)
+      return;
+    if (whole)
+      this.content();
+    this.#open = false;
+    this.permit.release(whole ? this.#usage : undefined);
+    if (!whole)
+      return;
+    const { prompt = 0, output = 0 } = this.#usage;
+    const { tracked } = this;
+    tracked.reportedTokens = tracked.session.turn?.asked.compacting ? 0 : prompt + output || tracked.reportedTokens;
+  }
+  endIfUnseen() {
+    if (!this.#watched)
+      this.end(true);
+  }
+  fail(evidence) {
+    this.#decision ??= this.#isCurrent ? this.#decide(evidence) : stay("the turn has ended");
+    this.end(false);
+    return this.#decision;
+  }
+  mended() {
+    this.project.machine.cooldowns.lift(this.model);
+    this.#decision = undefined;
+    this.content();
+  }
+  close() {
+    const { project, tracked, model } = this;
+    this.end(!this.#watched);
+    project.machine.cooldowns.passProbe(model, tracked.session.id);
+    if (this.#decision || !this.#hasContent)
+      return;
+    project.machine.cooldowns.answered(model);
+    project.dispatch(tracked, { is: "answered", model });
+  }
+  get #isCurrent() {
+    return !this.run.ending.signal.aborted;
+  }
+  #decide(evidence) {
+    const { project, tracked, model } = this;
+    const { store, clock, cooldowns } = project.machine;
+    store.refresh();
+    const failure = readFailure(project, model, evidence);
+    const full = this.permit.refused(failure);
+    if (full)
+      project.journal.trace(tracked.session, `${nameOf(model)} is full (${failure.text})`, "gate");
+    else
+      project.dispatch(tracked, { is: "failed", model, failure, tookMs: clock.uptime() - this.#sentAt });
+    cooldowns.passProbe(model, tracked.session.id);
+    if (full)
+      return prepareAgain(project, tracked);
+    const phase = tracked.session.turn?.phase;
+    if (phase?.is === "left-to-host")
+      return stay(phase.why);
+    return decide(project, tracked, model) ?? prepareAgain(project, tracked);
+  }
+}
+
+// src/engine/wait.ts
+var LOOK_AGAIN_MS2 = 1000;
+async function waitUntilSendable(project, tracked, run, request, model) {
+  const { admission, clock } = project.machine;
+  const { id } = tracked.session;
+  const claim = () => project.claim(tracked.session, model);
+  let queued = false;
+  await admission.prepare(claim());
+  while (!run.ending.signal.aborted) {
+    const own = request.compaction && !run.outdated && keepsCompactionModel(project.candidates(tracked.session), model);
+    const decision = own ? decisionOf(tracked) : decide(project, tracked, request.model);
+    if (decision?.type === "wait" && !run.outdated) {
+      const left = decision.until - clock.now();
+      if (left > 2 * LOOK_AGAIN_MS2)
+        admission.leave(id);
+      await sleep(project, tracked, run, Math.min(left, LOOK_AGAIN_MS2));
+      continue;
+    }
+    if (decision)
+      return decision;
+    if (clock.now() > (request.expiresAt ?? Infinity))
+      return prepareAgain(project, tracked);
+    const place = admission.acquire(claim());
+    if (place.is === "permit")
+      return new Attempt(project, tracked, run, model, place);
+    if (!queued)
+      announceLine(project, tracked, model);
+    queued = true;
+    project.dispatch(tracked, { is: "queued", line: place });
+    const phase = tracked.session.turn?.phase;
+    if (phase?.is !== "queued") {
+      admission.leave(id);
+      return decisionOf(tracked) ?? stay();
+    }
+    await sleep(project, tracked, run, phase.lookAgainMs);
+  }
+  return stay("the turn has ended");
+}
+async function sleep(project, tracked, run, ms) {
+  const { waiters, cooldowns, admission, store } = project.machine;
+  const [session, options, revision] = [tracked.session, project.options, cooldowns.revision];
+  const inLine = session.turn?.phase.is === "queued";
+  const changed = () => tracked.session !== session || project.options !== options || cooldowns.revision !== revision;
+  const ready = () => run.ending.signal.aborted || run.outdated === true || changed() || inLine && !admission.isQueued(session.id);
+  await waiters.until({ ready, ms, inLine });
+  store.refresh();
+}
+function announceLine({ journal }, { session }, model) {
+  journal.trace(session, `queued for a slot on ${nameOf(model)}`, "gate");
+  journal.oncePerBurst(session, "queue", `Subagents are queued for a slot on ${nameOf(model)}`);
+}
+
+// src/engine/engine.ts
+class Engine {
+  machine;
+  directory;
+  project;
+  constructor(machine, directory) {
+    this.machine = machine;
+    this.directory = directory;
+    this.project = new Project(machine, directory);
+  }
+  configure(host, options) {
+    this.project.configure(host, options);
+    this.modelsChanged();
+  }
+  modelsChanged() {
+    this.project.inventory.expire();
+    for (const { run } of this.machine.sessions.in(this.directory))
+      if (run)
+        run.outdated = true;
+    this.machine.waiters.notify();
+  }
+  async prompt({ sessionID, description, content, clientFollows, at }, switchModel) {
+    const { project } = this;
+    if (!description.model)
+      return;
+    await project.ready(description.model);
+    const tracked = await lookUp(project, sessionID, description.model, description);
+    const run = runOf(tracked, at);
+    run.steered &&= isUnderway(tracked.session);
+    project.dispatch(tracked, { is: "host-has", model: description.model, clientFollows });
+    await beginTurn(project, tracked, run, content);
+    const decision = decisionOf(tracked);
+    if (decision?.type !== "deny")
+      return void await this.applyDecision(sessionID, stay(), switchModel);
+    this.#close(tracked);
+    return decision;
+  }
+  async request(request) {
+    const { project, machine } = this;
+    const { sessionID, compaction, history, answered, mayReturn = true } = request;
+    const at = machine.clock.now();
+    const before = machine.sessions.get(sessionID)?.run;
+    if (before)
+      before.outdated = false;
+    await project.ready(request.model);
+    const held = await this.#modelHeldByHost(request);
+    const tracked = await lookUp(project, sessionID, held ?? request.model);
+    if (follows(machine.clock, machine.sessions.lastEnding(sessionID), at))
+      return stay("the turn has ended");
+    const run = runOf(tracked, at);
+    run.attempt?.close();
+    if (history && history !== run.history)
+      Object.assign(run, { history, needs: undefined });
+    Object.assign(run, { attempt: undefined, held: undefined, launches: [] });
+    project.dispatch(tracked, { is: "described", agent: compaction ? undefined : request.agent, answered });
+    if (held && !run.steered)
+      project.dispatch(tracked, { is: "host-has", model: held, clientFollows: false });
+    if (!tracked.session.turn)
+      project.dispatch(tracked, { is: "resumed" });
+    project.dispatch(tracked, { is: "requested", asked: { compacting: compaction, mayReturn } });
+    const model = project.catalog.get(request.model);
+    if (!model)
+      return stay("the model is not in the host's catalog");
+    const outcome = await waitUntilSendable(project, tracked, run, request, model);
+    if (outcome.type === "attempt")
+      run.attempt = outcome;
+    else
+      run.held = outcome;
+    return outcome;
+  }
+  failed(sessionID, evidence) {
+    const run = this.machine.sessions.get(sessionID)?.run;
+    const decision = run?.held ?? run?.attempt?.fail(evidence) ?? stay();
+    if (run && !isStop(decision))
+      Object.assign(run, { held: undefined, attempt: undefined });
+    return decision;
+  }
+  async applyDecision(sessionID, decision, switchModel) {
+    const tracked = this.machine.sessions.get(sessionID);
+    const run = tracked?.run;
+    if (!tracked || !run)
+      return stay();
+    if (isStop(decision))
+      return decision;
+    const to = currentOf(tracked.session);
+    const switched = await switchHostModel(this.project, tracked, to, switchModel, decision.type !== "stay");
+    if (run.ending.signal.aborted)
+      return stay();
+    if (switched)
+      return decision;
+    this.project.dispatch(tracked, { is: "switch-failed" });
+    run.held = undefined;
+    return stay("the host could not switch models");
+  }
+  async switchHost(sessionID, ref, switchModel) {
+    const tracked = this.machine.sessions.get(sessionID);
+    if (tracked?.run)
+      await switchHostModel(this.project, tracked, ref, switchModel);
+  }
+  selected(sessionID, model) {
+    const tracked = this.machine.sessions.get(sessionID);
+    if (!tracked || !isUnderway(tracked.session) || tracked.switching)
+      return;
+    this.project.dispatch(tracked, { is: "host-has", model, clientFollows: true });
+  }
+  launching(sessionID, launch) {
+    const run = this.machine.sessions.get(sessionID)?.run;
+    run?.launches.push(launch);
+    run?.attempt?.endIfUnseen();
+  }
+  spent(sessionID, stepID, usd) {
+    if (this.machine.sessions.get(sessionID)?.billed)
+      this.machine.ledger.add(stepID, usd);
+  }
+  async control(sessionID, action) {
+    const tracked = await findSession(this.project, sessionID);
+    if (tracked && action !== "status")
+      this.project.dispatch(tracked, { is: action });
+  }
+  async ended(sessionID, at, restore) {
+    this.machine.sessions.noteEnding(sessionID, at);
+    const tracked = this.machine.sessions.get(sessionID);
+    if (!tracked?.run || follows(this.machine.clock, tracked.run.touchedAt, at))
+      return;
+    this.#close(tracked);
+    if (!restore || tracked.session.parentID)
+      return;
+    if (tracked.switching)
+      await tracked.switching;
+    const { placed, chosen } = tracked.session;
+    if (tracked.run || sameModel(placed, chosen) || !this.project.catalog.get(chosen))
+      return;
+    await switchHostModel(this.project, tracked, chosen, restore);
+  }
+  deleted(sessionID) {
+    const tracked = this.machine.sessions.get(sessionID);
+    this.machine.sessions.noteEnding(sessionID, this.machine.clock.now());
+    if (tracked)
+      this.#close(tracked);
+    this.machine.sessions.forget(sessionID);
+  }
+  release() {
+    for (const tracked of this.machine.sessions.in(this.directory))
+      this.#close(tracked);
+  }
+  fault(where, error) {
+    this.project.journal.fault(where, error);
+  }
+  session(sessionID) {
+    return this.machine.sessions.get(sessionID)?.session;
+  }
+  sessions() {
+    return this.machine.sessions.in(this.directory).map(({ session }) => session);
+  }
+  belongsElsewhere(sessionID) {
+    return (this.machine.sessions.get(sessionID)?.directory ?? this.directory) !== this.directory;
+  }
+  model(ref) {
+    return this.project.catalog.get(ref);
+  }
+  turnSignal(sessionID) {
+    return this.machine.sessions.get(sessionID)?.run?.ending.signal;
+  }
+  attempt(sessionID) {
+    return this.machine.sessions.get(sessionID)?.run?.attempt;
+  }
+  lastDecision(sessionID) {
+    const run = this.machine.sessions.get(sessionID)?.run;
+    return run?.held ?? run?.attempt?.decision;
+  }
+  switched(sessionID) {
+    return this.machine.sessions.get(sessionID)?.switching;
+  }
+  isBilled(sessionID) {
+    const tracked = this.machine.sessions.get(sessionID);
+    return tracked?.run !== undefined && Boolean(tracked.billed || tracked.session.standIn);
+  }
+  failoverActive(sessionID) {
+    const session = this.session(sessionID);
+    return session !== undefined && this.project.candidates(session).failoverActive;
+  }
+  mayEndForStall(session) {
+    return mayEndForStall(this.project.candidates(session));
+  }
+  noteFor(childID) {
+    return reroutedNote(this.session(childID));
+  }
+  async #modelHeldByHost({ sessionID, model, compaction }) {
+    if (!compaction)
+      return model;
+    await this.switched(sessionID);
+    return this.session(sessionID)?.turn ? undefined : (await this.project.host.describe(sessionID)).model;
+  }
+  #close(tracked) {
+    const { run, session } = tracked;
+    if (!run)
+      return;
+    const { admission } = this.machine;
+    run.attempt?.close();
+    run.ending.abort();
+    tracked.run = undefined;
+    admission.leave(session.id);
+    this.project.dispatch(tracked, { is: "ended" });
+    if (session.parentID && admission.lines().every(({ active }) => active === 0))
+      this.project.journal.burstEnded();
+  }
+}
+function runOf(tracked, at) {
+  tracked.run ??= { ending: new AbortController, touchedAt: at, launches: [] };
+  tracked.run.touchedAt = at;
+  return tracked.run;
+}
+
 // src/admission/discovery.ts
-import * as v from "valibot";
-var PATIENCE_MS = 450;
+import * as v2 from "valibot";
+var PATIENCE_MS2 = 450;
 var FRESH_MS = 1e4;
 var UNKNOWN = { limit: 2 };
 var OLLAMA = { limit: 1, perModel: true };
@@ -1512,24 +2984,24 @@ async function ask(model) {
   if (!base)
     return;
   const root = base.origin + base.pathname.replace(/(\/api)?(\/v\d+)?\/*$/, "");
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(PATIENCE_MS2);
   const headers = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {};
   const get = async (path, schema) => {
     const response = await fetch(root + path, { signal, headers, redirect: "error" }).catch(() => {
       return;
     });
-    const body = v.safeParse(schema, await response?.json().catch(() => {
+    const body = v2.safeParse(schema, await response?.json().catch(() => {
       return;
     }));
     return { data: body.success ? body.output : undefined, status: response?.status };
   };
-  const slots = v.pipe(v.number(), v.integer(), v.minValue(1));
-  const instance = v.object({ id: v.optional(v.string()), config: v.object({ parallel: v.optional(slots) }) });
-  const studioModel = v.object({ key: v.optional(v.string()), loaded_instances: v.array(instance) });
+  const slots = v2.pipe(v2.number(), v2.integer(), v2.minValue(1));
+  const instance = v2.object({ id: v2.optional(v2.string()), config: v2.object({ parallel: v2.optional(slots) }) });
+  const studioModel = v2.object({ key: v2.optional(v2.string()), loaded_instances: v2.array(instance) });
   const [swap, studio, ollama] = await Promise.all([
-    get("/running", v.object({ running: v.array(v.object({ model: v.string(), state: v.optional(v.string()) })) })),
-    get("/api/v1/models", v.object({ models: v.array(studioModel) })),
-    get("/api/ps", v.object({ models: v.array(v.unknown()) }))
+    get("/running", v2.object({ running: v2.array(v2.object({ model: v2.string(), state: v2.optional(v2.string()) })) })),
+    get("/api/v1/models", v2.object({ models: v2.array(studioModel) })),
+    get("/api/ps", v2.object({ models: v2.array(v2.unknown()) }))
   ]);
   const loaded = studio.data?.models.flatMap(({ key, loaded_instances }) => loaded_instances.filter(({ id }) => key === model.apiID || id === model.apiID));
   const parallel = loaded?.[0]?.config.parallel;
@@ -1538,7 +3010,7 @@ async function ask(model) {
   const ready = swap.data?.running.some((entry) => entry.model === model.apiID && (entry.state ?? "ready") === "ready");
   if (ready ?? swap.status === 404) {
     const query = new URLSearchParams({ model: model.apiID, autoload: "false" });
-    const props = await get(`/props?${query}`, v.object({ total_slots: slots }));
+    const props = await get(`/props?${query}`, v2.object({ total_slots: slots }));
     if (props.data)
       return { limit: Math.min(props.data.total_slots, 32) };
   }
@@ -1597,6 +3069,56 @@ class Lending {
   }
 }
 var median = (values) => values.toSorted((a, b) => a - b)[values.length - 1 >> 1] ?? Infinity;
+
+// src/admission/line.ts
+var holdsSlot = (ticket) => ticket.state !== "queued" && ticket.state !== "away";
+var byPlace = (a, b) => (b.pool.priority ?? 0) - (a.pool.priority ?? 0) || Number(b.started) - Number(a.started) || a.order - b.order;
+var inLine = (tickets) => tickets.filter((ticket) => ticket.state === "queued").sort(byPlace);
+var isDue = (ticket, now) => ticket.state === "idle" && (ticket.delegating === true || now >= ticket.lendAt || now < ticket.since);
+var needOf = ({ key, limit, server }) => `${key} ${limit} ${server}`;
+function nextGrant(tickets, source, now) {
+  const holders = tickets.filter(holdsSlot).sort((a, b) => Number(isDue(b, now)) - Number(isDue(a, now)));
+  const refused = new Set;
+  for (const waiter of inLine(tickets)) {
+    if (refused.has(needOf(waiter.pool)))
+      continue;
+    const admitted = source.admits?.(waiter, tickets, now) ?? true;
+    const lenders = admitted && lendersFor(source.limits(waiter, tickets), holders, now);
+    if (lenders)
+      return { to: waiter, lenders };
+    refused.add(needOf(waiter.pool));
+  }
+  return;
+}
+function lendersFor(limits, holders, now) {
+  const lenders = [];
+  for (const { most, counts, lends = (holder) => isDue(holder, now) } of limits) {
+    const counted = holders.filter((holder) => counts(holder) && !lenders.includes(holder));
+    const needed = Math.max(0, counted.length + 1 - most);
+    const willing = counted.filter(lends).slice(0, needed);
+    if (willing.length < needed)
+      return;
+    lenders.push(...willing);
+  }
+  return lenders;
+}
+var afterGrant = ({ to, lenders }, now) => [
+  ...lenders.map((lender) => ({ ...standingOf(lender), state: "away" })),
+  { ...standingOf(to), state: "promised", since: now }
+];
+function reaches(newcomer, others, source, now) {
+  let tickets = [...others, newcomer];
+  for (;; ) {
+    const grant = nextGrant(tickets, source, now);
+    if (!grant || grant.to === newcomer)
+      return grant?.lenders.length === 0;
+    const changed = [grant.to, ...grant.lenders];
+    tickets = [...tickets.filter((ticket) => !changed.includes(ticket)), ...afterGrant(grant, now)];
+  }
+}
+function standingOf({ sessionID, owner, pool, order, started }) {
+  return { sessionID, owner, pool, order, started };
+}
 
 // src/admission/servers.ts
 var LIMIT_MS = 30 * 60000;
@@ -1977,1803 +3499,170 @@ class Slots {
   }
 }
 
-// src/support/clock.ts
-var systemClock = {
-  now: () => Date.now(),
-  uptime: () => performance.now(),
-  after(ms, run) {
-    const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1)).unref();
-    return () => clearTimeout(timer);
-  }
-};
-var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
+// src/admission/admission.ts
+var UNLIMITED = 1e9;
 
-// src/state/store.ts
-var RETRY_MS = 100;
-
-class Store {
-  backend;
+class Admission {
+  store;
   clock;
+  servers;
+  slots;
+  #lending;
+  #discovery;
   #caches = new Map;
-  #listeners = new Set;
-  #version;
-  #sharing = "on";
-  #transaction;
-  #retrying = false;
-  #changed = false;
-  constructor(backend, clock = systemClock) {
-    this.backend = backend;
-    this.clock = clock;
-  }
-  table(name, limit) {
-    const cache = this.#cache(name);
-    const rows = () => this.#rows(name, cache);
-    const write = (key, value) => {
-      const before = rows().get(key);
-      if (before === undefined && value === undefined)
-        return;
-      this.#transaction?.undo.push(() => set(rows(), key, before));
-      set(rows(), key, value);
-      this.write({ table: name, key, value }, 2 * limit);
-    };
-    return {
-      get: (key) => rows().get(key),
-      values: () => [...rows().values()],
-      put: (key, value) => this.transaction(() => {
-        write(key, value);
-        for (const oldest of rows().keys()) {
-          if (rows().size <= limit)
-            break;
-          write(oldest, undefined);
-        }
-      }),
-      remove: (key) => this.transaction(() => write(key, undefined)),
-      get revision() {
-        return cache.revision;
-      }
-    };
-  }
-  write(write, backlog) {
-    const cache = this.#cache(write.table);
-    this.transaction(() => {
-      const before = cache.unsaved.get(write.key);
-      this.#transaction?.undo.push(() => set(cache.unsaved, write.key, before));
-      set(cache.unsaved, write.key, write);
-      bound(cache.unsaved, backlog);
-      cache.revision++;
-      this.#changed = true;
-    });
-  }
-  unsaved(table) {
-    return [...this.#cache(table).unsaved.values()];
-  }
-  transaction(work) {
-    return this.#transaction ? work() : this.#run(work, false).result;
-  }
-  attempt(work) {
-    const ifShared = () => this.#transaction?.locked && this.backend.sharing() === "on" ? work() : undefined;
-    if (this.#transaction)
-      return ifShared();
-    const { result, saved } = this.#run(ifShared, true);
-    return saved ? result : undefined;
-  }
-  refresh() {
-    const version = this.backend.version() ?? this.#version;
-    const sharing = this.backend.sharing();
-    if (sharing !== "on")
-      this.#retrySoon();
-    if (version === this.#version && sharing === this.#sharing)
-      return;
-    this.#version = version;
-    this.#sharing = sharing;
-    for (const cache of this.#caches.values()) {
-      cache.stale = true;
-      cache.revision++;
-    }
-    this.#changed = true;
-    if (!this.#transaction)
-      this.#announce();
-  }
-  onChange(listener) {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  }
-  #run(work, allOrNothing) {
-    const transaction = { locked: this.backend.begin(), undo: [] };
-    this.#transaction = transaction;
-    let [result, saved] = [];
-    try {
-      this.refresh();
-      result = work();
-    } finally {
-      const caches = [...this.#caches.values()];
-      saved = transaction.locked && this.backend.commit(caches.flatMap((cache) => [...cache.unsaved.values()]));
-      if (saved)
-        for (const cache of caches)
-          cache.unsaved.clear();
-      else if (allOrNothing)
-        for (const undo of transaction.undo.reverse())
-          undo();
-      if (!saved)
-        this.#retrySoon();
-      this.#transaction = undefined;
-      this.#announce();
-    }
-    return { result, saved };
-  }
-  #retrySoon() {
-    if (this.#retrying || this.backend.closed)
-      return;
-    this.#retrying = true;
-    this.clock.after(this.backend.sharing() === "off" ? 10 * RETRY_MS : RETRY_MS, () => {
-      this.#retrying = false;
-      this.transaction(() => {});
-    });
-  }
-  #cache(name) {
-    const cache = this.#caches.get(name) ?? { rows: new Map, stale: true, revision: 0, unsaved: new Map };
-    this.#caches.set(name, cache);
-    return cache;
-  }
-  #announce() {
-    if (!this.#changed)
-      return;
-    this.#changed = false;
-    for (const listener of this.#listeners)
-      listener();
-  }
-  #rows(name, cache) {
-    if (!cache.stale)
-      return cache.rows;
-    cache.stale = false;
-    const loaded = this.backend.load(name);
-    if (!loaded)
-      return cache.rows;
-    cache.rows = new Map(loaded);
-    for (const { key, value } of cache.unsaved.values())
-      set(cache.rows, key, value);
-    return cache.rows;
-  }
-}
-function set(map, key, value) {
-  map.delete(key);
-  if (value !== undefined)
-    map.set(key, value);
-}
-
-// src/routing/health.ts
-var PROBE_CEILING_MS = 30 * 60000;
-var REPEAT_FLOOR_MS = 1000;
-var PROBE_LEASE_MS = 15 * 60000;
-
-class Health {
-  store;
-  clock;
-  random;
-  #table;
-  constructor(store, clock, random) {
-    this.store = store;
-    this.clock = clock;
-    this.random = random;
-    this.#table = store.table("cooldowns", 500);
-  }
-  get revision() {
-    return this.#table.revision;
-  }
-  obstacle(model, sessionID) {
-    const [longest] = this.#cooldowns(model).filter((cooldown) => this.#bars(cooldown, sessionID)).toSorted((a, b) => (b.until ?? Number.MAX_VALUE) - (a.until ?? Number.MAX_VALUE));
-    return longest && { kind: longest.kind, text: longest.text, until: longest.until, probeAt: longest.probeAt };
-  }
-  healthy(model) {
-    return this.#cooldowns(model).length === 0;
-  }
-  depart(model, sessionID, force) {
-    if (this.healthy(model))
-      return { ids: [] };
-    return this.store.transaction(() => {
-      const cooldowns = this.#cooldowns(model);
-      const open = cooldowns.filter((cooldown) => !this.#bars(cooldown, sessionID));
-      if (open.length < cooldowns.length && !force)
-        return;
-      const probe = { owner: this.store.backend.owner(), sessionID, at: this.clock.now() };
-      for (const cooldown of open)
-        this.#table.put(cooldown.key, { ...cooldown, probe });
-      return { ids: cooldowns.map((cooldown) => cooldown.id) };
-    });
-  }
-  answered(model, known) {
-    this.#settle(model, known, (cooldown) => this.#table.remove(cooldown.key));
-  }
-  abandoned(model, known, sessionID) {
-    this.#settle(model, known, ({ probe, ...cooldown }) => {
-      if (probe?.sessionID === sessionID)
-        this.#table.put(cooldown.key, cooldown);
-    });
-  }
-  failed(model, known, failure, cooldownMs, repeated) {
-    if (failure.scope === "request")
-      return;
-    this.store.transaction(() => {
-      const [account, own] = keysOf(model);
-      const key = failure.scope === "provider" ? account : own;
-      const before = this.#table.get(key);
-      const now = this.clock.now();
-      const together = before !== undefined && !known.ids.includes(before.id);
-      if (together && now + (failure.waitMs ?? 0) <= Math.max(now, before.probeAt, before.until ?? 0))
-        return;
-      const failedProbes = before ? before.failedProbes + (together ? 0 : 1) : 0;
-      const ceiling = Math.max(PROBE_CEILING_MS, cooldownMs);
-      const floor = failedProbes > 0 || repeated ? REPEAT_FLOOR_MS : 0;
-      const ordinary = Math.min(Math.max(cooldownMs, floor / 2) * 2 ** Math.min(failedProbes, 30), ceiling);
-      const stated = failure.waitMs ?? ordinary;
-      const wait = Math.max(failure.kind === "quota" ? Math.max(stated, ordinary) : stated, floor);
-      this.#table.put(key, {
-        key,
-        id: `${now}:${this.random()}`,
-        kind: failure.kind,
-        text: failure.text,
-        since: now,
-        until: failure.heals ? now + wait : undefined,
-        probeAt: now + Math.min(wait, ceiling),
-        failedProbes
-      });
-    });
-  }
-  lift(model) {
-    for (const key of keysOf(model))
-      this.#table.remove(key);
-  }
-  #settle(model, known, change) {
-    if (known.ids.length === 0)
-      return;
-    this.store.transaction(() => {
-      for (const cooldown of this.#cooldowns(model))
-        if (known.ids.includes(cooldown.id))
-          change(cooldown);
-    });
-  }
-  #cooldowns(model) {
-    return keysOf(model).flatMap((key) => this.#table.get(key) ?? []);
-  }
-  #bars({ since, probeAt, probe }, sessionID) {
-    const now = this.clock.now();
-    if (now < probeAt && since <= now + 1000)
-      return true;
-    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_LEASE_MS)
-      return false;
-    return this.store.backend.alive(probe.owner);
-  }
-}
-var keysOf = (model) => [accountOf(model), `${accountOf(model)}/${model.id}`];
-
-// src/routing/ledger.ts
-class Ledger {
-  store;
-  clock;
-  #days;
-  #seen = new Set;
+  #lent = new Set;
   constructor(store, clock) {
     this.store = store;
     this.clock = clock;
-    this.#days = store.table("spend", 31);
+    this.servers = new Servers(store, clock);
+    this.slots = new Slots(store, clock, this.servers);
+    this.#lending = new Lending(this.servers);
+    this.#discovery = new Discovery(clock);
   }
-  get today() {
-    return this.#days.get(this.#day()) ?? 0;
+  async prepare({ parentID, model, options }) {
+    if (parentID && options.cap === "auto" && isLocal(model, options) && !ownKey(model, options))
+      await this.#discovery.learn(model);
   }
-  add(id, usd) {
-    if (!(usd > 0) || this.#seen.has(id))
-      return;
-    this.#seen.add(id);
-    bound(this.#seen, 1000);
-    this.store.transaction(() => this.#days.put(this.#day(), this.today + usd));
+  isLimited(claim) {
+    return (this.#poolOf(claim)?.limit ?? UNLIMITED) < UNLIMITED;
   }
-  #day() {
-    return new Date(this.clock.now()).toDateString();
+  hasRoom(claim) {
+    const pool = this.#poolOf(claim);
+    return !pool || this.slots.hasRoom(pool);
   }
-}
-
-// src/routing/waiters.ts
-var POLL_MS = 25;
-
-class Waiters {
-  clock;
-  poll;
-  #waiting = new Map;
-  #stopPolling;
-  #checking = false;
-  constructor(clock, poll) {
-    this.clock = clock;
-    this.poll = poll;
+  reserve(claim, parentWaits) {
+    const { sessionID, parentID = "" } = claim;
+    const pool = this.#poolOf(claim);
+    const promised = !pool || this.slots.admit(sessionID, pool, { id: parentID, waits: parentWaits });
+    if (parentWaits)
+      this.slots.delegate(parentID);
+    return promised ? undefined : this.#place(pool);
   }
-  until(ready, ms) {
-    if (ready())
-      return Promise.resolve();
-    return new Promise((resolve) => {
-      const done = () => {
-        cancel?.();
-        this.#waiting.delete(done);
-        if (this.#waiting.size === 0)
-          this.#pause();
-        resolve();
-      };
-      const cancel = ms === undefined ? undefined : this.clock.after(ms, done);
-      this.#waiting.set(done, ready);
-      this.#resume();
-    });
-  }
-  notify() {
-    if (this.#checking || this.#waiting.size === 0)
-      return;
-    this.#checking = true;
-    queueMicrotask(() => {
-      this.#checking = false;
-      for (const [done, ready] of this.#waiting)
-        if (holds(ready))
-          done();
-    });
-  }
-  #resume() {
-    this.#stopPolling ??= this.clock.after(POLL_MS, () => {
-      this.#stopPolling = undefined;
-      this.#resume();
-      try {
-        this.poll();
-      } catch {
-        for (const done of this.#waiting.keys())
-          done();
-      }
-    });
-  }
-  #pause() {
-    this.#stopPolling?.();
-    this.#stopPolling = undefined;
-  }
-}
-function holds(ready) {
-  try {
-    return ready();
-  } catch {
-    return true;
-  }
-}
-
-// src/routing/machine.ts
-class Machine {
-  clock;
-  random;
-  store;
-  health;
-  servers;
-  slots;
-  lending;
-  discovery;
-  sessions;
-  ledger;
-  waiters;
-  log;
-  counts = { rerouted: 0, denied: 0 };
-  problems = [];
-  constructor(backend, clock, random) {
-    this.clock = clock;
-    this.random = random;
-    this.store = new Store(backend, clock);
-    this.health = new Health(this.store, clock, random);
-    this.servers = new Servers(this.store, clock);
-    this.slots = new Slots(this.store, clock, this.servers);
-    this.lending = new Lending(this.servers);
-    this.discovery = new Discovery(clock);
-    this.sessions = new Sessions(this.store);
-    this.ledger = new Ledger(this.store, clock);
-    this.log = this.store.table("decisions", 200);
-    this.waiters = new Waiters(clock, () => {
-      this.store.refresh();
-      this.slots.tick();
-    });
-    this.store.onChange(() => this.waiters.notify());
-  }
-}
-
-// src/options/read.ts
-import { safeParse as safeParse2 } from "valibot";
-
-// src/options/nearest.ts
-function nearest(text, candidates) {
-  const { closest, distance } = spelling();
-  const typed = text.slice(0, 300).toLowerCase();
-  const lowered = candidates.map((candidate) => candidate.toLowerCase());
-  const match = lowered.length > 0 ? closest(typed, lowered) : undefined;
-  if (match === undefined || distance(typed, match) > Math.max(2, match.length * 0.4))
-    return;
-  return candidates[lowered.indexOf(match)];
-}
-var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
-
-// src/options/schema.ts
-import * as v2 from "valibot";
-var MAX_ITEMS = 1000;
-var DEFAULTS = {
-  enabled: true,
-  fallback_models: [],
-  unavailable_models: [],
-  retry_on_errors: DEFAULT_STATUSES,
-  retry_on_patterns: [],
-  stay_on: [],
-  attempts_window_ms: 600000,
-  cooldown_ms: 60000,
-  backoff_ms: 0,
-  backoff_max_ms: 30000,
-  recover_original_model: true,
-  patience_ms: 2000,
-  max_wait_ms: 900000,
-  cap: 2,
-  caps: {},
-  reroute_model: [],
-  reroute_after_ms: 0,
-  extra_cloud_providers: [],
-  local_providers: [],
-  local_only: false,
-  routes: [],
-  notify: true,
-  debug: false
-};
-var truth = (text) => /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text;
-var number3 = (text) => /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text;
-var lower = (text) => text.toLowerCase();
-var tight = (text) => text.replace(/ ?([/#]) ?/g, "$1");
-function compiles(source) {
-  try {
-    return Boolean(new RegExp(source, "i"));
-  } catch {
-    return false;
-  }
-}
-var MODEL = v2.pipe(v2.string(), v2.maxLength(300), v2.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/));
-var AMOUNT = v2.pipe(v2.number(), v2.minValue(0), v2.maxValue(Number.MAX_SAFE_INTEGER));
-var integer3 = (min, max) => v2.pipe(v2.number(), v2.integer(), v2.minValue(min), v2.maxValue(max));
-var SLOTS = integer3(1, 32);
-var flag = { schema: v2.boolean(), fromText: truth, expected: "true or false" };
-var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID" };
-var slots = { schema: SLOTS, fromText: number3, expected: "an integer 1–32" };
-var count = {
-  schema: integer3(0, Number.MAX_SAFE_INTEGER),
-  fromText: number3,
-  expected: "a whole number, 0 or more"
-};
-var glob = {
-  schema: v2.pipe(v2.string(), v2.minLength(1), v2.maxLength(300)),
-  fromText: tight,
-  expected: "a glob"
-};
-var ms = {
-  schema: AMOUNT,
-  fromText: (text) => /^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number3(text),
-  expected: "milliseconds, 0 or more"
-};
-var usd = {
-  schema: AMOUNT,
-  fromText: (text) => number3(text.replace(/^\$ ?/, "")),
-  expected: "US dollars, such as 2.5"
-};
-var status2 = {
-  schema: integer3(100, 599),
-  fromText: number3,
-  expected: "an HTTP status, such as 429"
-};
-var pattern = {
-  schema: v2.pipe(v2.string(), v2.minLength(1), v2.maxLength(1000), v2.check(compiles)),
-  fromText: (text, untidied) => text && untidied,
-  expected: "a valid regular expression of at most 1000 characters"
-};
-var kind = {
-  schema: v2.picklist(KINDS),
-  fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
-  expected: `one of ${KINDS.join(", ")}`
-};
-var provider = {
-  schema: v2.pipe(v2.string(), v2.maxLength(300), v2.regex(/^[^/]+$/)),
-  fromText: lower,
-  expected: "a non-empty provider id"
-};
-var cap = {
-  schema: v2.union([SLOTS, v2.picklist(["auto", "off"])]),
-  fromText: (text) => number3(lower(text)),
-  expected: 'an integer 1–32, "auto" or "off"'
-};
-var target = {
-  schema: v2.union([MODEL, v2.literal("auto")]),
-  fromText: (text) => lower(text) === "auto" ? "auto" : tight(text),
-  expected: 'providerID/modelID or "auto"'
-};
-var one = (value, about) => ({ shape: "one", value, about });
-var list = (value, about) => ({ shape: "list", value, about });
-var FIELDS = {
-  enabled: one(flag, "Whether new sessions fail over. It does not affect the gate."),
-  fallback_models: list(model, "The chain: the models that stand in for a failing one, in order."),
-  unavailable_models: list(model, "Models that get no request while failover is enabled."),
-  retry_on_errors: list(status2, "Statuses that fail over when the error says nothing more."),
-  retry_on_patterns: { shape: "lines", value: pattern, about: "Extra case-insensitive patterns that fail over." },
-  stay_on: list(kind, "Kinds of failure that never move."),
-  max_attempts: one(count, "Moves per session within the window. By default 3, or the chain's length if longer."),
-  attempts_window_ms: one(ms, "The window of max_attempts. 0 is the session's life."),
-  cooldown_ms: one(ms, "The first cooldown when the provider states no wait."),
-  backoff_ms: one(ms, "Base of an exponential delay before each move."),
-  backoff_max_ms: one(ms, "The longest such delay."),
-  recover_original_model: one(flag, "Return to the chosen model once it is healthy."),
-  patience_ms: one(ms, "A stated wait this short is sat out, once per step."),
-  max_wait_ms: one(ms, "How long one turn may wait in total while every model is cooling."),
-  stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
-  cap: one(cap, "Concurrent subagents on local models."),
-  caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
-  reroute_model: list(target, "Where overflow goes. With none, it queues."),
-  reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),
-  deny_after_ms: one(ms, "With nowhere to reroute, how long overflow queues before it is denied."),
-  extra_cloud_providers: list(provider, "Providers that count as cloud."),
-  local_providers: list(provider, "Providers that count as local and private."),
-  local_only: one(flag, "Move work only to local models at a private address."),
-  routes: { shape: "routes", about: "Overrides by agent and chosen model. The first that matches applies." },
-  daily_budget_usd: one(usd, "What moved work may cost per day."),
-  notify: one(flag, "Show toasts."),
-  debug: one(flag, "Write one line per decision to stderr.")
-};
-var ROUTE_FIELDS = {
-  agent: { shape: "globs", value: glob, about: "A glob for the session's agent." },
-  model: { shape: "globs", value: glob, about: "A glob for the chosen provider/model." },
-  fallback_models: FIELDS.fallback_models,
-  reroute_model: FIELDS.reroute_model,
-  local_only: FIELDS.local_only
-};
-
-// src/options/read.ts
-var CLOSED = "so local_only is on";
-function readOptions(input) {
-  const problems = [];
-  const report = (problem) => void problems.push(problem);
-  const { values, lost } = readObject2(input ?? {}, FIELDS, "", report);
-  const closed = ["*", "local_only", "routes"].some((key) => lost.has(key));
-  if (closed)
-    report(`A privacy option could not be read, ${CLOSED}.`);
-  const options = { ...DEFAULTS, ...values, ...closed ? { local_only: true } : {} };
-  return { options, problems: [...new Set(problems)].slice(0, 50) };
-}
-function readSetting(key, input) {
-  const problems = [];
-  const value = readField(input, FIELDS[key], key, (problem) => problems.push(problem), new Set);
-  return problems[0] ? { problem: problems[0] } : { value };
-}
-var isObject = (input) => typeof input === "object" && input !== null && !Array.isArray(input);
-var show = (input) => redact(JSON.stringify(input) ?? String(input));
-var bare = (key) => key.toLowerCase().replace(/[^a-z0-9]/g, "");
-var tidy = (text) => text.normalize("NFKC").replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
-function readObject2(input, fields, path, report) {
-  const reading = { values: {}, lost: new Set };
-  if (!isObject(input)) {
-    report(`${path.slice(0, -1) || "options"}: expected an object, got ${show(input)}.`);
-    return { values: {}, lost: new Set(["*"]) };
-  }
-  const keys = Object.keys(fields);
-  for (const [typed, raw] of Object.entries(input).slice(0, MAX_ITEMS)) {
-    if (typed === "$schema" || raw === undefined)
-      continue;
-    const key = keys.find((known) => bare(known) === bare(typed));
-    const field = key && fields[key];
-    if (!key || !field) {
-      const meant = /only.?local|local.?only/i.test(typed) ? "local_only" : nearest(typed, keys);
-      report(`${path}${printable(typed, 60)}: unknown option, set to ${show(raw)}.${didYouMean(meant)}`);
-      reading.lost.add(meant ?? "?");
-      continue;
+  acquire(claim) {
+    const { sessionID } = claim;
+    const pool = this.#poolOf(claim);
+    if (!pool) {
+      this.leave(sessionID);
+      return { is: "permit", content() {}, refused: () => false, release() {} };
     }
-    if (raw === null && key !== "local_only")
-      continue;
-    const value = readField(raw, field, path + key, report, reading.lost);
-    if (value === undefined)
-      reading.lost.add(key);
-    else if (!(key in reading.values))
-      reading.values[key] = value;
-    else if (show(value) !== show(reading.values[key])) {
-      report(`${path}${key}: set twice; ${show(raw)} under "${printable(typed, 60)}" is ignored.`);
-      reading.lost.add(key);
-    }
+    const cache = this.#caches.get(sessionID);
+    const state = this.slots.ticket(sessionID)?.state;
+    if (cache && (state === "idle" || state === "away"))
+      this.#lending.paused(cache, this.clock.uptime());
+    if (state === "away")
+      this.#lent.add(sessionID);
+    return this.slots.take(sessionID, pool) ? this.#permit(sessionID, pool) : this.#place(pool);
   }
-  return reading;
-}
-function readField(raw, field, path, report, lost) {
-  if (field.shape === "one")
-    return readValue(raw, field.value, path, report);
-  const split = (item) => typeof item === "string" && field.shape === "list" ? item.split(/[,;\n]/).map(tidy).filter(Boolean) : [item];
-  const items = field.shape === "map" ? Object.keys(raw ?? {}) : [raw].flat().flatMap(split);
-  if (items.length > MAX_ITEMS)
-    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
-  if (field.shape === "map")
-    return readMap(raw, field.value, path, report);
-  if (field.shape === "routes")
-    return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost));
-  const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined);
-  const unusable = field.shape === "globs" ? values.length < Math.max(1, items.length) : items.length > 0 && values.length === 0;
-  return unusable ? undefined : [...new Set(values)];
-}
-function readValue(raw, value, path, report) {
-  const result = safeParse2(value.schema, typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw, {
-    abortPipeEarly: true
-  });
-  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(raw)}.`);
-}
-function readMap(raw, value, path, report) {
-  if (!isObject(raw))
-    return report(`${path}: expected an object such as {"ollama": 1}, got ${show(raw)}.`);
-  const entries = Object.entries(raw).map(([key, item]) => [
-    tidy(key).replace(/ ?\/ ?/, "/").toLowerCase(),
-    readValue(item, value, `${path}.${printable(key, 60)}`, report)
-  ]);
-  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
-}
-function readRoute(raw, path, report, outer) {
-  const { values, lost } = readObject2(raw, ROUTE_FIELDS, path, report);
-  if (lost.size === 0)
-    return [values];
-  if (["*", "agent", "model"].some((key) => lost.has(key)) || !(values.agent || values.model)) {
-    outer.add("routes");
-    return [];
+  isQueued(sessionID) {
+    return this.slots.isQueued(sessionID);
   }
-  report(`${path.slice(0, -1)} could not be read in full, ${CLOSED} where it matches.`);
-  return [{ ...values, local_only: true }];
-}
-
-// src/engine/settings.ts
-var SETTINGS = ["cap", "reroute_model", "extra_cloud_providers", "debug", "fallback_models"];
-
-class Settings {
-  configured;
-  #table;
-  #merged;
-  constructor(store, configured) {
-    this.configured = configured;
-    this.#table = store.table("settings", 200);
+  leave(sessionID) {
+    this.#caches.delete(sessionID);
+    this.#lent.delete(sessionID);
+    this.slots.free(sessionID);
   }
-  get options() {
-    const revision = this.#table.revision;
-    if (this.#merged?.revision === revision)
-      return this.#merged.options;
-    const saved = Object.fromEntries(this.saved.map((key) => [key, this.#table.get(this.#key(key))]));
-    const options = { ...this.configured, ...saved };
-    const same = JSON.stringify(options) === JSON.stringify(this.#merged?.options);
-    this.#merged = { revision, options: same && this.#merged ? this.#merged.options : options };
-    return this.#merged.options;
+  tick() {
+    this.slots.tick();
   }
-  get saved() {
-    return SETTINGS.filter((key) => this.#table.get(this.#key(key)) !== undefined);
+  lines() {
+    return [...Map.groupBy(this.slots.tickets(), ({ pool }) => pool.key)].map(([key, tickets]) => ({
+      key,
+      limit: Math.max(...tickets.map(({ pool }) => pool.limit)),
+      active: tickets.filter(holdsSlot).length,
+      waiting: inLine(tickets).map(({ sessionID }) => sessionID)
+    }));
   }
-  save(key, input) {
-    if (input === null)
-      return void this.#table.remove(this.#key(key));
-    const result = readSetting(key, input);
-    if ("problem" in result)
-      return result.problem;
-    return void this.#table.put(this.#key(key), result.value);
+  #place({ key, limit }) {
+    return { is: "queued", active: this.slots.holders((pool) => pool.key === key), limit };
   }
-  #key(key) {
-    return key === "fallback_models" || key === "reroute_model" ? `${key}:${this.configured[key].join()}` : key;
-  }
-}
-
-// src/core/fit.ts
-var CHARACTERS_PER_TOKEN = 4;
-var TOKENS_PER_FILE = 1500;
-var BOOKKEEPING = new Set([
-  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
-  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
-]);
-function measure(history) {
-  const needs = { tokens: 0, inputs: new Set };
-  const visit = (value, depth) => {
-    if (typeof value === "string")
-      needs.tokens += value.length / CHARACTERS_PER_TOKEN;
-    if (typeof value !== "object" || value === null || depth > 12 || ArrayBuffer.isView(value))
-      return;
-    const input = inputOf(value);
-    if (input) {
-      needs.inputs.add(input);
-      needs.tokens += TOKENS_PER_FILE;
-      return;
-    }
-    if (Array.isArray(value))
-      for (const item of value)
-        visit(item, depth + 1);
-    else
-      for (const key in value)
-        if (!BOOKKEEPING.has(key))
-          visit(value[key], depth + 1);
-  };
-  visit(history, 0);
-  return needs;
-}
-function inputOf(part) {
-  const type = part.mime ?? part.mediaType ?? (typeof part.uri === "string" && part.uri.slice(0, 40).split("data:")[1]);
-  if (typeof type !== "string")
-    return;
-  return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
-}
-function misfit(model, needs) {
-  if (!model.tools)
-    return "cannot call tools";
-  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input));
-  if (missing)
-    return `cannot read ${missing} input`;
-  const room = Math.min(model.output || 4096, 32000, model.context / 4);
-  return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined;
-}
-
-// src/options/routes.ts
-var matcherOf = oncePer((patterns) => globs()(patterns, { bash: true, nocase: true, dot: true }));
-var matches2 = (patterns, text) => !patterns || text !== undefined && matcherOf(patterns)(text);
-function applyRoutes(options, agent, chosen) {
-  const route = options.routes.find((route) => matches2(route.agent, agent) && matches2(route.model, nameOf(chosen)));
-  if (!route)
-    return options;
-  return {
-    ...options,
-    fallback_models: route.fallback_models ?? options.fallback_models,
-    reroute_model: route.reroute_model ?? options.reroute_model,
-    local_only: options.local_only || route.local_only === true
-  };
-}
-
-// src/routing/choice.ts
-var NO_LOGIN = "public";
-
-class Choice {
-  machine;
-  catalog;
-  session;
-  options;
-  constructor(machine, catalog, session, options) {
-    this.machine = machine;
-    this.catalog = catalog;
-    this.session = session;
-    const routed = applyRoutes(options, session.agent, session.chosen);
-    this.options = session.inheritsLocalOnly ? { ...routed, local_only: true } : routed;
-  }
-  get enabled() {
-    return this.session.override ?? this.options.enabled;
-  }
-  get protects() {
-    if (!this.enabled || this.session.turn?.released)
-      return false;
-    return this.options.fallback_models.length > 0 || this.session.standIn?.cause === "reroute";
-  }
-  get maxAttempts() {
-    return this.options.max_attempts ?? Math.max(3, this.options.fallback_models.length);
-  }
-  get windowAttempts() {
-    const window = this.options.attempts_window_ms;
-    return this.session.attempts.filter((at) => window === 0 || this.machine.clock.now() - at < window);
-  }
-  chain() {
-    return distinct2([this.session.chosen, ...this.options.fallback_models.map((name) => this.#resolve(name))]);
-  }
-  *targets(names = this.options.reroute_model) {
-    for (const name of names) {
-      if (name !== "auto")
-        yield this.#resolve(name);
-      else
-        for (const model of this.#cheapest())
-          yield this.#resolve(nameOf(model));
-    }
-  }
-  obstacle(ref, { fit = true } = {}) {
-    const { session, machine } = this;
-    const chosen = sameModel(ref, session.chosen);
-    if (this.isUnavailable(ref))
-      return { kind: "unavailable" };
-    const model = this.catalog.get(ref);
-    if (!model)
-      return { kind: "missing" };
-    const barred = chosen ? undefined : this.#barred(model, fit);
-    if (barred)
-      return barred;
-    if (this.ignoresHealth(ref))
-      return;
-    return machine.health.obstacle(model, session.id);
-  }
-  isUnavailable(ref) {
-    if (!this.enabled && sameModel(ref, this.session.chosen))
-      return false;
-    return this.options.unavailable_models.some((name) => sameModel(this.catalog.resolve(name), ref));
-  }
-  ignoresHealth(ref) {
-    const chosen = sameModel(ref, this.session.chosen);
-    if (chosen && this.session.turn?.pass)
-      return true;
-    return !this.protects && (chosen || sameModel(ref, currentOf(this.session)));
-  }
-  #barred(model, fit) {
-    const { local_only, daily_budget_usd } = this.options;
-    if (local_only && !isPrivate(model, this.options))
-      return { kind: "local_only" };
-    if (priceOf(model) && this.machine.ledger.today >= (daily_budget_usd ?? Infinity))
-      return { kind: "budget" };
-    const text = fit ? misfit(model, this.#needs()) : undefined;
-    return text ? { kind: "unfit", text } : undefined;
-  }
-  #needs() {
-    const { turn, reportedTokens } = this.session;
-    const needs = turn?.needs ?? measure(turn?.history);
-    if (turn)
-      turn.needs = needs;
-    const share = turn?.compacting ? 0.5 : 1;
-    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share };
-  }
-  #resolve(name) {
-    return this.catalog.resolve(name, this.session.chosen.variant);
-  }
-  #cheapest() {
-    const home = currentOf(this.machine.sessions.get(this.session.parentID) ?? this.session).providerID;
-    const rank = (model) => (priceOf(model) ?? 1e6) + (model.providerID === home ? 0 : 1e9);
-    const key = JSON.stringify([home, this.options.local_providers, this.options.extra_cloud_providers]);
-    return this.catalog.selection(key, (models) => models.filter((model) => model.tools && !model.deprecated && !isLocal(model, this.options)).filter((model) => model.apiKey !== NO_LOGIN || model.providerID === home).sort((a, b) => rank(a) - rank(b)));
-  }
-}
-var distinct2 = (refs) => {
-  const seen = new Set;
-  return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
-};
-
-// src/routing/inventory.ts
-var FORMER_LISTS = 3;
-var SETTLE_MS = 250;
-
-class Inventory {
-  clock;
-  source;
-  onChange;
-  catalog = new Catalog([]);
-  plugins = [];
-  readFrom;
-  #loading;
-  #loadingSince = 0;
-  #loads = 0;
-  #loaded = 0;
-  #peekedAt;
-  #seen;
-  #former = [];
-  constructor(clock, source, onChange) {
-    this.clock = clock;
-    this.source = source;
-    this.onChange = onChange;
-  }
-  expire(at = Number.POSITIVE_INFINITY) {
-    const news = !follows(this.clock, this.#loadingSince, at);
-    if (news)
-      this.#loading = undefined;
-    return news;
-  }
-  async ready(expected) {
-    if (expected && !this.catalog.get(expected) && this.#loaded > 0)
-      this.expire();
-    this.#loading ??= this.#load();
-    await this.#loading.catch((error) => {
-      this.expire();
-      throw error;
-    });
-  }
-  having(ref) {
-    return [this.catalog, ...this.#former].find((catalog) => catalog.get(ref)) ?? this.catalog;
-  }
-  async peek(at) {
-    if (follows(this.clock, this.#peekedAt, at))
-      return;
-    this.#peekedAt = this.clock.now();
-    this.#compare(await this.source().models());
-  }
-  async #load() {
-    const source = this.source();
-    const load = ++this.#loads;
-    this.#loadingSince = this.clock.now();
-    const [catalog, plugins] = await Promise.all([this.#settled(source), source.plugins()]);
-    if (!catalog)
-      return void this.expire();
-    if (load < this.#loaded)
-      return;
-    this.#loaded = load;
-    this.readFrom = source;
-    if (this.#loses(catalog))
-      this.#former = [this.catalog, ...this.#former].slice(0, FORMER_LISTS);
-    this.catalog = catalog;
-    this.plugins = plugins;
-    this.#compare(catalog.models);
-  }
-  async #settled(source) {
-    const read = () => source.models().then((models) => models && new Catalog(models));
-    const first = await read();
-    if (!first || !this.#loses(first))
-      return first;
-    await new Promise((resolve) => this.clock.after(SETTLE_MS, resolve));
-    return read();
-  }
-  #loses(next) {
-    return this.catalog.models.some((model) => !next.get(model));
-  }
-  #compare(models) {
-    if (!models)
-      return;
-    const changed = this.#seen && JSON.stringify(models) !== JSON.stringify(this.#seen);
-    this.#seen = models;
-    if (changed)
-      this.onChange();
-  }
-}
-
-// src/routing/journal.ts
-var TITLES = { failover: "Model Fallback", gate: "Gate", problem: "Spillover" };
-var NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on.";
-
-class Journal {
-  machine;
-  options;
-  outlet;
-  #announced = new Map;
-  #said = new Set;
-  #burst = new Set;
-  constructor(machine, options, outlet) {
-    this.machine = machine;
-    this.options = options;
-    this.outlet = outlet;
-  }
-  trace(session, text, topic = "failover") {
-    if (!this.options().debug)
-      return;
-    const prefix = topic === "gate" ? "[gate]" : "[model-fallback]";
-    this.outlet().log(`${prefix} session ${session.id}: ${printable(text.replaceAll(`
-`, "; "), 2000)}`);
-  }
-  record(session, decision) {
-    const { clock, log, counts } = this.machine;
-    const at = clock.now();
-    const text = explain(decision, at);
-    const rerouted = decision.type === "move" && decision.cause === "reroute";
-    const topic = rerouted || decision.type === "deny" ? "gate" : "failover";
-    this.trace(session, text, topic);
-    if (rerouted)
-      counts.rerouted++;
-    if (decision.type === "deny")
-      counts.denied++;
-    log.put(`${session.id}:${at}:${this.machine.random()}`, { ...decision, sessionID: session.id, at });
-    if (topic === "gate")
-      this.oncePerBurst(session, decision.type, text);
-    else if (decision.type === "move")
-      this.#moved(session, decision, text, at);
-    else if (decision.type === "wait")
-      this.#toast("failover", text, session);
-  }
-  healthy(session, chosen) {
-    if (!this.#announced.delete(nameOf(chosen)))
-      return;
-    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }), session);
-  }
-  oncePerBurst(session, what, text) {
-    if (this.#burst.has(what))
-      return;
-    this.#burst.add(what);
-    this.#toast("gate", text, session);
-  }
-  burstEnded() {
-    this.#burst.clear();
-  }
-  noChain(session, failure) {
-    if (this.#isNew(NO_CHAIN))
-      this.#toast("failover", `${failure}
-${NO_CHAIN}`, session);
-  }
-  problems(problems) {
-    this.logProblems(problems);
-    const fresh = problems.filter((problem) => this.#isNew(problem));
-    if (fresh.length === 0)
-      return;
-    this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join(`
-`), variant: "error" });
-  }
-  logProblems(problems) {
-    for (const line of problems.map((problem) => `[spillover] ${problem}`))
-      if (this.#isNew(line))
-        this.outlet().log(line);
-  }
-  fault(where, error) {
-    this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`]);
-  }
-  #moved(session, { from, to, cause }, text, at) {
-    session.switches = [...session.switches.slice(-19), { from: nameOf(from), to: nameOf(to), reason: cause, at }];
-    if (cause === "recovery")
-      return;
-    const told = this.#announced.get(nameOf(session.chosen)) ?? new Set;
-    this.#announced.set(nameOf(session.chosen), told);
-    if (told.has(nameOf(to)))
-      return;
-    told.delete(nameOf(from));
-    told.add(nameOf(to));
-    this.#toast("failover", text, session);
-  }
-  #toast(topic, message, session) {
-    if (!this.options().notify)
-      return;
-    const variant = topic === "gate" ? "info" : "warning";
-    this.outlet().notify({ topic, title: TITLES[topic], message, variant, sessionID: session.id });
-  }
-  #isNew(text) {
-    if (this.#said.has(text) || this.#said.size >= 500)
-      return false;
-    this.#said.add(text);
-    return true;
-  }
-}
-
-// src/routing/problems.ts
-var MAX_PROBLEMS = 20;
-var PREDECESSORS = ["opencode-gate", "opencode-model-fallback"];
-function modelProblems(options, catalog) {
-  const names = catalog.models.map(nameOf);
-  const providers = [...new Set(catalog.models.map((model) => model.providerID))];
-  const lists = (route, path) => ["fallback_models", "reroute_model"].flatMap((key) => (route[key] ?? []).filter((name) => name !== "auto").map((name) => [path + key, name]));
-  const named = [...lists(options, ""), ...options.routes.flatMap((route, index) => lists(route, `routes[${index}].`))];
-  const unknown = (key, name, what, known) => `${key}: expected a ${what} that OpenCode has, got "${printable(name)}".${didYouMean(nearest(name, known))}`;
-  function* problems() {
-    for (const [key, name] of named) {
-      const ref = catalog.resolve(name);
-      const model = catalog.get(ref);
-      if (!model)
-        yield unknown(key, name, "model", names);
-      else if (parseRef(name).variant && !ref.variant)
-        yield unknown(key, name, "variant", model.variants.map((variant) => `${nameOf(model)}#${variant}`));
-    }
-    for (const key of Object.keys(options.caps)) {
-      const [what, known] = key.includes("/") ? ["model", names] : ["provider", providers];
-      if (!known.some((name) => name.toLowerCase() === key))
-        yield unknown("caps", key, what, known);
-    }
-    for (const name of options.unavailable_models)
-      if (!catalog.get(catalog.resolve(name)) && nearest(name, names))
-        yield unknown("unavailable_models", name, "model", names);
-  }
-  return [...problems().take(MAX_PROBLEMS)];
-}
-var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
-var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
-
-// src/routing/project.ts
-class Project {
-  machine;
-  directory;
-  journal;
-  host;
-  settings;
-  handover;
-  watched = false;
-  #inventory;
-  #optionProblems = [];
-  #checked;
-  constructor(machine, directory) {
-    this.machine = machine;
-    this.directory = directory;
-    this.journal = new Journal(machine, () => this.options, () => this.host);
-    this.#inventory = new Inventory(machine.clock, () => this.host, () => this.#outdate());
-  }
-  configure(host, input) {
-    const { options, problems } = readOptions(input);
-    this.host = host;
-    this.settings = new Settings(this.machine.store, options);
-    this.#optionProblems = problems;
-    this.#inventory.expire();
-    this.#outdate();
-  }
-  get options() {
-    return this.settings.options;
-  }
-  get catalog() {
-    return this.#inventory.catalog;
-  }
-  choice(session, catalog = session.turn?.underway ? this.#inventory.having(session.placed) : this.catalog) {
-    return new Choice(this.machine, catalog, session, this.options);
-  }
-  async modelsChanged(at) {
-    if (this.#inventory.expire(at) && this.#underway().length > 0)
-      await this.#inventory.peek(at);
-  }
-  async ready(expected) {
-    await this.#inventory.ready(expected);
-    this.machine.store.refresh();
-    this.journal.problems(this.problems);
-  }
-  get problems() {
-    return [
-      ...this.#optionProblems,
-      ...this.#hostProblems(),
-      ...patternProblems(this.options),
-      ...this.machine.problems
-    ];
-  }
-  #hostProblems() {
-    const { options } = this;
-    const { catalog, plugins, readFrom } = this.#inventory;
-    if (readFrom !== this.host)
-      return [];
-    if (this.#checked?.catalog !== catalog || this.#checked.options !== options) {
-      const unknown = catalog.models.length > 0 ? modelProblems(options, catalog) : [];
-      this.#checked = { catalog, options, problems: [...unknown, ...predecessorProblems(plugins)] };
-    }
-    return this.#checked.problems;
-  }
-  #underway() {
-    return this.machine.sessions.in(this.directory).flatMap(({ turn }) => turn?.underway ? turn : []);
-  }
-  #outdate() {
-    for (const turn of this.#underway()) {
-      turn.outdated = true;
-      nudge(this, turn);
-    }
-  }
-}
-
-// src/routing/gate.ts
-function admit(choice, turn, ref) {
-  const { session, machine } = choice;
-  const parent = machine.sessions.get(session.parentID);
-  const waits = parent?.turn?.launches.some((launch) => launch.waits) ?? false;
-  const pool = poolOf(choice, ref);
-  return machine.store.transaction(() => {
-    turn.admitted = !pool || machine.slots.admit(session.id, pool, parent && { id: parent.id, waits });
-    if (parent && waits)
-      machine.slots.delegate(parent.id);
-    const decision = pool && !turn.admitted ? overflow(choice, turn, pool, ref) : stay();
-    return decision.type === "queued" ? stay() : decision;
-  });
-}
-function enter(choice, turn, ref) {
-  const { session, machine } = choice;
-  const pool = poolOf(choice, ref);
-  if (!pool) {
-    machine.slots.free(session.id);
-    return stay();
-  }
-  return machine.store.transaction(() => {
-    if (machine.slots.take(session.id, pool))
-      return stay();
-    return turn.started || turn.admitted || turn.compacting ? { type: "queued" } : overflow(choice, turn, pool, ref);
-  });
-}
-function rerouteTarget(choice) {
-  for (const ref of choice.targets()) {
-    const own = sameModel(ref, choice.session.chosen) || sameModel(ref, currentOf(choice.session));
-    if (!own && !choice.obstacle(ref) && hasRoom(choice, ref))
-      return ref;
-  }
-  return;
-}
-function overflow(choice, turn, pool, from) {
-  const { session, machine, options } = choice;
-  turn.queuedAt ??= machine.clock.uptime();
-  const queuedMs = machine.clock.uptime() - turn.queuedAt;
-  const to = rerouteTarget(choice);
-  const left = (to ? options.reroute_after_ms : options.deny_after_ms ?? Infinity) - queuedMs;
-  if (left > 0)
-    return { type: "queued", ms: Math.min(left, options.reroute_model.length > 0 ? 1000 : Infinity) };
-  machine.slots.free(session.id);
-  if (!to)
+  #permit(sessionID, pool) {
+    const { clock, servers, slots } = this;
+    const [sentAt, serverLimit, afterLoan] = [clock.uptime(), servers.limit(pool.server), this.#lent.delete(sessionID)];
+    let firstContentMs = 0;
     return {
-      type: "deny",
-      message: denial(machine.slots.holders(({ key }) => key === pool.key), pool.limit)
+      is: "permit",
+      content() {
+        firstContentMs = clock.uptime() - sentAt;
+      },
+      refused: ({ sharedContext }) => sharedContext && this.store.transaction(() => {
+        const running = slots.holders(({ server }) => server === pool.server);
+        const lowered = servers.limit(pool.server) < serverLimit;
+        if (!lowered && running < 2)
+          return false;
+        if (!lowered)
+          servers.lower(pool.server, running - 1);
+        slots.yield(sessionID);
+        return true;
+      }),
+      release: (usage) => {
+        const now = clock.uptime();
+        const before = this.#caches.get(sessionID);
+        const timing = usage && { firstContentMs, totalMs: now - sentAt, usage, afterLoan };
+        const cache = timing ? this.#lending.answered(pool.server, before, timing, now) : before;
+        if (cache)
+          this.#caches.set(sessionID, cache);
+        slots.rest(sessionID, cache ? this.#lending.loan(cache) : { lendMs: 0, trial: false });
+      }
     };
-  const target = poolOf(choice, to);
-  turn.admitted = !target || machine.slots.admit(session.id, target);
-  return { type: "move", cause: "reroute", from, to, reason: { kind: "full" } };
+  }
+  #poolOf({ parentID, model, options }) {
+    if (!parentID)
+      return;
+    const { caps, cap } = options;
+    const server = serverOf(model);
+    const own = ownKey(model, options);
+    if (own)
+      return { key: `caps:${own}`, limit: caps[own] ?? 1, server };
+    if (!isLocal(model, options))
+      return;
+    if (cap !== "auto")
+      return { key: "local", limit: cap === "off" ? UNLIMITED : cap, server };
+    const { limit, perModel } = this.#discovery.capacity(model);
+    return { key: `auto:${server}${perModel ? `/${model.apiID}` : ""}`, limit, server };
+  }
 }
-function backOff(choice, pool, limitAtDeparture) {
-  const { store, slots, servers } = choice.machine;
-  if (!pool)
-    return false;
-  return store.transaction(() => {
-    const running = slots.holders(({ server }) => server === pool.server);
-    const lowered = servers.limit(pool.server) < limitAtDeparture;
-    if (!lowered && running < 2)
-      return false;
-    if (!lowered)
-      servers.lower(pool.server, running - 1);
-    slots.yield(choice.session.id);
-    return true;
-  });
-}
+var ownKey = (model, { caps }) => [nameOf(model), model.providerID].map((key) => key.toLowerCase()).find((key) => Object.hasOwn(caps, key));
 
-// src/routing/failover.ts
-function atPrompt(choice, turn) {
-  const { standIn } = choice.session;
-  const keeps = !choice.options.recover_original_model && choice.protects && standIn?.cause !== "reroute";
-  if (standIn && keeps && !choice.obstacle(standIn.model))
-    return stay();
-  return choose(choice, turn, choice.protects ? choice.chain() : [choice.session.chosen]);
-}
-function atRequest(choice, turn) {
-  const current = currentOf(choice.session);
-  const obstacle = choice.obstacle(current, { fit: turn.pending !== undefined });
-  const failed = choice.protects && turn.failed.has(nameOf(current));
-  return obstacle || failed ? choose(choice, turn, candidates(choice)) : stay();
-}
-function atChange(choice, turn) {
-  const { catalog, session } = choice;
-  const current = currentOf(session);
-  const refs = candidates(choice);
-  if (catalog.get(current) && (!choice.protects || refs.some((ref) => sameModel(ref, current))))
-    return;
-  const next = choose(choice, turn, refs);
-  const move = goTo(choice, turn, "to" in next ? next.to : session.chosen);
-  if (move.type !== "move" || !catalog.get(move.to))
-    return;
-  return { move, wait: next.type === "wait" ? next : undefined };
-}
-function atFailure(choice, turn, flight, failure) {
-  const { session, options, machine } = choice;
-  const { clock } = machine;
-  const name = nameOf(flight.model);
-  const reason = { kind: failure.kind, text: failure.text };
-  const again = (ms, to) => {
-    const wait = { type: "wait", to, until: clock.now() + ms, reason: { ...reason, until: clock.now() + ms } };
-    turn.pause = { wait, due: clock.uptime() + ms };
-    return wait;
-  };
-  session.failureCounts[name] = (session.failureCounts[name] ?? 0) + 1;
-  const brief = failure.waitMs !== undefined && options.patience_ms > 0 && failure.waitMs <= options.patience_ms;
-  if (choice.protects && brief && failure.heals && !flight.isProbe && !turn.patienceSpent) {
-    turn.patienceSpent = true;
-    return again(failure.waitMs ?? 0, currentOf(session));
-  }
-  machine.health.failed(flight.model, flight.known, failure, options.cooldown_ms, turn.failed.has(name));
-  if (!choice.protects)
-    return stay(unprotected(choice, turn));
-  turn.failed.set(name, { ...reason, until: failure.heals && failure.scope !== "request" ? clock.now() : undefined });
-  if (!sameModel(flight.model, currentOf(session)))
-    return again(0, currentOf(session));
-  const decision = choose(choice, turn, candidates(choice));
-  if (decision.type === "stay")
-    return again(0, currentOf(session));
-  if (decision.type === "give-up" && failure.scope === "request")
-    return stay("no other model can take this request");
-  if (decision.type === "give-up" && turn.outdated)
-    return again(0, currentOf(session));
-  if (decision.type !== "move" || flight.isProbe)
-    return decision;
-  const attempts = choice.windowAttempts;
-  if (attempts.length >= choice.maxAttempts) {
-    turn.released = true;
-    return stay(unprotected(choice, turn));
-  }
-  session.attempts = [...attempts, clock.now()];
-  session.totalAttempts++;
-  const backoff = Math.min(options.backoff_max_ms, options.backoff_ms * 2 ** Math.min(attempts.length, 50));
-  if (backoff > 0)
-    again(backoff * (1 + machine.random()) / 2, decision.to);
-  return decision;
-}
-function mayEndForStall(choice) {
-  if (choice.options.stay_on.includes("stall"))
-    return false;
-  if (!choice.protects || choice.windowAttempts.length >= choice.maxAttempts)
-    return false;
-  return candidates(choice).some((ref) => !sameModel(ref, currentOf(choice.session)) && !choice.obstacle(ref));
-}
-var unprotected = (choice, turn) => {
-  if (!choice.enabled)
-    return "disabled";
-  return turn.released ? "max_attempts reached" : "no fallback_models";
-};
-function candidates(choice) {
-  const { chosen, standIn } = choice.session;
-  if (!choice.protects)
-    return [chosen];
-  if (standIn?.cause !== "reroute")
-    return choice.chain();
-  const first = hasRoom(choice, chosen) ? [chosen] : [];
-  return distinct2([
-    ...first,
-    ...[rerouteTarget(choice) ?? []].flat(),
-    ...choice.chain().slice(1),
-    chosen,
-    standIn.model
-  ]);
-}
-function choose(choice, turn, refs) {
-  const { session, machine, options } = choice;
-  const rows = refs.map((ref) => {
-    const failed = turn.failed.get(nameOf(ref));
-    const reason = choice.obstacle(ref) ?? (failed?.until === undefined ? failed : undefined);
-    return { ref, reason, retried: failed !== undefined };
-  });
-  const untried = rows.find((row) => !row.reason && !row.retried);
-  if (untried)
-    return goTo(choice, turn, untried.ref);
-  if (!choice.protects && rows[0]?.reason?.kind === "missing")
-    return goTo(choice, turn, session.chosen);
-  const now = machine.clock.now();
-  const stranded = turn.strandedAt === undefined ? 0 : machine.clock.uptime() - turn.strandedAt;
-  const left = options.max_wait_ms - turn.waitedMs - stranded;
-  if (turn.underway)
-    turn.strandedAt ??= machine.clock.uptime();
-  const again = rows.find((row) => !row.reason);
-  if (again && left > 0)
-    return goTo(choice, turn, again.ref);
-  const [soonest] = rows.flatMap(({ ref, reason }) => reason?.until === undefined ? [] : [{ ref, reason, until: reason.until }]).sort((a, b) => a.until - b.until);
-  if (soonest && left > 0 && soonest.until - now <= left)
-    return { type: "wait", to: soonest.ref, until: soonest.until, reason: soonest.reason };
-  const lines = rows.flatMap(({ ref, reason = turn.failed.get(nameOf(ref)) }) => reason ? explainModel(ref, reason, now) : []);
-  return { type: "give-up", message: ["No model can take this turn.", ...lines].join(`
-`) };
-}
-function goTo(choice, turn, to) {
-  const { session } = choice;
-  const from = currentOf(session);
-  if (sameModel(from, to))
-    return stay();
-  const reason = choice.obstacle(from) ?? turn.failed.get(nameOf(from)) ?? choice.obstacle(session.chosen);
-  const move = { type: "move", from, to, cause: "fallback", reason };
-  if (sameModel(to, session.chosen))
-    return { ...move, cause: "recovery" };
-  return reason?.kind === "unavailable" || reason?.kind === "missing" ? { ...move, cause: "unavailable" } : move;
-}
+// src/state/event-log.ts
+var LIMIT = 1e5;
+var TRIM_EVERY = 200;
+var TABLE = "events";
 
-// src/routing/flight.ts
-var CLOUD_STALL_MS = 300000;
-
-class Flight {
-  choice;
-  journal;
-  turn;
-  type = "flight";
-  model;
-  known;
-  compaction;
-  watched = false;
-  decision;
-  #afterLoan;
-  #pool;
-  #serverLimit;
-  #leftAt;
-  #firstContentMs;
-  #usage = {};
-  #open = true;
-  constructor(choice, journal, turn, departure) {
-    this.choice = choice;
-    this.journal = journal;
-    this.turn = turn;
-    const { machine } = choice();
-    this.model = departure.model;
-    this.known = departure.known;
-    this.compaction = departure.compaction;
-    this.#afterLoan = departure.afterLoan;
-    this.#pool = poolOf(choice(), this.model);
-    this.#serverLimit = this.#pool ? machine.servers.limit(this.#pool.server) : Infinity;
-    this.#leftAt = machine.clock.uptime();
+class EventLog {
+  store;
+  limit;
+  #older;
+  #writer = crypto.randomUUID().slice(0, 8);
+  #appended = 0;
+  constructor(store, limit = LIMIT) {
+    this.store = store;
+    this.limit = limit;
+    this.#older = store.table("decisions", 200);
   }
-  get open() {
-    return this.#open;
+  append(event) {
+    const { store } = this;
+    const key = `${sortable(event.at)}:${this.#writer}:${sortable(this.#appended)}`;
+    store.transaction(() => {
+      const due = this.#appended++ % TRIM_EVERY === 0;
+      const surplus = due ? store.backend.scan(TABLE, { skip: this.limit, limit: 2 * TRIM_EVERY }) : [];
+      for (const [key] of surplus ?? [])
+        store.write({ table: TABLE, key, value: undefined }, 5 * TRIM_EVERY);
+      store.write({ table: TABLE, key, value: event }, 5 * TRIM_EVERY);
+    });
   }
-  get isProbe() {
-    return this.known.ids.length > 0 && this.#firstContentMs === undefined;
+  newest(count) {
+    return this.#read({ limit: count }).reverse().slice(0, count);
   }
-  get stallMs() {
-    const { options } = this.choice();
-    return options.stall_ms ?? (isLocal(this.model, options) ? 0 : CLOUD_STALL_MS);
+  since(time) {
+    return this.#read({ from: sortable(time) }).filter(({ at }) => at >= time);
   }
-  mayEndForStall() {
-    const choice = this.choice();
-    choice.machine.store.refresh();
-    return mayEndForStall(choice);
-  }
-  get needsContent() {
-    return !this.turn.produced || this.compaction;
-  }
-  content() {
-    if (this.#firstContentMs !== undefined)
-      return;
-    const { machine, session } = this.choice();
-    const { turn } = this;
-    const now = machine.clock.uptime();
-    this.#firstContentMs = now - this.#leftAt;
-    turn.produced ||= !this.compaction;
-    turn.waitedMs += now - (turn.strandedAt ?? now);
-    turn.strandedAt = undefined;
-    machine.health.answered(this.model, this.known);
-    machine.waiters.notify();
-    if (!sameModel(this.model, session.chosen))
-      return;
-    if (turn.pending?.cause === "recovery")
-      this.journal.record(session, turn.pending);
-    turn.pending = undefined;
-    if (machine.health.healthy(this.model))
-      this.journal.healthy(session, session.chosen);
-  }
-  usage({ prompt, cached, output }) {
-    const before = this.#usage;
-    this.#usage = { prompt: prompt ?? before.prompt, cached: cached ?? before.cached, output: output ?? before.output };
-  }
-  end(whole) {
-    if (!this.#open)
-      return;
-    if (whole)
-      this.#completed();
-    this.#open = false;
-    const { machine, session } = this.choice();
-    if (session.turn !== this.turn || !this.#pool)
-      return;
-    const loan = session.cache ? machine.lending.loan(session.cache) : { lendMs: 0, trial: false };
-    machine.slots.rest(session.id, loan);
-  }
-  fail(evidence) {
-    this.decision ??= this.#decide(evidence);
-    this.end(false);
-    return this.decision;
-  }
-  close() {
-    this.end(!this.watched);
-    this.#passProbe();
-  }
-  #passProbe() {
-    const { machine, session } = this.choice();
-    machine.health.abandoned(this.model, this.known, session.id);
-  }
-  #completed() {
-    this.content();
-    const { machine, session } = this.choice();
-    const now = machine.clock.uptime();
-    const { prompt = 0, output = 0 } = this.#usage;
-    session.reportedTokens = this.compaction ? 0 : prompt + output || session.reportedTokens;
-    if (!this.#pool)
-      return;
-    const firstContentMs = this.#firstContentMs ?? 0;
-    const timing = { firstContentMs, totalMs: now - this.#leftAt, usage: this.#usage, afterLoan: this.#afterLoan };
-    session.cache = machine.lending.answered(this.#pool.server, session.cache, timing, now);
-  }
-  #decide(evidence) {
-    const choice = this.choice();
-    const { machine, session, options } = choice;
-    if (session.turn !== this.turn)
-      return stay("the turn has ended");
-    machine.store.refresh();
-    const now = machine.clock.now();
-    const read = classify(evidence, this.model.providerID, options, now);
-    const failure = { ...read, text: withoutKey(read.text, this.model) };
-    const reason = { kind: failure.kind, text: failure.text };
-    const what = explainModel(this.model, reason, now);
-    if (failure.sharedContext && backOff(choice, this.#pool, this.#serverLimit)) {
-      this.journal.trace(session, `${nameOf(this.model)} ran out of shared context; its limit is lowered`, "gate");
-      return { type: "wait", to: currentOf(session), until: now, reason: { kind: "full" } };
-    }
-    const decision = failure.moves ? atFailure(choice, this.turn, this, failure) : stay("not retryable");
-    this.#passProbe();
-    this.journal.trace(session, decision.type === "stay" ? `${what}; staying: ${decision.why}` : what);
-    const unnamed = failure.moves && choice.enabled && options.fallback_models.length === 0;
-    if (unnamed && decision.type === "stay")
-      this.journal.noChain(session, explainModel(this.model, { kind: reason.kind }, now));
-    return decision;
+  #read(range) {
+    const saved = (this.store.backend.scan(TABLE, range) ?? []).map(([, value]) => value).reverse();
+    const unsaved = this.store.unsaved(TABLE).flatMap(({ value }) => value ?? []);
+    return [...this.#older.values(), ...saved, ...unsaved].sort((a, b) => a.at - b.at);
   }
 }
-
-// src/routing/departure.ts
-var LOOK_AGAIN_MS = 1000;
-var LOGIN_LASTS_MS = 4 * 60000;
-async function depart(project, session, turn, request) {
-  const { machine, journal } = project;
-  const { slots, health, clock } = machine;
-  const choose = () => project.choice(session);
-  if (session.cache)
-    machine.lending.paused(session.cache, clock.uptime());
-  const afterLoan = slots.ticket(session.id)?.state === "away";
-  const prepared = { at: clock.now(), model: choose().catalog.get(request.model) };
-  let queued = false;
-  let waited;
-  const sleep = (changed, ms) => {
-    const [nudges, options, revision] = [turn.nudges, project.options, health.revision];
-    const stirred = () => turn.nudges !== nudges || project.options !== options || health.revision !== revision;
-    return machine.waiters.until(() => stirred() || changed(), ms === Infinity ? undefined : ms);
-  };
-  const show = (wait) => {
-    waited = wait ?? waited;
-    if (turn.waiting?.until === wait?.until)
-      return;
-    turn.waiting = wait;
-    project.host.changed();
-  };
-  for (;; ) {
-    if (session.turn !== turn)
-      return stay("the turn has ended");
-    if (waited && turn.outdated)
-      return waited;
-    const paused = (turn.pause?.due ?? 0) - clock.uptime();
-    if (turn.pause && paused > 0) {
-      show(turn.pause.wait);
-      await sleep(() => false, paused);
-      continue;
-    }
-    const own = request.compaction && hasOwnModel(choose(), turn, request.model);
-    const decision = own ? stay() : atRequest(choose(), turn);
-    if (decision.type === "wait") {
-      slots.free(session.id);
-      if (!turn.waiting && decision.until - clock.now() > LOOK_AGAIN_MS)
-        journal.record(session, decision);
-      show(decision);
-      const left = decision.until - clock.now();
-      await sleep(() => false, left > 0 ? Math.min(left, LOOK_AGAIN_MS) : LOOK_AGAIN_MS);
-      continue;
-    }
-    show(undefined);
-    if (decision.type !== "stay")
-      return decision;
-    const ref = own ? request.model : currentOf(session);
-    if (!sameModel(ref, request.model))
-      return { type: "move", cause: "fallback", from: request.model, to: ref };
-    const model = choose().catalog.get(ref);
-    if (!model)
-      return stay("the model is not in the host's catalog");
-    const nudges = turn.nudges;
-    await discover(choose(), ref);
-    if (turn.nudges !== nudges)
-      continue;
-    const entry = enter(choose(), turn, ref);
-    if (entry.type === "queued") {
-      if (!queued)
-        announceQueue(project, session, ref);
-      queued = true;
-      await sleep(() => !slots.isQueued(session.id), entry.ms);
-      continue;
-    }
-    if (entry.type !== "stay")
-      return entry;
-    if (mayHaveLapsed(prepared, model, clock.now()))
-      return waited ?? { type: "wait", to: ref, until: clock.now(), reason: { kind: "full" } };
-    const known = health.depart(model, session.id, own || choose().ignoresHealth(ref));
-    if (!known)
-      continue;
-    if (!own && turn.pending && turn.pending.cause !== "recovery") {
-      journal.record(session, turn.pending);
-      turn.pending = undefined;
-    }
-    Object.assign(turn, { started: true, pass: own && turn.pass, pause: undefined });
-    session.billed = session.standIn !== undefined;
-    return new Flight(choose, journal, turn, { model, known, compaction: request.compaction, afterLoan });
-  }
-}
-function mayHaveLapsed(prepared, model, now) {
-  if (accountOf(prepared.model ?? model) !== accountOf(model))
-    return true;
-  return model.login !== undefined && now - prepared.at > LOGIN_LASTS_MS;
-}
-function hasOwnModel(choice, turn, ref) {
-  const { session, catalog, machine } = choice;
-  const model = catalog.get(ref);
-  if (!model || sameModel(ref, session.placed) || choice.isUnavailable(ref))
-    return false;
-  if (choice.chain().some((candidate) => sameModel(candidate, ref)) && turn.pending)
-    return false;
-  return !choice.protects || !turn.failed.has(nameOf(ref)) && !machine.health.obstacle(model, session.id);
-}
-function announceQueue({ journal }, session, ref) {
-  journal.trace(session, `queued for a slot on ${nameOf(ref)}`, "gate");
-  journal.oncePerBurst(session, "queue", `Subagents are queued for a slot on ${nameOf(ref)}`);
-}
-
-// src/routing/router.ts
-class Router {
-  project;
-  machine;
-  constructor(project) {
-    this.project = project;
-    this.machine = project.machine;
-  }
-  async prompt({ sessionID, description, content, clientFollows, at }, place) {
-    const { project } = this;
-    if (!description.model)
-      return stay();
-    await project.ready(description.model);
-    const session = await lookUp(project, sessionID, description.model, description);
-    session.agent = description.agent ?? session.agent;
-    const turn = session.turn?.underway ? session.turn : newTurn(at);
-    turn.touchedAt = at;
-    session.turn = turn;
-    observe(project, session, description.model, clientFollows);
-    if (session.retryAsked || turn.strandedAt !== undefined)
-      this.#lastResort(session);
-    session.retryAsked = false;
-    const decision = turn.underway ? stay() : await this.#begin(session, turn, content);
-    if (decision.type !== "deny")
-      return this.follow(sessionID, decision, place);
-    project.journal.record(session, decision);
-    this.#close(session);
-    return decision;
-  }
-  async request(request) {
-    const { project } = this;
-    const at = this.machine.clock.now();
-    await project.ready(request.model);
-    const held = await this.#heldModel(request);
-    const session = await lookUp(project, request.sessionID, held ?? request.model);
-    if (follows(this.machine.clock, this.machine.sessions.lastEnding(session.id), at))
-      return stay("the turn has ended");
-    if (!request.compaction)
-      session.agent = request.agent ?? session.agent;
-    const unprompted = !session.turn;
-    const turn = session.turn ?? newTurn(at);
-    session.turn = turn;
-    if (turn.verdict && isStop(turn.verdict))
-      return turn.verdict;
-    nextRequest(turn, request, at);
-    if (!turn.steered && held)
-      observe(project, session, held, false);
-    const start = unprompted ? atPrompt(project.choice(session), turn) : stay();
-    if (start.type === "move")
-      take(project, session, turn, start);
-    const outcome = await depart(project, session, turn, request);
-    if (outcome.type === "flight")
-      turn.flight = outcome;
-    else if (isStop(outcome))
-      this.#stop(session, turn, outcome);
-    else
-      turn.verdict = outcome;
-    return outcome;
-  }
-  flight(sessionID) {
-    return this.machine.sessions.get(sessionID)?.turn?.flight;
-  }
-  failed(sessionID, evidence) {
-    const turn = this.machine.sessions.get(sessionID)?.turn;
-    const decision = turn?.verdict ?? turn?.flight?.fail(evidence) ?? stay();
-    if (turn && !isStop(decision))
-      Object.assign(turn, { verdict: undefined, flight: undefined });
-    return decision;
-  }
-  async follow(sessionID, decision, place) {
-    const session = this.machine.sessions.get(sessionID);
-    const turn = session?.turn;
-    if (!session || !turn)
-      return stay();
-    if (isStop(decision))
-      return this.#stop(session, turn, decision);
-    if (decision.type === "move")
-      take(this.project, session, turn, decision);
-    if (decision.type !== "stay" && turn.outdated) {
-      await this.project.ready();
-      if (session.turn !== turn)
-        return stay();
-      decision = this.#revise(session, turn, decision);
-    }
-    const moved = await point(this.project, session, currentOf(session), place, decision.type !== "stay");
-    if (session.turn !== turn)
-      return stay();
-    if (moved)
-      return decision;
-    Object.assign(turn, { released: true, pending: undefined, verdict: undefined, pause: undefined });
-    const { placed, chosen } = session;
-    session.standIn = sameModel(placed, chosen) ? undefined : { cause: "fallback", model: placed };
-    return stay("the host could not switch models");
-  }
-  postpone(sessionID, decision) {
-    const session = this.machine.sessions.get(sessionID);
-    if (session?.turn && decision.type === "move")
-      take(this.project, session, session.turn, decision);
-  }
-  selected(sessionID, model) {
-    const session = this.machine.sessions.get(sessionID);
-    if (session?.turn?.underway && !session.placing)
-      observe(this.project, session, model, true);
-  }
-  launching(sessionID, launch) {
-    const turn = this.machine.sessions.get(sessionID)?.turn;
-    turn?.launches.push(launch);
-    if (turn?.flight && !turn.flight.watched)
-      turn.flight.end(true);
-  }
-  spent(sessionID, stepID, usd) {
-    if (this.machine.sessions.get(sessionID)?.billed)
-      this.machine.ledger.add(stepID, usd);
-  }
-  async ended(sessionID, at, restore) {
-    this.machine.sessions.noteEnding(sessionID, at);
-    const session = this.machine.sessions.get(sessionID);
-    if (!session?.turn || follows(this.machine.clock, session.turn.touchedAt, at))
-      return;
-    const { catalog } = this.project.choice(session);
-    this.#close(session);
-    if (!restore || session.parentID)
-      return;
-    if (session.placing)
-      await session.placing;
-    if (session.turn || sameModel(session.placed, session.chosen))
-      return;
-    if (catalog.get(session.chosen))
-      await point(this.project, session, session.chosen, restore, false);
-  }
-  deleted(sessionID) {
-    const session = this.machine.sessions.get(sessionID);
-    this.machine.sessions.noteEnding(sessionID, this.machine.clock.now());
-    if (session)
-      this.#close(session);
-    this.machine.sessions.forget(sessionID);
-  }
-  release() {
-    for (const session of this.machine.sessions.in(this.project.directory))
-      this.#close(session);
-  }
-  async #begin(session, turn, prompt) {
-    const { project } = this;
-    const choice = project.choice(session);
-    const mayReroute = session.parentID && choice.options.reroute_model.length > 0;
-    if (mayReroute || session.standIn || choice.obstacle(session.chosen)) {
-      const { content, tokens } = await project.host.history(session.id);
-      Object.assign(turn, { history: [content, prompt], needs: undefined });
-      session.reportedTokens = tokens;
-    }
-    const first = atPrompt(choice, turn);
-    if (first.type === "move")
-      take(project, session, turn, first);
-    if (first.type === "move" || first.type === "stay") {
-      await discover(choice, currentOf(session));
-      return session.parentID && session.turn === turn ? admit(choice, turn, currentOf(session)) : stay();
-    }
-    if (project.catalog.get(session.chosen))
-      this.#lastResort(session);
-    else if (first.type !== "wait")
-      project.journal.problems([first.message]);
-    else
-      return { type: "move", cause: "unavailable", from: session.chosen, to: first.to, reason: { kind: "missing" } };
-    return stay();
-  }
-  #revise(session, turn, decision) {
-    const { project } = this;
-    const change = atChange(project.choice(session, project.catalog), turn);
-    if (!change)
-      return decision;
-    take(project, session, turn, change.move);
-    const revised = change.wait ?? change.move;
-    if (turn.verdict === decision)
-      turn.verdict = revised;
-    return revised;
-  }
-  async #heldModel({ sessionID, model, compaction }) {
-    if (!compaction)
-      return model;
-    const session = this.machine.sessions.get(sessionID);
-    await session?.placing;
-    return session?.turn ? undefined : (await this.project.host.describe(sessionID)).model;
-  }
-  #lastResort(session) {
-    if (!session.parentID && this.project.catalog.get(session.chosen))
-      retryChosen(this.project, session);
-  }
-  #stop(session, turn, stop) {
-    if (turn.verdict !== stop)
-      this.project.journal.record(session, stop);
-    turn.verdict = stop;
-    return stop;
-  }
-  #close(session) {
-    const { turn } = session;
-    if (!turn)
-      return;
-    Object.assign(session, { turn: undefined, cache: undefined });
-    turn.flight?.close();
-    this.machine.slots.free(session.id);
-    if (session.parentID && this.machine.slots.holders(() => true) === 0)
-      this.project.journal.burstEnded();
-    nudge(this.project, turn);
-    this.project.host.changed();
-  }
-}
-function nextRequest(turn, { compaction, history }, at) {
-  const { flight } = turn;
-  flight?.close();
-  const stepped = flight && !flight.decision;
-  if (stepped)
-    Object.assign(turn, { failed: new Map, patienceSpent: false });
-  if (turn.outdated)
-    Object.assign(turn, { failed: new Map, outdated: false });
-  if (history && (stepped || !turn.underway))
-    Object.assign(turn, { history, needs: undefined });
-  Object.assign(turn, { touchedAt: at, underway: true, compacting: compaction, launches: [] });
-  Object.assign(turn, { flight: undefined, verdict: undefined });
-}
+var sortable = (number) => String(Math.max(0, Math.floor(number))).padStart(14, "0");
 
 // src/state/state-file.ts
 import {
@@ -3793,7 +3682,7 @@ import { isAbsolute, join as join2 } from "node:path";
 import { connect as connect2 } from "#sqlite";
 var FORMAT = 1;
 var BUSY_MS = 500;
-var PATIENCE_MS2 = 5000;
+var PATIENCE_MS3 = 5000;
 var REOPEN_MS = 200;
 var REFILL_MS = 1.5 * RENEW_MS;
 function stateDirectory() {
@@ -3963,17 +3852,17 @@ class StateFile {
   #recover(error) {
     const now = this.clock.uptime();
     if (isBusy(error) && !this.#inTransaction) {
-      this.#trouble ??= { lastingAt: now + PATIENCE_MS2 };
+      this.#trouble ??= { lastingAt: now + PATIENCE_MS3 };
       return void this.#open?.db.exec("PRAGMA busy_timeout = 0");
     }
     this.#drop();
     const damaged = error instanceof SyntaxError || /malformed|not a database|no such (table|column)/i.test(error.message);
     if (damaged && this.#repairs++ < 3 && this.#setAside()) {
-      this.#trouble ??= { lastingAt: now + PATIENCE_MS2 };
+      this.#trouble ??= { lastingAt: now + PATIENCE_MS3 };
       return void this.#tell(`The state file was damaged. It was set aside as ${this.#path}.damaged and replaced.`);
     }
     const mayPass = /is full|is locked|I\/O error|ENOSPC|EDQUOT/.test(error.message);
-    this.#trouble ??= { lastingAt: mayPass ? now + PATIENCE_MS2 : now };
+    this.#trouble ??= { lastingAt: mayPass ? now + PATIENCE_MS3 : now };
     this.#reopenAt = now + REOPEN_MS;
     if (this.sharing() === "off")
       this.#tell(`Cannot use ${this.#path}: ${error.message}. Meanwhile cooldowns, slots and settings stay in this process's memory.`);
@@ -4010,39 +3899,495 @@ function parse(row) {
   return [key, JSON.parse(value)];
 }
 
+// src/support/bounded.ts
+function bound(collection, limit) {
+  if (collection.size > limit)
+    collection.delete(collection.keys().next().value);
+}
+function renew(map, key, value, limit) {
+  map.delete(key);
+  map.set(key, value);
+  bound(map, limit);
+}
+
+// src/state/store.ts
+var RETRY_MS = 100;
+
+class Store {
+  backend;
+  clock;
+  #caches = new Map;
+  #listeners = new Set;
+  #version;
+  #sharing = "on";
+  #transaction;
+  #retrying = false;
+  #changed = false;
+  constructor(backend, clock = systemClock) {
+    this.backend = backend;
+    this.clock = clock;
+  }
+  table(name, limit) {
+    const cache = this.#cache(name);
+    const rows = () => this.#rows(name, cache);
+    const write = (key, value) => {
+      const before = rows().get(key);
+      if (before === undefined && value === undefined)
+        return;
+      this.#transaction?.undo.push(() => set(rows(), key, before));
+      set(rows(), key, value);
+      this.write({ table: name, key, value }, 2 * limit);
+    };
+    return {
+      get: (key) => rows().get(key),
+      values: () => [...rows().values()],
+      put: (key, value) => this.transaction(() => {
+        write(key, value);
+        for (const oldest of rows().keys()) {
+          if (rows().size <= limit)
+            break;
+          write(oldest, undefined);
+        }
+      }),
+      remove: (key) => this.transaction(() => write(key, undefined)),
+      get revision() {
+        return cache.revision;
+      }
+    };
+  }
+  write(write, backlog) {
+    const cache = this.#cache(write.table);
+    this.transaction(() => {
+      const before = cache.unsaved.get(write.key);
+      this.#transaction?.undo.push(() => set(cache.unsaved, write.key, before));
+      set(cache.unsaved, write.key, write);
+      bound(cache.unsaved, backlog);
+      cache.revision++;
+      this.#changed = true;
+    });
+  }
+  unsaved(table) {
+    return [...this.#cache(table).unsaved.values()];
+  }
+  transaction(work) {
+    return this.#transaction ? work() : this.#run(work, false).result;
+  }
+  attempt(work) {
+    const ifShared = () => this.#transaction?.locked && this.backend.sharing() === "on" ? work() : undefined;
+    if (this.#transaction)
+      return ifShared();
+    const { result, saved } = this.#run(ifShared, true);
+    return saved ? result : undefined;
+  }
+  refresh() {
+    const version = this.backend.version() ?? this.#version;
+    const sharing = this.backend.sharing();
+    if (sharing !== "on")
+      this.#retrySoon();
+    if (version === this.#version && sharing === this.#sharing)
+      return;
+    this.#version = version;
+    this.#sharing = sharing;
+    for (const cache of this.#caches.values()) {
+      cache.stale = true;
+      cache.revision++;
+    }
+    this.#changed = true;
+    if (!this.#transaction)
+      this.#announce();
+  }
+  onChange(listener) {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+  #run(work, allOrNothing) {
+    const transaction = { locked: this.backend.begin(), undo: [] };
+    this.#transaction = transaction;
+    let [result, saved] = [];
+    try {
+      this.refresh();
+      result = work();
+    } finally {
+      const caches = [...this.#caches.values()];
+      saved = transaction.locked && this.backend.commit(caches.flatMap((cache) => [...cache.unsaved.values()]));
+      if (saved)
+        for (const cache of caches)
+          cache.unsaved.clear();
+      else if (allOrNothing)
+        for (const undo of transaction.undo.reverse())
+          undo();
+      if (!saved)
+        this.#retrySoon();
+      this.#transaction = undefined;
+      this.#announce();
+    }
+    return { result, saved };
+  }
+  #retrySoon() {
+    if (this.#retrying || this.backend.closed)
+      return;
+    this.#retrying = true;
+    this.clock.after(this.backend.sharing() === "off" ? 10 * RETRY_MS : RETRY_MS, () => {
+      this.#retrying = false;
+      this.transaction(() => {});
+    });
+  }
+  #cache(name) {
+    const cache = this.#caches.get(name) ?? { rows: new Map, stale: true, revision: 0, unsaved: new Map };
+    this.#caches.set(name, cache);
+    return cache;
+  }
+  #announce() {
+    if (!this.#changed)
+      return;
+    this.#changed = false;
+    for (const listener of this.#listeners)
+      listener();
+  }
+  #rows(name, cache) {
+    if (!cache.stale)
+      return cache.rows;
+    cache.stale = false;
+    const loaded = this.backend.load(name);
+    if (!loaded)
+      return cache.rows;
+    cache.rows = new Map(loaded);
+    for (const { key, value } of cache.unsaved.values())
+      set(cache.rows, key, value);
+    return cache.rows;
+  }
+}
+function set(map, key, value) {
+  map.delete(key);
+  if (value !== undefined)
+    map.set(key, value);
+}
+
+// src/engine/cooldowns.ts
+var PROBE_MS = 15 * 60000;
+var SUSPECT_MS = 35 * 60000;
+
+class Cooldowns {
+  store;
+  clock;
+  #table;
+  #suspects;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#table = store.table("cooldowns", 500);
+    this.#suspects = store.table("suspects", 500);
+  }
+  get revision() {
+    return this.#table.revision;
+  }
+  reason(model, sessionID) {
+    const [firmest] = this.#of(model).filter((cooldown) => this.#bars(cooldown, sessionID)).toSorted((a, b) => Number(!!a.guessed) - Number(!!b.guessed) || b.probeAt - a.probeAt);
+    return firmest && asReason(firmest);
+  }
+  isWell(model) {
+    return !this.#of(model).some((cooldown) => this.#needsProbe(cooldown));
+  }
+  failsForOthers(model, sessionID) {
+    return this.#suspectedBy(model).some((id) => id !== sessionID);
+  }
+  sent(model, sessionID) {
+    const cooldowns = this.#of(model);
+    const due = cooldowns.filter((cooldown) => this.#needsProbe(cooldown) && !this.#bars(cooldown, sessionID));
+    const ids = due.map(({ id }) => id);
+    const at = this.clock.now();
+    this.#update(model, ids, (cooldown) => ({
+      ...cooldown,
+      probe: { owner: this.store.backend.owner(), sessionID, at }
+    }));
+    return { ids: cooldowns.map(({ id }) => id), failedProbes: due[0]?.failedProbes };
+  }
+  answering(model, known) {
+    const ended = this.#of(model).filter(({ guessed, id }) => guessed || known.ids.includes(id));
+    this.#update(model, ended.map(({ id }) => id), () => {
+      return;
+    });
+  }
+  answered(model) {
+    if (this.#suspects.get(keyOf3(model)))
+      this.#suspects.remove(keyOf3(model));
+  }
+  passProbe(model, sessionID) {
+    const own = this.#of(model).filter(({ probe }) => probe?.sessionID === sessionID);
+    this.#update(model, own.map(({ id }) => id), ({ probe: _, ...cooldown }) => cooldown);
+  }
+  start(model, wholeProvider, cooldown) {
+    const key = wholeProvider ? accountOf(model) : keyOf3(model);
+    this.store.transaction(() => {
+      if (replaces(cooldown, this.#table.get(key)))
+        this.#table.put(key, { ...cooldown, key, id: crypto.randomUUID() });
+    });
+  }
+  suspect(model, sessionID) {
+    this.store.transaction(() => {
+      const others = this.#suspectedBy(model).filter((id) => id !== sessionID);
+      this.#suspects.put(keyOf3(model), { sessionIDs: [...others.slice(-1), sessionID], at: this.clock.now() });
+    });
+  }
+  lift(model) {
+    for (const { key } of this.#of(model))
+      this.#table.remove(key);
+    this.answered(model);
+  }
+  #update(model, ids, change) {
+    if (ids.length === 0)
+      return;
+    this.store.transaction(() => {
+      for (const cooldown of this.#of(model).filter(({ id }) => ids.includes(id))) {
+        const changed = change(cooldown);
+        if (changed)
+          this.#table.put(cooldown.key, changed);
+        else
+          this.#table.remove(cooldown.key);
+      }
+    });
+  }
+  #of(model) {
+    return [accountOf(model), keyOf3(model)].flatMap((key) => this.#table.get(key) ?? []);
+  }
+  #suspectedBy(model) {
+    const suspect = this.#suspects.get(keyOf3(model));
+    return suspect && Math.abs(this.clock.now() - suspect.at) < SUSPECT_MS ? suspect.sessionIDs : [];
+  }
+  #needsProbe(cooldown) {
+    const now = this.clock.now();
+    return isRemembered(cooldown, now) && (cooldown.guessed === true || now < (cooldown.until ?? Infinity));
+  }
+  #bars(cooldown, sessionID) {
+    const { probe } = cooldown;
+    const now = this.clock.now();
+    if (isRunning(cooldown, now))
+      return true;
+    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_MS)
+      return false;
+    return this.#needsProbe(cooldown) && this.store.backend.alive(probe.owner);
+  }
+}
+var keyOf3 = (model) => `${accountOf(model)}/${model.id}`;
+
+// src/engine/ledger.ts
+class Ledger {
+  store;
+  clock;
+  #days;
+  #seen = new Set;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#days = store.table("spend", 31);
+  }
+  get today() {
+    return this.#days.get(this.#day()) ?? 0;
+  }
+  add(id, usd) {
+    if (!(usd > 0) || this.#seen.has(id))
+      return;
+    this.#seen.add(id);
+    bound(this.#seen, 1000);
+    this.store.transaction(() => this.#days.put(this.#day(), this.today + usd));
+  }
+  #day() {
+    return new Date(this.clock.now()).toDateString();
+  }
+}
+
+// src/engine/sessions.ts
+var MAX_SESSIONS = 1000;
+
+class Sessions {
+  #known = new Map;
+  #endings = new Map;
+  #choices;
+  constructor(store) {
+    this.#choices = store.table("choices", MAX_SESSIONS);
+  }
+  get(id) {
+    return id === undefined ? undefined : this.#known.get(id);
+  }
+  in(directory) {
+    return [...this.#known.values()].filter((tracked) => tracked.directory === directory);
+  }
+  savedSelection(id) {
+    return this.#choices.get(id);
+  }
+  keep(tracked) {
+    this.#known.delete(tracked.session.id);
+    this.#known.set(tracked.session.id, tracked);
+    for (const [id, old] of this.#known) {
+      if (this.#known.size <= MAX_SESSIONS)
+        break;
+      if (!isUnderway(old.session) && old !== tracked)
+        this.#known.delete(id);
+    }
+  }
+  save({ id, chosen, placed, standIn }) {
+    if (standIn)
+      this.#choices.put(id, { chosen, placed, standIn });
+    else if (this.#choices.get(id))
+      this.#choices.remove(id);
+  }
+  forget(id) {
+    this.#known.delete(id);
+    if (this.#choices.get(id))
+      this.#choices.remove(id);
+  }
+  noteEnding(id, at) {
+    renew(this.#endings, id, at, MAX_SESSIONS);
+  }
+  lastEnding(id) {
+    return this.#endings.get(id);
+  }
+}
+
+// src/engine/waiters.ts
+var POLL_MS = 25;
+
+class Waiters {
+  clock;
+  poll;
+  #waiting = new Map;
+  #stopPolling;
+  #checking = false;
+  constructor(clock, poll) {
+    this.clock = clock;
+    this.poll = poll;
+  }
+  until(waiter) {
+    if (waiter.ready())
+      return Promise.resolve();
+    return new Promise((resolve) => {
+      const done = () => {
+        cancel?.();
+        this.#waiting.delete(done);
+        this.#pollIfNeeded();
+        resolve();
+      };
+      const cancel = waiter.ms === undefined ? undefined : this.clock.after(waiter.ms, done);
+      this.#waiting.set(done, waiter);
+      this.#pollIfNeeded();
+    });
+  }
+  notify() {
+    if (this.#checking || this.#waiting.size === 0)
+      return;
+    this.#checking = true;
+    queueMicrotask(() => {
+      this.#checking = false;
+      for (const [done, { ready }] of this.#waiting)
+        if (holds(ready))
+          done();
+    });
+  }
+  #pollIfNeeded() {
+    if (!this.#waiting.values().some(({ inLine }) => inLine)) {
+      this.#stopPolling?.();
+      this.#stopPolling = undefined;
+      return;
+    }
+    this.#stopPolling ??= this.clock.after(POLL_MS, () => {
+      this.#stopPolling = undefined;
+      this.#pollIfNeeded();
+      try {
+        this.poll();
+        this.notify();
+      } catch {
+        for (const done of this.#waiting.keys())
+          done();
+      }
+    });
+  }
+}
+function holds(ready) {
+  try {
+    return ready();
+  } catch {
+    return true;
+  }
+}
+
+// src/engine/machine.ts
+class Machine {
+  clock;
+  random;
+  store;
+  cooldowns;
+  admission;
+  sessions;
+  ledger;
+  waiters;
+  log;
+  counts = { rerouted: 0, denied: 0 };
+  problems = [];
+  constructor(backend, clock, random) {
+    this.clock = clock;
+    this.random = random;
+    this.store = new Store(backend, clock);
+    this.cooldowns = new Cooldowns(this.store, clock);
+    this.admission = new Admission(this.store, clock);
+    this.sessions = new Sessions(this.store);
+    this.ledger = new Ledger(this.store, clock);
+    this.log = new EventLog(this.store);
+    this.waiters = new Waiters(clock, () => {
+      this.store.refresh();
+      this.admission.tick();
+    });
+    this.store.onChange(() => this.waiters.notify());
+  }
+  static open() {
+    const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem));
+    const machine = new Machine(file, systemClock, Math.random);
+    return machine;
+  }
+  watch(listener) {
+    const stops = [this.store.onChange(listener), this.store.backend.watch(listener)];
+    return () => {
+      for (const stop of stops)
+        stop();
+    };
+  }
+  close() {
+    this.store.backend.close();
+  }
+}
+
 // src/hosts/runtime.ts
+var BUILD = "868668be";
 var GRACE_MS2 = 2000;
-var SENT_MS = 40;
-var TAG = "x-opencode-spillover";
+var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {
   const slots = globalThis;
-  const key = Symbol.for(`opencode-spillover/1/${name}`);
+  const key = Symbol.for(`opencode-spillover/${BUILD}/${name}`);
   slots[key] ??= {};
   return slots[key];
 }
 function attach(directory, host, options, yields = false) {
   const slot = shared("runtime");
-  slot.value ??= start();
+  slot.value ??= { machine: Machine.open(), projects: new Map };
   const { machine, projects } = slot.value;
-  const entry = projects.get(directory) ?? { router: new Router(new Project(machine, directory)), instances: [] };
+  const entry = projects.get(directory) ?? { engine: new Engine(machine, directory), instances: [] };
   projects.set(directory, entry);
-  const { router } = entry;
-  const { project } = router;
-  const remove = guard(router, "cleanup", () => {
+  const { engine } = entry;
+  const { project } = engine;
+  const remove = guard(engine, "cleanup", () => {
     if (entry.instances.length > 0 || projects.get(directory) !== entry)
       return;
     projects.delete(directory);
-    router.release();
+    engine.release();
     if (projects.size > 0)
       return;
     slot.value = undefined;
-    machine.store.backend.close();
+    machine.close();
   });
   const instance = {
-    router,
+    engine,
     lead() {
       if (project.host !== host)
-        project.configure(host, options);
+        engine.configure(host, options);
     },
     detach() {
       entry.instances = entry.instances.filter((other) => other !== instance);
@@ -4057,28 +4402,178 @@ function attach(directory, host, options, yields = false) {
   project.journal.logProblems(project.problems);
   return instance;
 }
-function start() {
-  const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem));
-  const machine = new Machine(file, systemClock, Math.random);
-  return { machine, projects: new Map };
-}
-var preparing = (router, more = () => {
-  return;
-}) => once(() => systemClock.after(SENT_MS, guard(router, "preparing", () => Promise.all([rehearse(), more()]))));
 
 class Refusal extends Error {
 }
-function guard(router, where, hook) {
+var isDeleted = (error) => /NotFoundError/.test(String(error));
+function unlessDeleted(error) {
+  if (!isDeleted(error))
+    throw error;
+}
+function guard(engine, where, hook) {
   return async (...args) => {
     try {
       return await hook(...args);
     } catch (error) {
       if (error instanceof Refusal)
         throw new Error(error.message);
-      router.project.journal.fault(where, error);
+      if (!isDeleted(error))
+        engine.fault(where, error);
       return;
     }
   };
+}
+
+// src/views/chain.ts
+function modelInUse(candidates) {
+  if (candidates.session.turn)
+    return currentOf(candidates.session);
+  const picked = pick(candidates);
+  return picked.type === "use" ? picked.to : undefined;
+}
+function chainView(candidates) {
+  const inUse = modelInUse(candidates);
+  const rows = candidates.chain().map((model) => {
+    const used = sameModel(model, inUse);
+    const reason = used && !candidates.failoverActive ? candidates.ban(model) : candidates.obstacle(model);
+    if (reason)
+      return { model, reason, state: reason.probeAt === undefined ? "skipped" : "cooling" };
+    return { model, state: used ? "in use" : "ready" };
+  });
+  const routed = candidates.options.fallback_models !== candidates.facts.options.fallback_models;
+  return { enabled: candidates.enabled, rows: rows.filter(({ model }) => model.id !== ""), routed };
+}
+function modelsView(candidates) {
+  const { chosen } = candidates.session;
+  const family = (id) => id.replace(/^.*\//, "").replace(/[^a-z0-9]/gi, "").toLowerCase();
+  const models = candidates.facts.catalog.models.map((model) => ({
+    model: nameOf(model),
+    name: model.name,
+    local: isLocal(model, candidates.options),
+    tools: model.tools,
+    price: model.price,
+    twin: model.providerID !== chosen.providerID && family(model.id) === family(chosen.id)
+  }));
+  const auto = candidates.targets(["auto"]).find((ref) => !candidates.obstacle(ref));
+  return {
+    models: models.sort((a, b) => Number(b.twin) - Number(a.twin)),
+    chosen: nameOf(chosen),
+    auto: auto && nameOf(auto)
+  };
+}
+async function candidatesOf(project, subject, copyOf) {
+  const { sessionID, model, agent } = subject;
+  await project.ready();
+  const known = sessionID ? (await findSession(project, sessionID))?.session : undefined;
+  if (known && (known.turn || known.parentID || !model || sameModel(model, known.chosen)))
+    return project.candidates(known);
+  const source = known ?? copyOf;
+  const chosen = source && sameModel(source.standIn?.model, model) ? source.chosen : model ?? { providerID: "", id: "" };
+  const session = known ?? { ...newSession("", { chosen, placed: chosen }), agent };
+  return project.candidates({
+    ...session,
+    chosen,
+    standIn: sameModel(chosen, session.chosen) ? session.standIn : undefined
+  });
+}
+
+// src/views/snapshot.ts
+var RECENT = 200;
+var RECENT_OVERFLOW = 30;
+var RECENT_MOVES = 5;
+var isOverflow = (entry) => entry.type === "deny" || entry.type === "move" && entry.cause === "reroute";
+function gateCounts({ machine, options }) {
+  const lines = machine.admission.lines();
+  const capped = lines.filter(({ key, active }) => active > 0 && !key.startsWith("caps:"));
+  const found = capped.filter(({ key }) => key.startsWith("auto:")).reduce((sum, { limit }) => sum + limit, 0);
+  return {
+    active: capped.reduce((sum, { active }) => sum + active, 0),
+    cap: options.cap === "auto" && found > 0 ? found : options.cap,
+    queued: lines.reduce((sum, { waiting }) => sum + waiting.length, 0),
+    ...machine.counts
+  };
+}
+function snapshot(project) {
+  const { machine, options } = project;
+  const gate = gateCounts(project);
+  const lines = machine.admission.lines();
+  const places = lines.flatMap(({ waiting }) => waiting.map((sessionID, index) => [sessionID, index + 1]));
+  const views = machine.sessions.in(project.directory).map(({ session }) => session).filter(({ turn, standIn, parentID }) => turn?.phase.is === "waiting" || standIn && (turn || !parentID)).map((session) => [session.id, sessionView(project, session)]);
+  const log = machine.log.newest(RECENT);
+  const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options;
+  return {
+    gate,
+    queue: Object.fromEntries(places),
+    pools: Object.entries(options.caps).map(([name, cap]) => {
+      return { name, cap, active: lines.find(({ key }) => key === `caps:${name}`)?.active ?? 0 };
+    }),
+    sessions: Object.fromEntries(views),
+    overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
+    moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
+    settings: { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd },
+    saved: project.settings.saved,
+    spentToday: machine.ledger.today,
+    problems: project.problems
+  };
+}
+function sessionView(project, session) {
+  const { chosen, standIn, turn } = session;
+  const candidates = project.candidates(session);
+  const inUse = modelInUse(candidates) ?? standIn?.model;
+  const past = standIn?.reason && { kind: standIn.reason.kind };
+  return {
+    chosen,
+    standIn: sameModel(inUse, chosen) ? undefined : inUse,
+    reason: candidates.obstacle(chosen) ?? past,
+    waiting: turn?.phase.is === "waiting" ? turn.phase.wait : undefined
+  };
+}
+
+// src/views/status.ts
+function sessionStatus(project, session) {
+  const candidates = project.candidates(session);
+  const { options } = candidates;
+  const cooling = candidates.chain().flatMap((ref) => {
+    const reason = candidates.cooldown(ref);
+    return reason ? [{ name: nameOf(ref), ...reason }] : [];
+  });
+  return {
+    enabled: candidates.enabled,
+    defaultEnabled: options.enabled,
+    override: session.override ?? null,
+    currentModel: nameOf(currentOf(session)),
+    originalModel: nameOf(session.chosen),
+    attempts: session.tally.totalAttempts,
+    windowAttempts: candidates.windowAttempts.length,
+    attemptsWindowMs: options.attempts_window_ms,
+    maxAttempts: options.max_attempts ?? null,
+    fallbackModels: options.fallback_models,
+    unavailableModels: options.unavailable_models,
+    failureCounts: session.tally.failureCounts,
+    cooling: Object.fromEntries(cooling.map(({ name, until, probeAt }) => [name, until ?? probeAt])),
+    coolingDetails: Object.fromEntries(cooling.map(({ name, kind, text, until, probeAt }) => [
+      name,
+      { reason: kind, message: text, returnsAt: until ?? null, nextTryAt: probeAt }
+    ])),
+    switches: session.tally.switches,
+    gate: gateCounts(project)
+  };
+}
+
+// src/hosts/tool.ts
+var ACTIONS = ["enable", "disable", "status", "reset"];
+var CONTROL_TOOL = {
+  name: "model_fallback_control",
+  description: "Enable, disable, inspect or reset model fallback for this session.",
+  args: { action: { type: "string", enum: [...ACTIONS] } }
+};
+async function control(engine, sessionID, input) {
+  const action = ACTIONS.find((known) => known === String(input).trim().toLowerCase());
+  if (!action)
+    return `Unknown action: ${printable(String(input), 60)}. Use enable, disable, status, or reset.`;
+  await engine.control(sessionID, action);
+  const session = engine.session(sessionID);
+  return session ? JSON.stringify(sessionStatus(engine.project, session), null, 2) : "This session has no model yet.";
 }
 
 // src/hosts/translate.ts
@@ -4089,44 +4584,43 @@ var toRef = ({ providerID, id, variant }) => ({
 });
 var tokensUsed = (tokens) => tokens ? tokens.input + tokens.output + tokens.cache.read + tokens.cache.write : 0;
 var windowOf = (limit) => Math.min(limit.input || Infinity, limit.context);
+var headerValues = (...sets) => sets.flatMap((headers) => Object.values(headers ?? {})).filter((value) => typeof value === "string");
 
-// src/routing/aside.ts
-function mustMoveAside(project, sessionID, model, failure) {
-  const choice = choiceAside(project, sessionID);
-  if (!choice)
+// src/engine/side-requests.ts
+function needsStandIn(engine, sessionID, ref, evidence) {
+  const candidates = candidatesFor(engine, sessionID);
+  const model = engine.model(ref);
+  if (!candidates || !model)
     return false;
-  const now = project.machine.clock.now();
-  const failing = failure ? classify(failure, model.providerID, choice.options, now).moves : !isHealthy(project, model);
-  return choice.isUnavailable(model) || choice.protects && failing;
+  const failing = evidence ? readFailure(engine.project, model, evidence).moves : !isWell(engine, candidates, ref);
+  return candidates.isUnavailable(ref) || candidates.failoverActive && failing;
 }
-async function standInAside(project, sessionID, model) {
-  const session = project.machine.sessions.get(sessionID);
-  await project.machine.waiters.until(() => !session?.turn || session.turn.produced);
-  const choice = choiceAside(project, sessionID);
-  const usable = (ref) => isHealthy(project, ref) && !choice?.obstacle(ref);
-  return choice?.chain().find((ref) => !sameModel(ref, model) && usable(ref));
+async function standInFor(engine, sessionID, ref) {
+  await engine.project.machine.waiters.until({ ready: () => engine.session(sessionID)?.turn?.produced ?? true });
+  const candidates = candidatesFor(engine, sessionID);
+  return candidates?.chain().find((other) => !sameModel(other, ref) && isWell(engine, candidates, other));
 }
-function refusalOfAside(project, sessionID, model) {
-  const { sessions, store, clock } = project.machine;
-  const session = sessions.get(sessionID);
-  if (!session || !sameModel(model, session.chosen))
+function refusalOf(engine, sessionID, ref) {
+  engine.project.machine.store.refresh();
+  const candidates = candidatesFor(engine, sessionID);
+  if (!candidates || !sameModel(ref, candidates.session.chosen))
     return;
-  store.refresh();
-  const reason = project.choice(session).obstacle(model);
-  return reason && reason.kind !== "missing" ? explainModel(model, reason, clock.now()) : undefined;
+  const reason = candidates.failoverActive ? candidates.obstacle(ref) : candidates.ban(ref);
+  return reason && reason.kind !== "missing" ? explainModel(ref, reason, candidates.facts.now) : undefined;
 }
-function mayRunBeside(project, sessionID, model) {
-  const choice = choiceAside(project, sessionID);
-  const limit = (choice && poolOf(choice, model)?.limit) ?? UNLIMITED;
-  return limit === UNLIMITED && !mustMoveAside(project, sessionID, model);
+function mayRunBeside(engine, sessionID, ref) {
+  const { project } = engine;
+  const [session, model] = [engine.session(sessionID), engine.model(ref)];
+  const limited = session && model && project.machine.admission.isLimited(project.claim(session, model));
+  return !limited && !needsStandIn(engine, sessionID, ref);
 }
-function choiceAside(project, sessionID) {
-  const session = project.machine.sessions.get(sessionID);
-  return session && project.choice({ ...session, turn: undefined, reportedTokens: 0 });
+function candidatesFor(engine, sessionID) {
+  const session = engine.session(sessionID);
+  return session && engine.project.candidates({ ...session, turn: undefined }, { tokens: 0, inputs: new Set });
 }
-function isHealthy({ catalog, machine }, ref) {
-  const model = catalog.get(ref);
-  return !model || machine.health.healthy(model);
+function isWell(engine, candidates, ref) {
+  const model = engine.model(ref);
+  return !!model && !candidates.obstacle(ref) && engine.project.machine.cooldowns.isWell(model);
 }
 
 // src/wire/protocols.ts
@@ -4455,7 +4949,7 @@ function cannedReply(url, text) {
   return events && (protocol?.respond?.(events) ?? eventStream(events.map(frame).join("")));
 }
 var unknownFinish = (url) => protocolAt(url) === chat ? frame(chunk("", "unknown")) : "";
-var plainError = (message, headers = {}) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status: 400, headers });
+var plainError = (message, headers = {}, status = 400) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status, headers });
 
 // src/wire/text.ts
 import zlib from "node:zlib";
@@ -4689,22 +5183,22 @@ function watch(response, watcher) {
 }
 
 // src/hosts/summary.ts
-async function summarize(router, sessionID, place, ask) {
+async function summarize(engine, sessionID, switchModel, ask) {
   for (;; ) {
-    const session = router.machine.sessions.get(sessionID);
+    const session = engine.session(sessionID);
     if (!session?.turn)
       return stay();
-    const before = [session.turn.flight, session.turn.verdict];
+    const before = [engine.attempt(sessionID), engine.lastDecision(sessionID)];
     const outcome = await ask(currentOf(session)).catch((error) => ({ error }));
     if (typeof outcome === "string")
       return outcome.trim() ? outcome : stay();
-    if (session.turn?.flight === before[0] && session.turn?.verdict === before[1])
+    if (engine.attempt(sessionID) === before[0] && engine.lastDecision(sessionID) === before[1])
       return stay();
-    const decision = router.failed(sessionID, outcome);
-    const next = decision.type === "stay" ? decision : await router.follow(sessionID, decision, place);
+    const decision = engine.failed(sessionID, outcome);
+    const next = decision.type === "stay" ? decision : await engine.applyDecision(sessionID, decision, switchModel);
     if (next.type !== "move" && next.type !== "wait")
       return next;
   }
 }
 
-export { nameOf, sameModel, sameRef, bound, renew, currentOf, newSession, stay, isStop, untilNextProbe, explain, reroutedNote, point, once, oncePer, withoutKey, isLocal, snapshot, CONTROL_TOOL, findSession, control, retry, classify, systemClock, SETTINGS, mayEndForStall, CLOUD_STALL_MS, SENT_MS, TAG, shared, attach, preparing, Refusal, guard, toRef, tokensUsed, windowOf, mustMoveAside, standInAside, refusalOfAside, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { stay, isStop, untilNextProbe, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, systemClock, follows, once, SETTINGS, CLOUD_STALL_MS, readFailure, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, chainView, modelsView, candidatesOf, snapshot, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };

@@ -32,7 +32,7 @@ function duration(ms) {
   return small ? `${large} ${small}` : large;
 }
 
-// src/routing/explain.ts
+// src/core/explain.ts
 var LABELS = {
   rate_limit: "rate limit",
   overloaded: "overloaded",
@@ -49,13 +49,14 @@ var LABELS = {
   local_only: "not allowed by local_only",
   budget: "daily budget spent",
   unfit: "does not fit",
-  full: "no free slot"
+  full: "no free slot",
+  loading: "loading"
 };
 var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
 function explainReason(reason, now) {
   if (now === undefined)
     return label(reason);
-  if (reason.until !== undefined && reason.until > now)
+  if (!reason.guessed && reason.until !== undefined && reason.until > now)
     return `${label(reason)} \xB7 back in ${duration(reason.until - now)}`;
   if (reason.probeAt === undefined)
     return label(reason);
@@ -658,7 +659,7 @@ function ComposerPanel(props) {
 // src/tui/fallback.ts
 import { createEffect as createEffect2, createRoot, createSignal as createSignal5, on as on2, onCleanup as onCleanup2 } from "solid-js";
 
-// src/routing/decision.ts
+// src/core/decision.ts
 var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
 
 // src/tui/menu.ts

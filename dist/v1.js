@@ -1,25 +1,25 @@
 import {
-  sameModel,
   stay,
   isStop,
-  reroutedNote,
-  once,
-  oncePer,
-  CONTROL_TOOL,
-  control,
+  sameModel,
+  explain,
+  isUnderway,
   systemClock,
-  SENT_MS,
+  once,
+  renew,
   TAG,
   shared,
   attach,
-  preparing,
   Refusal,
   guard,
+  CONTROL_TOOL,
+  control,
   toRef,
   tokensUsed,
   windowOf,
-  mustMoveAside,
-  standInAside,
+  headerValues,
+  needsStandIn,
+  standInFor,
   eventStream,
   canAnswer,
   cannedReply,
@@ -102,10 +102,7 @@ function createHost(client, plugins) {
   const session = (id) => data(client.session.get({ path: { id } }));
   return {
     log: (line) => console.error(line),
-    notify({ title, message, variant }) {
-      const show = () => client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {});
-      systemClock.after(SENT_MS, show);
-    },
+    notify: ({ title, message, variant }) => void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
     changed: () => {},
     async models() {
       const { providers } = await data(client.config.providers());
@@ -136,6 +133,7 @@ function toModel({ id: providerID, key, options }, info) {
     name: info.name,
     baseURL: typeof options.baseURL === "string" && options.baseURL || info.api.url || undefined,
     apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
+    headers: headerValues(options.headers, info.headers),
     tools: info.capabilities.toolcall,
     inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
     context: windowOf(info.limit),
@@ -150,17 +148,18 @@ function toModel({ id: providerID, key, options }, info) {
 import { setTimeout as sleep } from "node:timers/promises";
 
 // src/hosts/v1/history.ts
-var droppedFrom = oncePer((_) => new Set);
-function dropCutReplies(session, history) {
-  const ids = droppedFrom(session);
-  const failure = session.turn?.verdict ?? session.turn?.flight?.decision;
+var dropped = new Map;
+var holdsAnswer = (history = []) => history.some(({ info }) => info.role === "assistant" && info.finish && info.finish !== "unknown" && !info.error);
+function dropCutReplies(sessionID, history, afterFailure) {
+  const ids = dropped.get(sessionID) ?? new Set;
   const isCut = ({ info, parts }) => info.role === "assistant" && info.finish === "unknown" && !parts.some((part) => part.type === "tool");
   const whole = history.findLastIndex((message) => message.parts.some((part) => !part.ignored) && !isCut(message));
-  if (failure && failure.type !== "stay")
+  if (afterFailure)
     for (const { info } of history.slice(whole + 1).filter(isCut))
       ids.add(info.id);
   if (ids.size === 0)
     return;
+  renew(dropped, sessionID, ids, 1000);
   for (let index = history.length - 1;index >= 0; index--)
     if (ids.has(history[index]?.info.id ?? ""))
       history.splice(index, 1);
@@ -171,13 +170,13 @@ var UNSEEN = { type: "text", text: "", synthetic: true, ignored: true };
 
 class Messages {
   client;
-  router;
+  engine;
   #storing = new Map;
-  constructor(client, router) {
+  constructor(client, engine) {
     this.client = client;
-    this.router = router;
+    this.engine = engine;
   }
-  place(message) {
+  switcher(message) {
     return async (ref) => this.#store(message, ref, await this.continuesInPlace() ? message.id : laterID(message.id));
   }
   restore({ sessionID: id, id: messageID }) {
@@ -197,7 +196,7 @@ class Messages {
     const { sessionID, agent } = message;
     const time = id === message.id ? message.time : { created: Date.now() };
     const stored = { ...message, id, time, model: fromRef(ref) };
-    const { variant, ...model } = fromRef(this.router.machine.sessions.get(sessionID)?.chosen ?? ref);
+    const { variant, ...model } = fromRef(this.engine.session(sessionID)?.chosen ?? ref);
     const body = { messageID: id, agent, model, variant, noReply: true, parts: id === message.id ? [] : [UNSEEN] };
     this.#storing.set(id, stored);
     try {
@@ -222,60 +221,80 @@ function laterID(other) {
 }
 
 // src/hosts/v1/steps.ts
+var HOST_TRIES = 6;
+var AT_ONCE = { "retry-after-ms": "0" };
+
 class Steps {
-  router;
+  engine;
   messages;
   writers;
-  constructor(router, messages, writers) {
-    this.router = router;
+  constructor(engine, messages, writers) {
+    this.engine = engine;
     this.messages = messages;
     this.writers = writers;
   }
-  async respond(step, call) {
+  responder(step) {
+    let calls = 0;
+    return async (call) => {
+      if (calls++ === 0 || step.outcome.type !== "attempt")
+        return this.#respond(step, call);
+      const response = await call.send(new AbortController().signal);
+      if (response.ok)
+        step.outcome.mended();
+      return response;
+    };
+  }
+  async #respond(step, call) {
     const { outcome } = step;
-    const carryOut = guard(this.router, "a failover", (decision) => this.#carryOut(step, call, decision));
+    const carryOut = guard(this.engine, "a failover", (decision) => this.#carryOut(step, call, decision));
     const aborter = new AbortController;
-    if (outcome.type !== "flight")
+    if (outcome.type !== "attempt")
       return await carryOut(outcome) ?? call.send(aborter.signal);
-    outcome.watched = true;
-    const fail = guard(this.router, "a failure", (evidence) => {
+    outcome.watch();
+    const fail = guard(this.engine, "a failure", (evidence) => {
       const { aborted, reason } = call.signal ?? {};
       if (aborted && reason?.name === "AbortError")
         return stay();
       return outcome.fail(aborted ? { observed: "stall", error: reason } : evidence);
     });
-    const answer = async (evidence) => carryOut(await fail(evidence) ?? stay());
     const watcher = {
       attempt: outcome,
       clock: systemClock,
-      fault: (error) => this.router.project.journal.fault("a stream", error),
-      failed: guard(this.router, "a stream", async (evidence) => this.#endStream(step, call, await fail(evidence) ?? stay(), evidence))
+      fault: (error) => this.engine.fault("a stream", error),
+      failed: guard(this.engine, "a stream", async (evidence) => this.#endStream(step, call, await fail(evidence) ?? stay(), evidence))
     };
     let stall;
-    const timer = guard(this.router, "a stall", () => stallTimer(watcher, (evidence) => {
+    const timer = guard(this.engine, "a stall", () => stallTimer(watcher, (evidence) => {
       stall = evidence;
       aborter.abort(new Error(`Request timed out: ${evidence.error}`));
     }))();
     const sent = await call.send(aborter.signal).catch((error) => ({ error }));
     (await timer)?.stop();
     if (!(sent instanceof Response)) {
-      const response = await answer(stall ?? { error: sent.error, hint: "unreachable" });
+      const response = await carryOut(await fail(stall ?? { error: sent.error, hint: "unreachable" }) ?? stay());
       return response ?? Promise.reject(sent.error);
     }
     if (sent.ok)
-      return await guard(this.router, "a stream", watch)(sent, watcher) ?? sent;
+      return await guard(this.engine, "a stream", watch)(sent, watcher) ?? sent;
     const { evidence, response } = await readError(sent, systemClock);
-    return await answer(evidence) ?? response;
+    const decision = await fail(evidence) ?? stay();
+    const handsOn = decision.type === "wait" && decision.reason.kind !== "full" && response.status === 429 && step.tries < HOST_TRIES;
+    if (handsOn && !this.engine.failoverActive(step.sessionID))
+      return response;
+    return await carryOut(decision) ?? response;
   }
   async #carryOut(step, call, first) {
     if (first.type === "stay")
       return;
     if (step.kind === "summary")
       return plainError("The summary is asked of another model");
+    const sameAgain = first.type === "wait" && sameModel(first.to, step.model);
+    if (sameAgain && step.tries < HOST_TRIES)
+      return plainError(explain(first), AT_ONCE, 503);
     if (step.kind === "compaction" && !canAnswer(call.url) && !isStop(first))
       return;
-    const place = this.messages.place(step.message);
-    const decision = await this.router.follow(step.sessionID, first, place);
+    const switchModel = this.messages.switcher(step.message);
+    const decision = await this.engine.applyDecision(step.sessionID, first, switchModel);
     if (isStop(decision))
       return refusal(decision.message);
     if (decision.type === "stay")
@@ -284,7 +303,7 @@ class Steps {
       return eventStream(unknownFinish(call.url));
     const prompt = await lastMessageText(call.body());
     const ask = (model) => this.writers.write(step.sessionID, "compaction", model, prompt);
-    const summary = await summarize(this.router, step.sessionID, place, ask);
+    const summary = await summarize(this.engine, step.sessionID, switchModel, ask);
     if (typeof summary === "string")
       return cannedReply(call.url, summary);
     return isStop(summary) ? refusal(summary.message) : undefined;
@@ -295,7 +314,7 @@ class Steps {
       return first.type === "stay" ? cut : new Error("The summary is asked of another model");
     if (first.type === "stay")
       return step.kind === "compaction" ? cut : "pass";
-    const decision = await this.router.follow(step.sessionID, first, this.messages.place(step.message));
+    const decision = await this.engine.applyDecision(step.sessionID, first, this.messages.switcher(step.message));
     if (decision.type === "stay")
       return cut;
     if (isStop(decision))
@@ -304,7 +323,7 @@ class Steps {
   }
 }
 var retried = (message) => Object.assign(new Error(message), { code: "EPIPE" });
-var refusal = (message) => plainError(message, { "retry-after-ms": "0" });
+var refusal = (message) => plainError(message, AT_ONCE);
 
 // src/hosts/v1/writers.ts
 class Writers {
@@ -342,51 +361,49 @@ var TITLE_MS = 60000;
 var SESSIONLESS = "project-copy-name";
 
 class Turns {
-  router;
+  engine;
   #running = new Map;
   #responders = new Map;
   #messages;
   #writers;
   #steps;
-  #prepare;
-  constructor(client, router) {
-    this.router = router;
-    this.#messages = new Messages(client, router);
+  constructor(client, engine) {
+    this.engine = engine;
+    this.#messages = new Messages(client, engine);
     this.#writers = new Writers(client);
-    this.#steps = new Steps(router, this.#messages, this.#writers);
-    this.#prepare = preparing(router, this.#messages.continuesInPlace);
+    this.#steps = new Steps(engine, this.#messages, this.#writers);
   }
   async prompt(message, content, inherits) {
     const at = Date.now();
     const { sessionID, agent } = message;
     if (this.#messages.complete(message) || this.#writers.ownerOf(sessionID))
       return;
-    const { machine, project } = this.router;
-    const known = machine.sessions.get(sessionID);
-    const { parentID } = known ?? await project.host.describe(sessionID);
+    const known = this.engine.session(sessionID);
+    const { parentID } = known ?? await this.engine.project.host.describe(sessionID);
     const model = refOf(message.model);
     const opening = !known && !parentID;
-    const place = async (ref) => {
-      if (opening && project.catalog.get(model))
+    const switchModel = async (ref) => {
+      if (opening && this.engine.model(model))
         this.#of(sessionID).opensAt = at + OPENING_MS;
       else
         message.model = fromRef(ref);
     };
     const description = { parentID, agent, model, inherits };
-    const decision = await this.router.prompt({ sessionID, description, content, clientFollows: false, at }, place);
-    if (decision.type === "deny")
-      throw new Refusal(decision.message);
+    const denial = await this.engine.prompt({ sessionID, description, content, clientFollows: false, at }, switchModel);
+    if (denial)
+      throw new Refusal(denial.message);
     this.#of(sessionID).message = message;
   }
   history(history) {
-    const session = this.router.machine.sessions.get(history[0]?.info.sessionID);
+    const session = this.engine.session(history[0]?.info.sessionID);
     if (!session?.turn)
       return;
     const last = history.at(-1)?.info;
-    if (last && session.turn.underway)
+    if (last && isUnderway(session))
       this.spent(last);
-    dropCutReplies(session, history);
-    this.#of(session.id).history = history;
+    const decision = this.engine.lastDecision(session.id);
+    dropCutReplies(session.id, history, decision !== undefined && decision.type !== "stay");
+    Object.assign(this.#of(session.id), { history, tries: 0 });
   }
   async request(request) {
     if (request.agent === SESSIONLESS)
@@ -394,21 +411,29 @@ class Turns {
     const owner = this.#writers.ownerOf(request.sessionID);
     if (request.agent === "title")
       return owner ? undefined : this.#title(request);
-    const { agent, model, message } = request;
+    const { agent, model, message, mayReturn } = request;
     const sessionID = owner ?? request.sessionID;
     const kind = owner ? "summary" : agent === "compaction" ? "compaction" : "primary";
     const { history, opensAt = 0 } = this.#running.get(sessionID) ?? {};
-    const outcome = await this.router.request({ sessionID, model, agent, compaction: kind !== "primary", history });
+    const outcome = await this.engine.request({
+      sessionID,
+      model,
+      agent,
+      compaction: kind !== "primary",
+      history,
+      mayReturn,
+      answered: holdsAnswer(history)
+    });
     if (outcome.type === "move" && opensAt > Date.now())
       await sleep(Math.min(OPENING_MS, opensAt - Date.now()));
-    if (!this.router.machine.sessions.get(sessionID)?.turn)
+    if (!this.engine.session(sessionID)?.turn)
       return;
     const running = this.#of(request.sessionID);
     this.#responders.delete(running.tag ?? "");
     const tag = crypto.randomUUID();
-    this.#responders.set(tag, (call) => this.#steps.respond({ sessionID, message, outcome, kind }, call));
-    Object.assign(running, { tag, message });
-    this.#prepare();
+    const step = { sessionID, message, model, outcome, kind, tries: (running.tries ?? 0) + 1 };
+    this.#responders.set(tag, this.#steps.responder(step));
+    Object.assign(running, { tag, message, tries: step.tries });
     return tag;
   }
   respond(tag, call) {
@@ -416,25 +441,24 @@ class Turns {
   }
   spent({ sessionID, id, cost = 0, finish }) {
     if (finish)
-      this.router.spent(this.#writers.ownerOf(sessionID) ?? sessionID, id, cost);
+      this.engine.spent(this.#writers.ownerOf(sessionID) ?? sessionID, id, cost);
   }
   async ended(sessionID) {
     const { message } = this.#forget(sessionID);
-    await this.router.ended(sessionID, Date.now(), message && this.#messages.restore(message));
+    await this.engine.ended(sessionID, Date.now(), message && this.#messages.restore(message));
   }
   deleted(sessionID) {
     this.#forget(sessionID);
-    this.router.deleted(sessionID);
+    this.engine.deleted(sessionID);
   }
   #title({ sessionID, model }) {
-    const { project } = this.router;
-    if (!mustMoveAside(project, sessionID, model))
+    if (!needsStandIn(this.engine, sessionID, model))
       return;
     const tag = crypto.randomUUID();
     systemClock.after(TITLE_MS, () => this.#responders.delete(tag));
     this.#responders.set(tag, async (call) => {
       const write = async (ref) => this.#writers.write(sessionID, "title", ref, await lastMessageText(call.body()));
-      const standIn = await standInAside(project, sessionID, model);
+      const standIn = await standInFor(this.engine, sessionID, model);
       const title = standIn && await write(standIn).catch(() => {
         return;
       });
@@ -460,21 +484,22 @@ var HOST_TIMEOUT_MS = 300000;
 async function server({ client, directory }, options) {
   let config = {};
   const plugins = () => (config.plugin ?? []).map((plugin) => Array.isArray(plugin) ? plugin[0] : plugin);
-  const { router, detach } = attach(directory, createHost(client, plugins), options);
-  const turns = new Turns(client, router);
+  const { engine, detach } = attach(directory, createHost(client, plugins), options);
+  const turns = new Turns(client, engine);
   const stopIntercepting = intercept((tag, call) => turns.respond(tag, call));
+  const limitsSteps = (agent) => Boolean(config.agent?.[agent]?.steps ?? config.agent?.[agent]?.maxSteps);
   const on = (name, hook) => ({
-    [name]: guard(router, name, hook)
+    [name]: guard(engine, name, hook)
   });
   return {
     ...on("dispose", () => {
       stopIntercepting();
       detach();
-      router.release();
+      engine.release();
     }),
     ...on("config", (loaded) => {
       config = loaded;
-      const limit = router.project.options.stall_ms ?? 0;
+      const limit = engine.project.options.stall_ms ?? 0;
       if (limit <= HOST_TIMEOUT_MS)
         return;
       for (const provider of Object.values(config.provider ?? {}))
@@ -488,16 +513,16 @@ async function server({ client, directory }, options) {
     ...on("chat.headers", async ({ sessionID, agent, model: { providerID, id }, ...input }, { headers }) => {
       const message = input.message;
       const model = toRef({ providerID, id, variant: message.model.variant });
-      const tag = await turns.request({ sessionID, agent, model, message });
+      const tag = await turns.request({ sessionID, agent, model, message, mayReturn: !limitsSteps(agent) });
       if (tag)
         headers[TAG] = tag;
     }),
     ...on("tool.execute.before", ({ tool, sessionID }, { args }) => {
       if (tool === "task")
-        router.launching(sessionID, { waits: !args?.background });
+        engine.launching(sessionID, { waits: !args?.background });
     }),
     ...on("tool.execute.after", ({ tool }, output) => {
-      const note = tool === "task" && reroutedNote(router.machine.sessions.get(output.metadata?.sessionId));
+      const note = tool === "task" && engine.noteFor(output.metadata?.sessionId);
       if (note)
         output.output += `
 ${note}`;
@@ -513,7 +538,7 @@ ${note}`;
       [CONTROL_TOOL.name]: {
         description: CONTROL_TOOL.description,
         args: CONTROL_TOOL.args,
-        execute: (args, { sessionID }) => control(router.project, sessionID, args.action)
+        execute: (args, { sessionID }) => control(engine, sessionID, args.action)
       }
     }
   };

@@ -1,41 +1,39 @@
 import {
+  isStop,
+  untilNextProbe,
   nameOf,
   sameModel,
   sameRef,
+  explain,
+  currentOf,
+  isUnderway,
+  systemClock,
+  follows,
+  once,
+  SETTINGS,
+  CLOUD_STALL_MS,
+  readFailure,
   bound,
   renew,
-  currentOf,
-  newSession,
-  isStop,
-  untilNextProbe,
-  explain,
-  reroutedNote,
-  point,
-  once,
-  withoutKey,
-  isLocal,
-  snapshot,
-  CONTROL_TOOL,
-  findSession,
-  control,
-  retry,
-  classify,
-  systemClock,
-  SETTINGS,
-  mayEndForStall,
-  CLOUD_STALL_MS,
   TAG,
   shared,
   attach,
-  preparing,
   Refusal,
+  unlessDeleted,
   guard,
+  chainView,
+  modelsView,
+  candidatesOf,
+  snapshot,
+  CONTROL_TOOL,
+  control,
   toRef,
   tokensUsed,
   windowOf,
-  mustMoveAside,
-  standInAside,
-  refusalOfAside,
+  headerValues,
+  needsStandIn,
+  standInFor,
+  refusalOf,
   mayRunBeside,
   sdkParts,
   canAnswer,
@@ -49,14 +47,157 @@ import {
   summarize
 } from "./core.js";
 
+// src/engine/check.ts
+async function checkModel(project, candidates, ref, ping) {
+  const { clock, cooldowns, sessions } = project.machine;
+  const ban = candidates.ban(ref, { fit: false });
+  const model = project.catalog.get(ref);
+  if (!model || ban)
+    return { model: ref, reason: ban ?? { kind: "missing" } };
+  const start = clock.uptime();
+  const evidence = await ping(ref);
+  if (evidence) {
+    const { kind, text } = readFailure(project, model, evidence);
+    return { model: ref, reason: { kind, text } };
+  }
+  cooldowns.lift(model);
+  const tracked = sessions.get(candidates.session.id);
+  if (tracked)
+    project.dispatch(tracked, { is: "checked", model });
+  return { model: ref, ms: clock.uptime() - start };
+}
+
+// src/rpc.ts
+var object = { type: "object" };
+var event = { schema: object };
+var method = (properties = {}, required = []) => ({
+  input: { ...object, properties, required },
+  output: object
+});
+var text = { type: "string" };
+var model = { ...object, properties: { providerID: text, id: text, variant: text }, required: ["providerID", "id"] };
+var subject = { sessionID: text, agent: text, model };
+var RPC = {
+  id: "spillover",
+  methods: {
+    snapshot: method(),
+    chain: method(subject),
+    models: method(subject),
+    check: method({ ...subject, only: model }),
+    control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
+    save: method({ key: text, value: {} }, ["key", "value"]),
+    leave: method({ sessionID: text })
+  },
+  events: { changed: event, notice: event, reloaded: event }
+};
+var plain = (value) => JSON.parse(JSON.stringify(value));
+
+// src/hosts/bridge.ts
+var COALESCE_MS = 40;
+var watched = shared("watched");
+
+class Bridge {
+  #emit;
+  #publish;
+  #cancel;
+  #cancelExpiry;
+  #stopWatching;
+  #last = "";
+  connect(engine, emit) {
+    this.#emit = emit;
+    this.#publish = guard(engine, "a snapshot", async () => {
+      engine.project.machine.store.refresh();
+      const text = JSON.stringify(this.#take(engine));
+      if (text === this.#last)
+        return;
+      this.#last = text;
+      await emit("changed", JSON.parse(text));
+    });
+    if (watched.value?.has(engine))
+      emit("reloaded", {}).catch(() => {});
+  }
+  notify(notice) {
+    if (notice.topic !== "gate")
+      this.#emit?.("notice", plain(notice)).catch(() => {});
+  }
+  changed() {
+    if (!this.#stopWatching || this.#cancel)
+      return;
+    this.#cancel = systemClock.after(COALESCE_MS, () => {
+      this.#cancel = undefined;
+      this.#publish?.();
+    });
+  }
+  methods(engine, { ping, copyOf }) {
+    const { project } = engine;
+    const about = (subject) => candidatesOf(project, subject, copyOf?.(subject.model));
+    return {
+      snapshot: async () => {
+        this.#watch(engine);
+        await project.ready();
+        this.#last = "";
+        return this.#take(engine);
+      },
+      chain: async (subject) => chainView(await about(subject)),
+      models: async (subject) => modelsView(await about(subject)),
+      async check({ only, ...subject }) {
+        const candidates = await about(subject);
+        const refs = candidates.chain().filter((ref) => only ? sameModel(ref, only) : ref.id !== "");
+        return { rows: await Promise.all(refs.map((ref) => checkModel(project, candidates, ref, ping))) };
+      },
+      async control({ sessionID, action }) {
+        await engine.control(sessionID, action);
+        return {};
+      },
+      save: async ({ key, value }) => ({
+        problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`
+      })
+    };
+  }
+  dispose() {
+    this.#cancel?.();
+    this.#cancelExpiry?.();
+    this.#stopWatching?.();
+    this.#stopWatching = undefined;
+  }
+  #take({ project }) {
+    const taken = snapshot(project);
+    const soonest = untilNextProbe(Object.values(taken.sessions), systemClock.now());
+    this.#cancelExpiry?.();
+    this.#cancelExpiry = Number.isFinite(soonest) ? systemClock.after(soonest, () => this.changed()) : undefined;
+    return taken;
+  }
+  #watch(engine) {
+    watched.value ??= new WeakSet;
+    watched.value.add(engine);
+    this.#stopWatching ??= engine.project.machine.watch(() => this.changed());
+  }
+}
+
+// src/hosts/v2/handover.ts
+var HANDOVER_MS = 60000;
+var slot = shared("v2-handovers");
+function handOver(directory, from) {
+  slot.value ??= new Map;
+  if (from)
+    slot.value.set(directory, { from, at: performance.now() });
+  else
+    slot.value.delete(directory);
+}
+function handoverOf(directory, model) {
+  const handover = slot.value?.get(directory);
+  const holds = handover && performance.now() - handover.at < HANDOVER_MS;
+  return holds && sameModel(handover.from.standIn?.model, model) ? handover.from : undefined;
+}
+
 // src/hosts/v2/host.ts
 var NOWHERE = "data:,";
-var placeOn = (ctx, sessionID) => (model) => ctx.session.switchModel({ sessionID, model: toRef(model) });
+var switchModelOn = (ctx, sessionID) => (model) => ctx.session.switchModel({ sessionID, model: toRef(model) }).catch(unlessDeleted);
 async function runningCompaction(ctx, sessionID) {
   const history = await ctx.session.context({ sessionID });
   return history.filter((message) => message.type === "compaction").find(({ status }) => status === "running");
 }
-function createHost(ctx, outlet) {
+function createHost(ctx, outlet, known) {
   return {
     ...outlet,
     async models() {
@@ -70,7 +211,15 @@ function createHost(ctx, outlet) {
       await Promise.all([...keyless].map(name));
       return models;
     },
-    describe: (sessionID) => describe(ctx, sessionID),
+    async describe(sessionID) {
+      const { forkOf, ...described } = await describe(ctx, sessionID);
+      if (described.parentID || known(sessionID))
+        return described;
+      const handover = handoverOf(ctx.location.directory, described.model);
+      if (handover && !forkOf)
+        handOver(ctx.location.directory, undefined);
+      return { ...described, copyOf: known(forkOf) ?? handover };
+    },
     async history(sessionID) {
       const content = await ctx.session.context({ sessionID });
       const last = content.findLast((message) => message.type === "compaction" || "tokens" in message && message.tokens?.input);
@@ -110,7 +259,7 @@ async function activeAccount(ctx, provider) {
   return { apiKey: credential?.type === "key" ? credential.key : undefined };
 }
 function toModel(info) {
-  const { baseURL, apiKey } = info.settings ?? {};
+  const { baseURL, apiKey, headers } = info.settings ?? {};
   const price = info.cost.find((cost) => !cost.tier) ?? info.cost[0];
   return {
     providerID: info.providerID,
@@ -119,6 +268,7 @@ function toModel(info) {
     name: info.name,
     baseURL: typeof baseURL === "string" ? baseURL : undefined,
     apiKey: typeof apiKey === "string" ? apiKey : undefined,
+    headers: headerValues(headers, info.headers),
     tools: info.capabilities.tools,
     inputs: info.capabilities.input,
     context: windowOf(info.limit),
@@ -129,70 +279,16 @@ function toModel(info) {
   };
 }
 
-// src/hosts/v2/asides.ts
-class Asides {
-  ctx;
-  router;
-  #prompts = new Map;
-  #refusals = new WeakMap;
-  constructor(ctx, router) {
-    this.ctx = ctx;
-    this.router = router;
-  }
-  async title(e) {
-    const prompt = textOf([e.system, e.messages]);
-    if (mustMoveAside(this.router.project, e.sessionID, e.model)) {
-      e.result = await this.#fromStandIn(e.sessionID, e.model, prompt);
-      return;
-    }
-    this.#prompts.set(e.sessionID, prompt);
-    bound(this.#prompts, 100);
-  }
-  httpRequest(e) {
-    const refusal = e.kind === "generate" && refusalOfAside(this.router.project, e.sessionID, toRef(e.model));
-    if (!refusal)
-      return;
-    e.request = new Request(NOWHERE);
-    this.#refusals.set(e.request, refusal);
-  }
-  async httpResponse(e) {
-    const refusal = this.#refusals.get(e.request);
-    if (refusal)
-      e.response = plainError(refusal, { "x-should-retry": "false" });
-    if (e.kind !== "title")
-      return;
-    const prompt = this.#prompts.get(e.sessionID);
-    this.#prompts.delete(e.sessionID);
-    if (e.response.ok || !prompt)
-      return;
-    const { evidence, response } = await readError(e.response, systemClock);
-    e.response = response;
-    if (!mustMoveAside(this.router.project, e.sessionID, e.model, evidence))
-      return;
-    const title = await this.#fromStandIn(e.sessionID, e.model, prompt);
-    e.response = title && cannedReply(e.request.url, title) || response;
-  }
-  async #fromStandIn(sessionID, failing, prompt) {
-    const ref = await standInAside(this.router.project, sessionID, failing);
-    const model = ref && { providerID: ref.providerID, id: ref.id };
-    const reply = model && await this.ctx.generate.text({ model, prompt }).catch(() => {
-      return;
-    });
-    return reply?.text.trim().split(`
-`)[0] ?? "";
-  }
-}
-
 // src/hosts/v2/background.ts
 var GIVEN_UP = "The summary is left until it is needed";
 
 class BackgroundSummaries {
   ctx;
-  router;
+  engine;
   #sessions = new Set;
-  constructor(ctx, router) {
+  constructor(ctx, engine) {
     this.ctx = ctx;
-    this.router = router;
+    this.engine = engine;
   }
   async compaction({ sessionID }) {
     this.#sessions.delete(sessionID);
@@ -204,115 +300,140 @@ class BackgroundSummaries {
     return kind === "compaction" && this.#sessions.has(sessionID);
   }
   httpRequest({ sessionID, model }) {
-    if (!mayRunBeside(this.router.project, sessionID, model))
+    if (!mayRunBeside(this.engine, sessionID, model))
       throw new Refusal(GIVEN_UP);
   }
   httpResponse({ sessionID, response }) {
-    const session = this.router.machine.sessions.get(sessionID);
-    if (response.ok || !session || !this.router.project.choice(session).protects)
+    if (response.ok || !this.engine.failoverActive(sessionID))
       return;
     response.body?.cancel().catch(() => {});
     throw new Refusal(GIVEN_UP);
   }
   ownsFailure({ sessionID, model }) {
-    const flight = this.router.flight(sessionID);
-    return this.#sessions.has(sessionID) && flight !== undefined && !sameModel(flight.model, model);
+    const attempt = this.engine.attempt(sessionID);
+    return this.#sessions.has(sessionID) && attempt !== undefined && !sameModel(attempt.model, model);
   }
 }
 
-// src/hosts/v2/lingering.ts
-var slot = shared("v2-lingering");
-function linger({ location }) {
-  slot.value ??= new WeakMap;
-  if (!slot.value.has(location))
-    slot.value.set(location, new WeakSet);
-}
-var lingers = ({ location }) => slot.value?.has(location) ?? false;
-var mustEndStep = ({ location }, turn) => turn !== undefined && !turn.compacting && slot.value?.get(location)?.has(turn) === false;
-var noteEndedStep = ({ location }, turn) => void slot.value?.get(location)?.add(turn);
-
 // src/hosts/v2/step.ts
 var slot2 = shared("v2-steps");
-function stepOf(router, sessionID) {
-  slot2.value ??= new WeakMap;
-  const turn = router.machine.sessions.get(sessionID)?.turn;
-  const step = (turn && slot2.value.get(turn)) ?? {};
-  if (turn)
-    slot2.value.set(turn, step);
+function stepOf(sessionID) {
+  slot2.value ??= new Map;
+  const step = slot2.value.get(sessionID) ?? {};
+  renew(slot2.value, sessionID, step, 1e4);
   return step;
 }
+var forgetStep = (sessionID) => void slot2.value?.delete(sessionID);
+
+// src/hosts/v2/lingering.ts
+var slot3 = shared("v2-lingering");
+function linger({ location }) {
+  slot3.value ??= new WeakSet;
+  slot3.value.add(location);
+}
+var lingers = ({ location }) => slot3.value?.has(location) ?? false;
+var mustEndStep = (ctx, engine, sessionID) => lingers(ctx) && engine.session(sessionID)?.turn?.asked.compacting === false && stepOf(sessionID).endedIn !== ctx.location;
 
 // src/hosts/v2/spend.ts
-async function bookSpend(ctx, router, sessionID) {
-  const session = router.machine.sessions.get(sessionID);
-  if (!session?.turn || !(session.standIn || session.billed))
+async function bookSpend(ctx, engine, sessionID) {
+  if (!engine.isBilled(sessionID))
     return;
-  const step = stepOf(router, sessionID);
+  const step = stepOf(sessionID);
   const { cost } = await ctx.session.get({ sessionID });
-  router.spent(sessionID, `${sessionID}:${cost}`, cost - (step.cost ?? cost));
+  engine.spent(sessionID, `${sessionID}:${cost}`, cost - (step.cost ?? cost));
   step.cost = cost;
 }
 
 // src/hosts/v2/events.ts
-async function endTurn(ctx, router, sessionID, at) {
-  const booking = guard(router, "booking spend", bookSpend)(ctx, router, sessionID);
-  await router.ended(sessionID, at, async (chosen) => {
-    const placed = router.machine.sessions.get(sessionID)?.placed;
+async function endTurn(ctx, engine, sessionID, at) {
+  const booking = guard(engine, "booking spend", bookSpend)(ctx, engine, sessionID);
+  await engine.ended(sessionID, at, async (chosen) => {
+    const placed = engine.session(sessionID)?.placed;
     const { model } = await ctx.session.get({ sessionID });
     if (sameModel(model, placed))
-      await placeOn(ctx, sessionID)(chosen);
+      await switchModelOn(ctx, sessionID)(chosen);
   });
   await booking;
+  if (!engine.session(sessionID)?.turn)
+    forgetStep(sessionID);
 }
-async function listen(ctx, router, signal) {
-  const { machine, project } = router;
-  const mine = (sessionID) => (machine.sessions.get(sessionID)?.directory ?? project.directory) === project.directory;
-  const ended = ({ data, created }) => mine(data.sessionID) && endTurn(ctx, router, data.sessionID, created);
-  const changed = ({ location, created }) => (location?.directory ?? project.directory) === project.directory && project.modelsChanged(created);
+async function listen(ctx, engine, models, signal) {
+  const { directory } = engine;
+  const mine = (sessionID) => !engine.belongsElsewhere(sessionID);
+  const ended = ({ data, created }) => mine(data.sessionID) && endTurn(ctx, engine, data.sessionID, created);
+  const changed = ({ location, created }) => (location?.directory ?? directory) === directory && models.changed(created);
   const handlers = {
     "session.execution.succeeded": ended,
-    "session.execution.failed": ({ data: { sessionID }, created }) => mine(sessionID) && !goesOn(router, sessionID) && endTurn(ctx, router, sessionID, created),
+    "session.execution.failed": ({ data: { sessionID }, created }) => mine(sessionID) && !goesOn(sessionID) && endTurn(ctx, engine, sessionID, created),
     "session.execution.interrupted": ended,
-    "session.deleted": ({ data }) => mine(data.sessionID) && router.deleted(data.sessionID),
-    "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, router, data),
+    "session.deleted": ({ data }) => mine(data.sessionID) && engine.deleted(data.sessionID),
+    "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, engine, data),
     "model.updated": changed,
     "provider.updated": changed,
     "credential.updated": changed,
     "credential.switched": changed,
     "plugin.updated": changed,
-    "location.shutdown": ({ location }) => location?.directory === project.directory && location.workspaceID === ctx.location.workspaceID && linger(ctx)
+    "location.shutdown": ({ location }) => location?.directory === directory && location.workspaceID === ctx.location.workspaceID && linger(ctx)
   };
   const byType = handlers;
-  const handle = guard(router, "an event", (event) => byType[event.type]?.(event));
-  for (const { id, turn } of machine.sessions.in(project.directory)) {
+  const handle = guard(engine, "an event", (event) => byType[event.type]?.(event));
+  for (const { id } of engine.sessions().filter(isUnderway)) {
+    const turn = engine.turnSignal(id);
     const wait = async () => {
       await ctx.session.wait({ sessionID: id }).catch(() => {});
-      if (!signal.aborted && machine.sessions.get(id)?.turn === turn)
-        await endTurn(ctx, router, id, Date.now());
+      if (!signal.aborted && !turn?.aborted)
+        await endTurn(ctx, engine, id, Date.now());
     };
-    if (turn?.underway)
-      guard(router, "a reload", wait)();
+    guard(engine, "a reload", wait)();
   }
   const wanted = { signal, types: Object.keys(handlers) };
   for await (const event of ctx.event.subscribe(wanted))
     handle(event);
 }
-function goesOn(router, sessionID) {
-  const step = stepOf(router, sessionID);
+function goesOn(sessionID) {
+  const step = stepOf(sessionID);
   const { resumed = false } = step;
   step.resumed = false;
   return resumed;
 }
-async function selected(ctx, router, told) {
+async function selected(ctx, engine, told) {
   const { sessionID } = told;
-  const session = router.machine.sessions.get(sessionID);
-  await session?.placing;
-  if (!session?.turn?.underway || sameRef(toRef(told.model), session.placed))
+  await engine.switched(sessionID);
+  const session = engine.session(sessionID);
+  if (!isUnderway(session) || sameRef(toRef(told.model), session?.placed))
     return;
-  const { placed } = session;
   const { model } = await ctx.session.get({ sessionID });
-  if (model && session.placed === placed)
-    router.selected(sessionID, toRef(model));
+  if (model && engine.session(sessionID)?.placed === session?.placed)
+    engine.selected(sessionID, toRef(model));
+}
+
+// src/hosts/v2/models.ts
+class Models {
+  list;
+  engine;
+  #seen;
+  #readAt;
+  constructor(list, engine) {
+    this.list = list;
+    this.engine = engine;
+  }
+  async read() {
+    this.#readAt = Date.now();
+    const models = await this.list();
+    const [before, seen] = [this.#seen, models && JSON.stringify(models)];
+    this.#seen = seen ?? before;
+    if (seen && before && seen !== before && this.engine().sessions().some(isUnderway))
+      this.engine().modelsChanged();
+    return models;
+  }
+  async changed(at) {
+    if (follows(systemClock, this.#readAt, at))
+      return;
+    if (this.engine().sessions().some(isUnderway))
+      await this.read();
+    else
+      this.engine().modelsChanged();
+  }
 }
 
 // src/hosts/v2/reasoning.ts
@@ -333,30 +454,30 @@ function dropForeignReasoning(messages) {
 // src/hosts/v2/requests.ts
 var TAKEN = "opencode-spillover is handling this failure";
 var EXPIRED = 401;
+var LOGIN_LASTS_MS = 4 * 60000;
 var LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i;
 var taken = ({ kind }) => plainError(TAKEN, { "x-should-retry": String(kind !== "generate") });
 
 class Requests {
   ctx;
-  router;
-  asides;
-  constructor(ctx, router, asides) {
+  engine;
+  sideRequests;
+  constructor(ctx, engine, sideRequests) {
     this.ctx = ctx;
-    this.router = router;
-    this.asides = asides;
+    this.engine = engine;
+    this.sideRequests = sideRequests;
   }
   context(e) {
-    const session = this.router.machine.sessions.get(e.sessionID);
-    if (!session)
-      return;
-    if (session.standIn || this.router.project.choice(session).protects)
+    const { engine } = this;
+    if (engine.session(e.sessionID)?.standIn || engine.failoverActive(e.sessionID))
       dropForeignReasoning(e.messages);
-    stepOf(this.router, e.sessionID).history = [e.system, e.tools, e.messages];
+    const answered = e.messages.some(({ role }) => role === "assistant");
+    Object.assign(stepOf(e.sessionID), { history: [e.system, e.tools, e.messages], answered });
   }
   async modelRequest(e) {
     if (!this.isOurs(e))
       return;
-    const step = stepOf(this.router, e.sessionID);
+    const step = stepOf(e.sessionID);
     step.held = false;
     if (this.#isCanned(e) || await this.#mayLeave(e))
       return;
@@ -367,29 +488,29 @@ class Requests {
   }
   async httpRequest(e) {
     if (!this.isOurs(e))
-      return this.asides.httpRequest(e);
-    const step = stepOf(this.router, e.sessionID);
+      return this.sideRequests.httpRequest(e);
+    const step = stepOf(e.sessionID);
     const { request } = e;
     const leaves = await this.leaves(e);
     step.skipped = leaves ? undefined : request.url;
     if (!leaves)
       e.request = new Request(NOWHERE);
     else
-      Object.assign(this.router.flight(e.sessionID) ?? {}, { watched: true });
+      this.engine.attempt(e.sessionID)?.watch();
     if (e.kind === "compaction")
       step.instruction = canAnswer(request.url) ? await lastMessageText(request.clone()) : undefined;
   }
   async httpResponse(e) {
     if (!this.isOurs(e))
-      return this.asides.httpResponse(e);
-    const step = stepOf(this.router, e.sessionID);
+      return this.sideRequests.httpResponse(e);
+    const step = stepOf(e.sessionID);
     if (step.skipped) {
       e.response = step.canned !== undefined && cannedReply(step.skipped, step.canned) || taken(e);
       step.canned = undefined;
       return;
     }
-    const flight = this.router.flight(e.sessionID);
-    if (!flight?.open)
+    const attempt = this.engine.attempt(e.sessionID);
+    if (!attempt?.open)
       return;
     if (!e.response.ok) {
       const { evidence, response } = await readError(e.response, systemClock);
@@ -397,20 +518,20 @@ class Requests {
       if (response.status === EXPIRED && e.kind !== "generate")
         return;
       const hidden = e.kind === "generate" || response.status < 500 && LIKE_OVERFLOW.test(evidence.body ?? "");
-      if (flight.fail(evidence).type !== "stay" && hidden)
+      if (attempt.fail(evidence).type !== "stay" && hidden)
         e.response = taken(e);
       return;
     }
     const failed = async (evidence, broken) => {
       if (broken)
         return "pass";
-      return flight.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN);
+      return attempt.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN);
     };
-    const fault = (error) => this.router.project.journal.fault("a stream", error);
+    const fault = (error) => this.engine.fault("a stream", error);
     e.response = watch(e.response, {
-      attempt: flight,
+      attempt,
       clock: systemClock,
-      failed: guard(this.router, "a stream", failed),
+      failed: guard(this.engine, "a stream", failed),
       fault
     });
   }
@@ -419,56 +540,59 @@ class Requests {
       e.url = NOWHERE;
   }
   socketSend(e) {
-    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined;
-    if (!flight)
+    const attempt = this.isOurs(e) ? this.engine.attempt(e.sessionID) : undefined;
+    if (!attempt)
       return;
-    flight.watched = true;
-    stepOf(this.router, e.sessionID).socket = new Reply(flight, () => {});
+    attempt.watch();
+    stepOf(e.sessionID).socket = new Reply(attempt, () => {});
   }
   socketReceive(e) {
-    const flight = this.isOurs(e) ? this.router.flight(e.sessionID) : undefined;
-    const reply = stepOf(this.router, e.sessionID).socket;
-    if (!flight?.open || !reply)
+    const attempt = this.isOurs(e) ? this.engine.attempt(e.sessionID) : undefined;
+    const reply = stepOf(e.sessionID).socket;
+    if (!attempt?.open || !reply)
       return;
     const evidence = reply.event(e.frame);
     if (reply.whole)
-      flight.end(true);
+      attempt.end(true);
     if (!evidence || /previous_response_not_found|websocket_connection_limit/.test(e.frame))
       return;
-    if (flight.fail(evidence).type !== "stay")
+    if (attempt.fail(evidence).type !== "stay")
       e.frame = JSON.stringify({ type: "error", status: 400, error: { type: "spillover", message: TAKEN } });
   }
   isOurs({ kind, sessionID }) {
-    return kind === "generate" ? stepOf(this.router, sessionID).summarizing === true : kind !== "title";
+    return kind === "generate" ? stepOf(sessionID).summarizing === true : kind !== "title";
   }
   async leaves(e) {
-    const step = stepOf(this.router, e.sessionID);
+    const step = stepOf(e.sessionID);
     const held = step.held || step.canned !== undefined && e.kind !== "generate";
     step.held = false;
-    const resent = e.kind === "compaction" && this.router.flight(e.sessionID)?.watched !== false;
-    return !held && (!resent || await this.#mayLeave(e));
+    const resent = e.kind !== "primary" && this.engine.attempt(e.sessionID)?.watched !== false;
+    return !held && (!resent || e.kind === "compaction" && await this.#mayLeave(e));
   }
   #isCanned({ kind, sessionID }) {
-    return kind === "primary" && stepOf(this.router, sessionID).canned !== undefined;
+    return kind === "primary" && stepOf(sessionID).canned !== undefined;
   }
   async #mayLeave({ sessionID, agent, model, kind }) {
-    const { router } = this;
-    const history = kind === "primary" ? stepOf(router, sessionID).history : undefined;
-    await bookSpend(this.ctx, router, sessionID);
-    const outcome = await router.request({
+    const { engine } = this;
+    const { history, answered } = stepOf(sessionID);
+    const expiresAt = engine.model(model)?.login ? Date.now() + LOGIN_LASTS_MS : undefined;
+    await bookSpend(this.ctx, engine, sessionID);
+    const outcome = await engine.request({
       sessionID,
       agent,
       model: toRef(model),
       compaction: kind !== "primary",
-      history
+      history: kind === "primary" ? history : undefined,
+      answered,
+      expiresAt
     });
-    if (outcome.type === "flight" || outcome.type === "stay")
+    if (outcome.type === "attempt" || outcome.type === "stay")
       return true;
     if (isStop(outcome))
       throw new Refusal(outcome.message);
-    if (mustEndStep(this.ctx, router.machine.sessions.get(sessionID)?.turn))
+    if (mustEndStep(this.ctx, engine, sessionID))
       return false;
-    return (await router.follow(sessionID, outcome, placeOn(this.ctx, sessionID))).type === "stay";
+    return (await engine.applyDecision(sessionID, outcome, switchModelOn(this.ctx, sessionID))).type === "stay";
   }
 }
 
@@ -492,27 +616,27 @@ var evidenceOf = ({ type, message, status, response, retryAfterMs }) => ({
   error: message === SDK_TIMEOUT ? "Response headers timed out" : message,
   hint: HINTS[type]
 });
-async function retry2(ctx, router, timeouts, e) {
+async function retry(ctx, engine, timeouts, e) {
   if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT)
     return;
   const { sessionID } = e;
-  const { turn, placed } = router.machine.sessions.get(sessionID) ?? {};
-  const first = router.failed(sessionID, evidenceOf(e.error));
-  if (turn && first.type !== "stay" && !isStop(first) && mustEndStep(ctx, turn)) {
-    noteEndedStep(ctx, turn);
-    router.postpone(sessionID, first);
+  const { turn, placed } = engine.session(sessionID) ?? {};
+  const first = engine.failed(sessionID, evidenceOf(e.error));
+  if (first.type !== "stay" && !isStop(first) && mustEndStep(ctx, engine, sessionID)) {
+    stepOf(sessionID).endedIn = ctx.location;
     answer(e, first);
-    return renewStep(ctx, router, sessionID);
+    return renewStep(ctx, sessionID);
   }
-  const decision = first.type === "stay" ? first : await router.follow(sessionID, first, placeOn(ctx, sessionID));
-  await guard(router, "setting timeouts", () => timeouts.suit(sessionID))();
+  const decision = first.type === "stay" ? first : await engine.applyDecision(sessionID, first, switchModelOn(ctx, sessionID));
+  await guard(engine, "setting timeouts", () => timeouts.suit(sessionID))();
   if (decision.type === "stay")
     return;
-  if (turn?.compacting && !isStop(decision))
-    return retryCompaction(ctx, router, e, decision, placed);
+  const sameAgain = decision.type === "wait" && decision.reason.guessed && sameModel(decision.to, e.model) && !lingers(ctx);
+  if (turn?.asked.compacting && !isStop(decision) && !sameAgain)
+    return retryCompaction(ctx, engine, e, decision, placed);
   answer(e, decision);
-  if (e.attempt >= LAST_ATTEMPT && !isStop(decision))
-    await renewStep(ctx, router, sessionID);
+  if (e.attempt >= LAST_ATTEMPT && !isStop(decision) && !turn?.asked.compacting)
+    await renewStep(ctx, sessionID);
 }
 function answer(e, decision) {
   e.decision = { retry: true, delay: 0 };
@@ -520,23 +644,22 @@ function answer(e, decision) {
 }
 var word = ({ error }, text) => void Object.assign(error, { type: "provider.error", message: text.replaceAll(`
 `, " · ") });
-async function renewStep(ctx, router, sessionID) {
+async function renewStep(ctx, sessionID) {
   await ctx.session.synthetic({ sessionID, text: "Continue.", resume: false });
-  stepOf(router, sessionID).canned = "";
+  stepOf(sessionID).canned = "";
 }
-async function retryCompaction(ctx, router, e, decision, from) {
+async function retryCompaction(ctx, engine, e, decision, from) {
   const { sessionID } = e;
-  const step = stepOf(router, sessionID);
+  const step = stepOf(sessionID);
   const prompt = step.instruction;
   step.summarizing = true;
   const ask = async () => (await ctx.session.generate({ sessionID, prompt: prompt ?? "" })).text;
-  const summary = prompt ? await summarize(router, sessionID, placeOn(ctx, sessionID), ask) : undefined;
+  const summary = prompt ? await summarize(engine, sessionID, switchModelOn(ctx, sessionID), ask) : undefined;
   step.summarizing = false;
   if (typeof summary === "string") {
     step.canned = summary;
-    const session = router.machine.sessions.get(sessionID);
-    if (session?.turn && from && lingers(ctx))
-      await point(router.project, session, from, placeOn(ctx, sessionID), false);
+    if (from && lingers(ctx))
+      await engine.switchHost(sessionID, from, switchModelOn(ctx, sessionID));
     return answer(e, decision);
   }
   if (summary && isStop(summary))
@@ -546,11 +669,11 @@ async function retryCompaction(ctx, router, e, decision, from) {
   e.decision = { retry: false };
   word(e, `Compaction failed on ${nameOf(e.model)}
 ${explain(decision)}`);
-  await runAgain(ctx, router, sessionID, nameOf(decision.to));
+  await runAgain(ctx, engine, sessionID, nameOf(decision.to));
 }
-async function runAgain(ctx, router, sessionID, standIn) {
-  const session = router.machine.sessions.get(sessionID);
-  const step = stepOf(router, sessionID);
+async function runAgain(ctx, engine, sessionID, standIn) {
+  const session = engine.session(sessionID);
+  const step = stepOf(sessionID);
   if (!session?.turn || session.parentID || step.ranOn?.includes(standIn))
     return;
   step.ranOn = [...step.ranOn ?? [], standIn];
@@ -559,99 +682,6 @@ async function runAgain(ctx, router, sessionID, standIn) {
   await ctx.session.synthetic({ sessionID, text: "Continue." });
   step.resumed = true;
 }
-
-// src/routing/chain-view.ts
-async function chainView(project, subject) {
-  const choice = await choiceFor(project, subject);
-  const reasons = choice.chain().map((model) => ({ model, reason: choice.obstacle(model) }));
-  const { turn, standIn } = choice.session;
-  const keeps = turn || standIn && !choice.options.recover_original_model;
-  const inUse = keeps ? currentOf(choice.session) : reasons.find(({ reason }) => !reason)?.model;
-  const rows = reasons.map(({ model, reason }) => {
-    if (reason)
-      return { model, reason, state: reason.probeAt === undefined ? "skipped" : "cooling" };
-    return { model, state: sameModel(model, inUse) ? "in use" : "ready" };
-  });
-  const routed = choice.options.fallback_models !== project.options.fallback_models;
-  return { enabled: choice.enabled, rows: rows.filter(({ model }) => model.id !== ""), routed };
-}
-async function modelsView(project, subject) {
-  const choice = await choiceFor(project, subject);
-  const { chosen } = choice.session;
-  const family = (id) => id.replace(/^.*\//, "").replace(/[^a-z0-9]/gi, "").toLowerCase();
-  const models = project.catalog.models.map((model) => ({
-    model: nameOf(model),
-    name: model.name,
-    local: isLocal(model, choice.options),
-    tools: model.tools,
-    price: model.price,
-    twin: model.providerID !== chosen.providerID && family(model.id) === family(chosen.id)
-  }));
-  const auto = choice.targets(["auto"]).find((ref) => !choice.obstacle(ref));
-  return {
-    models: models.sort((a, b) => Number(b.twin) - Number(a.twin)),
-    chosen: nameOf(chosen),
-    auto: auto && nameOf(auto)
-  };
-}
-async function checkChain(project, { only, ...subject }, ping) {
-  const choice = await choiceFor(project, subject);
-  const { clock, health } = project.machine;
-  const check = async (ref) => {
-    const obstacle = choice.obstacle(ref, { fit: false });
-    const model = project.catalog.get(ref);
-    if (!model || obstacle && obstacle.probeAt === undefined)
-      return { model: ref, reason: obstacle ?? { kind: "missing" } };
-    const start = clock.uptime();
-    const evidence = await ping(ref);
-    if (evidence) {
-      const { kind, text } = classify(evidence, ref.providerID, choice.options, clock.now());
-      return { model: ref, reason: { kind, text: withoutKey(text, model) } };
-    }
-    health.lift(model);
-    return { model: ref, ms: clock.uptime() - start };
-  };
-  return Promise.all(choice.chain().filter((ref) => only ? sameModel(ref, only) : ref.id !== "").map(check));
-}
-async function choiceFor(project, { sessionID, model, agent }) {
-  await project.ready();
-  const known = sessionID ? await findSession(project, sessionID) : undefined;
-  if (known && (known.turn || known.parentID || !model || sameModel(model, known.chosen)))
-    return project.choice(known);
-  const source = known ?? project.handover;
-  const chosen = source && sameModel(source.standIn?.model, model) ? source.chosen : model ?? { providerID: "", id: "" };
-  const session = known ?? { ...newSession("", project.directory, { chosen, placed: chosen }), agent };
-  return project.choice({
-    ...session,
-    chosen,
-    standIn: sameModel(chosen, session.chosen) ? session.standIn : undefined
-  });
-}
-
-// src/rpc.ts
-var object = { type: "object" };
-var event = { schema: object };
-var method = (properties = {}, required = []) => ({
-  input: { ...object, properties, required },
-  output: object
-});
-var text = { type: "string" };
-var model = { ...object, properties: { providerID: text, id: text, variant: text }, required: ["providerID", "id"] };
-var subject = { sessionID: text, agent: text, model };
-var RPC = {
-  id: "spillover",
-  methods: {
-    snapshot: method(),
-    chain: method(subject),
-    models: method(subject),
-    check: method({ ...subject, only: model }),
-    control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
-    save: method({ key: text, value: {} }, ["key", "value"]),
-    leave: method({ sessionID: text })
-  },
-  events: { changed: event, notice: event, reloaded: event }
-};
-var plain = (value) => JSON.parse(JSON.stringify(value));
 
 // src/hosts/v2/ping.ts
 var CHECK_MS = 20000;
@@ -710,128 +740,60 @@ async function ping(ctx, model) {
 }
 
 // src/hosts/v2/rpc.ts
-var COALESCE_MS = 40;
-
-class Bridge {
-  #emit;
-  #publish;
-  #cancel;
-  #cancelExpiry;
-  #last = "";
-  #stops = [];
-  notify(notice) {
-    if (notice.topic !== "gate")
-      this.#emit?.("notice", plain(notice)).catch(() => {});
-  }
-  changed() {
-    if (this.#stops.length === 0 || this.#cancel)
-      return;
-    this.#cancel = systemClock.after(COALESCE_MS, () => {
-      this.#cancel = undefined;
-      this.#publish?.();
-    });
-  }
-  async register(ctx, router, noteClient) {
-    const { project, machine } = router;
-    this.#publish = guard(router, "a snapshot", async () => {
-      machine.store.refresh();
-      const text = JSON.stringify(this.#take(router));
-      if (text === this.#last)
-        return;
-      this.#last = text;
-      await this.#emit?.("changed", JSON.parse(text));
-    });
-    const methods = {
-      snapshot: async () => {
-        this.#listen(router);
-        await project.ready();
-        this.#last = "";
-        return this.#take(router);
-      },
-      chain: (subject) => chainView(project, subject),
-      models: (subject) => modelsView(project, subject),
-      check: async (subject) => ({ rows: await checkChain(project, subject, (model) => ping(ctx, model)) }),
-      async control({ sessionID, action }) {
-        await (action === "retry" ? retry(project, sessionID) : control(project, sessionID, action));
-        return {};
-      },
-      save: async ({ key, value }) => ({
-        problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`
-      }),
-      async leave({ sessionID }) {
-        const session = machine.sessions.get(sessionID);
-        project.handover = session && { chosen: session.chosen, placed: session.placed, standIn: session.standIn };
-        return {};
-      }
-    };
-    const handlers = Object.entries(methods).map(([name, method]) => [
-      name,
-      async (input) => {
-        noteClient();
-        return plain(await method(input));
-      }
-    ]);
-    const { events } = await ctx.rpc.register(RPC, Object.fromEntries(handlers));
-    this.#emit = events.emit;
-    if (project.watched)
-      this.#emit("reloaded", {}).catch(() => {});
-  }
-  dispose() {
-    this.#cancel?.();
-    this.#cancelExpiry?.();
-    for (const stop of this.#stops.splice(0))
-      stop();
-  }
-  #take({ project }) {
-    const taken = snapshot(project);
-    const soonest = untilNextProbe(Object.values(taken.sessions), systemClock.now());
-    this.#cancelExpiry?.();
-    this.#cancelExpiry = Number.isFinite(soonest) ? systemClock.after(soonest, () => this.changed()) : undefined;
-    return taken;
-  }
-  #listen({ project, machine }) {
-    project.watched = true;
-    if (this.#stops.length > 0)
-      return;
-    const changed = () => this.changed();
-    this.#stops = [machine.store.onChange(changed), machine.store.backend.watch(changed)];
-  }
+async function serveWindows(ctx, engine, bridge, noteClient) {
+  const { directory } = engine;
+  const methods = {
+    ...bridge.methods(engine, { ping: (model) => ping(ctx, model), copyOf: (model) => handoverOf(directory, model) }),
+    async leave({ sessionID }) {
+      handOver(directory, engine.session(sessionID));
+      return {};
+    }
+  };
+  const handlers = Object.entries(methods).map(([name, method]) => [
+    name,
+    async (input) => {
+      noteClient();
+      return plain(await method(input));
+    }
+  ]);
+  const { events } = await ctx.rpc.register(RPC, Object.fromEntries(handlers));
+  bridge.connect(engine, events.emit);
 }
 
 // src/hosts/v2/sdk.ts
 var SDK_ADDRESS = "https://ai-sdk.local";
-var slot3 = shared("v2-sdk-calls");
+var slot4 = shared("v2-sdk-calls");
 function wrapLanguage(e) {
   const language = e.language ?? e.sdk.languageModel(e.model.modelID ?? e.model.id);
   const doStream = language.doStream.bind(language);
   language.doStream = ({ headers: { [TAG]: tag = "", ...headers } = {}, ...options }) => {
     const send = () => doStream({ ...options, headers });
-    return slot3.value?.get(tag)?.(options.prompt, send) ?? send();
+    return slot4.value?.get(tag)?.(options.prompt, send) ?? send();
   };
   e.language = language;
 }
 
 class SdkCalls {
-  router;
+  engine;
   requests;
-  constructor(router, requests) {
-    this.router = router;
+  constructor(engine, requests) {
+    this.engine = engine;
     this.requests = requests;
   }
   tag(e) {
     if (e.baseURL !== SDK_ADDRESS || !this.requests.isOurs(e))
       return;
     const tag = `${e.kind}:${e.sessionID}`;
-    slot3.value ??= new Map;
-    renew(slot3.value, tag, (prompt, send) => this.#call(e, prompt, send), 1000);
+    slot4.value ??= new Map;
+    renew(slot4.value, tag, (prompt, send) => this.#call(e, prompt, send), 1000);
     e.headers[TAG] = tag;
   }
   async #call(e, prompt, send) {
-    const { router } = this;
-    const step = stepOf(router, e.sessionID);
+    const { engine } = this;
+    const step = stepOf(e.sessionID);
     if (e.kind === "compaction")
       step.instruction = textOf(prompt.at(-1));
-    const leaves = await guard(router, "a call", () => this.requests.leaves(e))();
+    const leaves = await guard(engine, "a call", () => this.requests.leaves(e))();
     if (leaves === false) {
       const { canned } = step;
       step.canned = undefined;
@@ -839,24 +801,23 @@ class SdkCalls {
         throw new Error(TAKEN);
       return { stream: streamOf(sdkParts(canned)) };
     }
-    const flight = router.flight(e.sessionID);
+    const attempt = engine.attempt(e.sessionID);
     let unseen = false;
     const result = await Promise.resolve(send()).finally(() => {
-      unseen = flight?.watched === false;
-      if (flight)
-        flight.watched = true;
+      unseen = attempt?.watched === false;
+      attempt?.watch();
     });
-    return flight && unseen ? { ...result, stream: this.#watched(result.stream, flight) } : result;
+    return attempt && unseen ? { ...result, stream: this.#watched(result.stream, attempt) } : result;
   }
-  #watched(stream, flight) {
-    const reply = new Reply(flight, () => {});
+  #watched(stream, attempt) {
+    const reply = new Reply(attempt, () => {});
     let failed = false;
-    const moves = guard(this.router, "a stream", (part) => {
+    const moves = guard(this.engine, "a stream", (part) => {
       failed ||= part.type === "error";
-      const evidence = failed || !flight.open ? undefined : reply.event(JSON.stringify(part));
+      const evidence = failed || !attempt.open ? undefined : reply.event(JSON.stringify(part));
       if (reply.whole)
-        flight.end(true);
-      return evidence !== undefined && flight.fail(evidence).type !== "stay";
+        attempt.end(true);
+      return evidence !== undefined && attempt.fail(evidence).type !== "stay";
     });
     const reader = stream.getReader();
     const pull = async (controller) => {
@@ -876,18 +837,72 @@ var streamOf = (parts) => new ReadableStream({
   }
 });
 
+// src/hosts/v2/side-requests.ts
+class SideRequests {
+  ctx;
+  engine;
+  #prompts = new Map;
+  #refusals = new WeakMap;
+  constructor(ctx, engine) {
+    this.ctx = ctx;
+    this.engine = engine;
+  }
+  async title(e) {
+    const prompt = textOf([e.system, e.messages]);
+    if (needsStandIn(this.engine, e.sessionID, e.model)) {
+      e.result = await this.#fromStandIn(e.sessionID, e.model, prompt);
+      return;
+    }
+    this.#prompts.set(e.sessionID, prompt);
+    bound(this.#prompts, 100);
+  }
+  httpRequest(e) {
+    const refusal = e.kind === "generate" && refusalOf(this.engine, e.sessionID, toRef(e.model));
+    if (!refusal)
+      return;
+    e.request = new Request(NOWHERE);
+    this.#refusals.set(e.request, refusal);
+  }
+  async httpResponse(e) {
+    const refusal = this.#refusals.get(e.request);
+    if (refusal)
+      e.response = plainError(refusal, { "x-should-retry": "false" });
+    if (e.kind !== "title")
+      return;
+    const prompt = this.#prompts.get(e.sessionID);
+    this.#prompts.delete(e.sessionID);
+    if (e.response.ok || !prompt)
+      return;
+    const { evidence, response } = await readError(e.response, systemClock);
+    e.response = response;
+    if (!needsStandIn(this.engine, e.sessionID, e.model, evidence))
+      return;
+    const title = await this.#fromStandIn(e.sessionID, e.model, prompt);
+    e.response = title && cannedReply(e.request.url, title) || response;
+  }
+  async #fromStandIn(sessionID, failing, prompt) {
+    const ref = await standInFor(this.engine, sessionID, failing);
+    const model = ref && { providerID: ref.providerID, id: ref.id };
+    const reply = model && await this.ctx.generate.text({ model, prompt }).catch(() => {
+      return;
+    });
+    return reply?.text.trim().split(`
+`)[0] ?? "";
+  }
+}
+
 // src/hosts/v2/timeouts.ts
 var HOST_DEFAULTS = { headerTimeout: 300000, chunkTimeout: 900000 };
 
 class Timeouts {
   ctx;
-  router;
+  engine;
   #settings = new Map;
   #sockets = new Map;
   #reloading;
-  constructor(ctx, router) {
+  constructor(ctx, engine) {
     this.ctx = ctx;
-    this.router = router;
+    this.engine = engine;
   }
   async install() {
     await this.ctx.provider.transform((editor) => {
@@ -898,14 +913,14 @@ class Timeouts {
     });
   }
   async suit(sessionID) {
-    const { project } = this.router;
+    const { project } = this.engine;
     const providerID = this.#providerOf(sessionID);
     if (!providerID)
       return;
     const settings = await this.#wanted(providerID);
     if (JSON.stringify(settings) !== JSON.stringify(this.#settings.get(providerID) ?? {})) {
       this.#settings.set(providerID, settings);
-      this.#reloading = this.ctx.provider.reload().catch((error) => project.journal.fault("setting timeouts", error));
+      this.#reloading = this.ctx.provider.reload().catch((error) => this.engine.fault("setting timeouts", error));
     }
     if (project.options.stall_ms !== undefined)
       await this.#reloading;
@@ -916,18 +931,17 @@ class Timeouts {
       await this.suit(sessionID);
   }
   #providerOf(sessionID) {
-    const { machine, project } = this.router;
-    const session = machine.sessions.get(sessionID);
-    return session && project.catalog.get(currentOf(session))?.providerID;
+    const session = this.engine.session(sessionID);
+    return session && this.engine.model(currentOf(session))?.providerID;
   }
   async #wanted(providerID) {
-    const { machine, project } = this.router;
+    const { project } = this.engine;
     const socket = this.#sockets.get(providerID) ?? await this.#usesSocket(providerID);
     const limit = project.options.stall_ms ?? (socket ? CLOUD_STALL_MS : 0);
     if (limit === 0)
       return {};
-    const stuck = (session) => session.turn !== undefined && currentOf(session).providerID === providerID && !mayEndForStall(project.choice(session));
-    const shorten = !machine.sessions.in(project.directory).some(stuck);
+    const stuck = (session) => session.turn !== undefined && currentOf(session).providerID === providerID && !this.engine.mayEndForStall(session);
+    const shorten = !this.engine.sessions().some(stuck);
     const headers = limit > HOST_DEFAULTS.headerTimeout || shorten && limit < HOST_DEFAULTS.headerTimeout;
     const chunks = limit > HOST_DEFAULTS.chunkTimeout || shorten && socket;
     return { ...headers && { headerTimeout: limit }, ...chunks && { chunkTimeout: limit } };
@@ -946,40 +960,41 @@ class Timeouts {
 // src/hosts/v2.ts
 async function setup(ctx) {
   const bridge = new Bridge;
-  const host = createHost(ctx, {
+  const outlet = {
     log: (line) => console.error(line),
     notify: (notice) => bridge.notify(notice),
     changed: () => bridge.changed()
-  });
+  };
+  const host = createHost(ctx, outlet, (sessionID) => engine.session(sessionID));
   const listening = new AbortController;
   const hear = once(() => {
-    listen(ctx, router, listening.signal).catch((error) => {
+    listen(ctx, engine, models, listening.signal).catch((error) => {
       if (!listening.signal.aborted)
-        router.project.journal.fault("the event stream", error);
+        engine.fault("the event stream", error);
     });
   });
   let called = false;
-  const models = async () => {
+  const listModels = async () => {
     if (!called)
       return;
     hear();
     const list = await host.models();
     return listening.signal.aborted ? undefined : list;
   };
-  const { router, lead, detach } = attach(ctx.location.directory, { ...host, models }, ctx.options, lingers(ctx));
+  const models = new Models(listModels, () => engine);
+  const { engine, lead, detach } = attach(ctx.location.directory, { ...host, models: () => models.read() }, ctx.options, lingers(ctx));
   const noteClient = () => {
     called = true;
     lead();
   };
-  const prepare = preparing(router);
-  const timeouts = new Timeouts(ctx, router);
-  const resumeTimeouts = guard(router, "setting timeouts", (sessionID) => timeouts.resume(sessionID));
-  const asides = new Asides(ctx, router);
-  const background = new BackgroundSummaries(ctx, router);
-  const requests = new Requests(ctx, router, asides);
-  const calls = new SdkCalls(router, requests);
+  const timeouts = new Timeouts(ctx, engine);
+  const resumeTimeouts = guard(engine, "setting timeouts", (sessionID) => timeouts.resume(sessionID));
+  const sideRequests = new SideRequests(ctx, engine);
+  const background = new BackgroundSummaries(ctx, engine);
+  const requests = new Requests(ctx, engine, sideRequests);
+  const calls = new SdkCalls(engine, requests);
   const on = (name, hook) => {
-    const guarded = guard(router, name, hook);
+    const guarded = guard(engine, name, hook);
     return ctx.session.hook(name, async (e) => {
       called ||= name === "context" || name === "compaction" || "kind" in e && e.kind === "generate";
       await guarded(e);
@@ -988,11 +1003,11 @@ async function setup(ctx) {
   const prompt = async ({ sessionID, prompt: content }) => {
     const at = Date.now();
     noteClient();
-    await router.machine.sessions.get(sessionID)?.placing;
+    await engine.switched(sessionID);
     const description = await host.describe(sessionID);
-    const decision = await router.prompt({ sessionID, description, content, clientFollows: true, at }, placeOn(ctx, sessionID));
-    if (decision.type === "deny")
-      throw new Refusal(decision.message);
+    const denial = await engine.prompt({ sessionID, description, content, clientFollows: true, at }, switchModelOn(ctx, sessionID));
+    if (denial)
+      throw new Refusal(denial.message);
     await timeouts.suit(sessionID);
   };
   await Promise.all([
@@ -1003,28 +1018,28 @@ async function setup(ctx) {
       if (background.owns(e))
         return;
       calls.tag(e);
-      return requests.modelRequest(e).then(prepare);
+      return requests.modelRequest(e);
     }),
     on("http.request", (e) => (background.owns(e) ? background : requests).httpRequest(e)),
     on("http.response", (e) => (background.owns(e) ? background : requests).httpResponse(e)),
     on("experimental.ws.handshake", (e) => requests.socketHandshake(e)),
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
-    on("retry", (e) => background.ownsFailure(e) || retry2(ctx, router, timeouts, e)),
-    on("title", (e) => asides.title(e)),
-    on("experimental.idle", (e) => endTurn(ctx, router, e.sessionID, Date.now())),
-    ctx.aisdk.hook("language", guard(router, "language", wrapLanguage)),
-    ctx.tool.hook("execute.before", guard(router, "execute.before", ({ tool, sessionID, input }) => {
+    on("retry", (e) => background.ownsFailure(e) || retry(ctx, engine, timeouts, e)),
+    on("title", (e) => sideRequests.title(e)),
+    on("experimental.idle", (e) => endTurn(ctx, engine, e.sessionID, Date.now())),
+    ctx.aisdk.hook("language", guard(engine, "language", wrapLanguage)),
+    ctx.tool.hook("execute.before", guard(engine, "execute.before", ({ tool, sessionID, input }) => {
       if (tool !== "subagent")
         return;
       const { background, model } = input;
-      return void router.launching(sessionID, { waits: !background, model });
+      return void engine.launching(sessionID, { waits: !background, model });
     })),
-    ctx.tool.hook("execute.after", guard(router, "execute.after", async (e) => {
+    ctx.tool.hook("execute.after", guard(engine, "execute.after", async (e) => {
       await resumeTimeouts(e.sessionID);
       if (e.tool !== "subagent" || e.status !== "completed")
         return;
-      const text = reroutedNote(router.machine.sessions.get(e.result.metadata?.sessionID));
+      const text = engine.noteFor(e.result.metadata?.sessionID);
       if (!text)
         return;
       const { content = "" } = e.result;
@@ -1038,13 +1053,13 @@ ${text}` }, ...files] };
       input: { type: "object", properties: CONTROL_TOOL.args, required: ["action"] },
       options: { codemode: false },
       execute: async (input, { sessionID }) => ({
-        content: await control(router.project, sessionID, input.action)
+        content: await control(engine, sessionID, input.action)
       })
     })),
     timeouts.install(),
-    bridge.register(ctx, router, noteClient)
+    serveWindows(ctx, engine, bridge, noteClient)
   ]);
-  const sessions = router.machine.sessions.in(ctx.location.directory);
+  const sessions = engine.sessions();
   if (sessions.length > 0)
     hear();
   for (const { id, turn } of sessions)
