@@ -1133,6 +1133,7 @@ var DEFAULTS = {
   backoff_max_ms: 30000,
   recover_original_model: true,
   max_wait_ms: 900000,
+  limits: {},
   cap: 2,
   caps: {},
   reroute_model: [],
@@ -1159,13 +1160,24 @@ var MODEL = v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/#\s]+\/[^#]+(#[^#\
 var AMOUNT = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER));
 var integer2 = (min, max) => v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
 var SLOTS = integer2(1, 32);
+var DURATION = /^(\d+(\.\d+)? ?(ms|[smhd]|(millisecond|sec|second|min|minute|hr|hour|day)s?) ?){1,4}$/i;
 var flag = { schema: v.boolean(), fromText: truth, expected: "true or false" };
-var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID" };
+var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID", isModel: true };
 var slots = { schema: SLOTS, fromText: number2, expected: "an integer 1–32" };
 var count = {
   schema: integer2(0, Number.MAX_SAFE_INTEGER),
   fromText: number2,
   expected: "a whole number, 0 or more"
+};
+var rate = {
+  schema: integer2(1, Number.MAX_SAFE_INTEGER),
+  fromText: number2,
+  expected: "a whole number, 1 or more"
+};
+var percent = {
+  schema: v.pipe(AMOUNT, v.maxValue(100)),
+  fromText: (text) => number2(text.replace(/ ?%$/, "")),
+  expected: "a percentage, 0–100"
 };
 var glob = {
   schema: v.pipe(v.string(), v.minLength(1), v.maxLength(300)),
@@ -1174,8 +1186,8 @@ var glob = {
 };
 var ms = {
   schema: AMOUNT,
-  fromText: (text) => /^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number2(text),
-  expected: "milliseconds, 0 or more"
+  fromText: (text) => DURATION.test(text) ? parseDuration(text) : number2(text),
+  expected: 'milliseconds, or a duration such as "90s"'
 };
 var usd = {
   schema: AMOUNT,
@@ -1215,7 +1227,8 @@ var recovery = {
 var target = {
   schema: v.union([MODEL, v.literal("auto")]),
   fromText: (text) => lower(text) === "auto" ? "auto" : tight(text),
-  expected: 'providerID/modelID or "auto"'
+  expected: 'providerID/modelID or "auto"',
+  isModel: true
 };
 var one = (value, about) => ({ shape: "one", value, about });
 var list = (value, about) => ({ shape: "list", value, about });
@@ -1235,6 +1248,8 @@ var FIELDS = {
   patience_ms: one(ms, "How long one step waits for its model rather than move. 0 moves at once."),
   max_wait_ms: one(ms, "How long a turn with nowhere to go may wait since its last answer."),
   stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
+  limits: { shape: "limits", about: "Known limits of a provider or provider/model. They replace learning." },
+  reserve_percent: one(percent, "When a plan has no more than this left, subagents go down the chain."),
   cap: one(cap, "Concurrent subagents on local models."),
   caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
   reroute_model: list(target, "Where overflow goes. With none, it queues."),
@@ -1248,6 +1263,11 @@ var FIELDS = {
   notify: one(flag, "Show toasts."),
   debug: one(flag, "Write one line per decision to stderr.")
 };
+var LIMIT_FIELDS = {
+  concurrency: one(rate, "Requests at once."),
+  rpm: one(rate, "Requests a minute."),
+  tpm: one(rate, "Tokens a minute.")
+};
 var ROUTE_FIELDS = {
   agent: { shape: "globs", value: glob, about: "A glob for the session's agent." },
   model: { shape: "globs", value: glob, about: "A glob for the chosen provider/model." },
@@ -1258,14 +1278,31 @@ var ROUTE_FIELDS = {
 
 // src/options/read.ts
 var CLOSED = "so local_only is on";
+var MODEL_KEYS = new Map([
+  ["providerid", "provider"],
+  ["provider", "provider"],
+  ["modelid", "model"],
+  ["model", "model"],
+  ["id", "model"],
+  ["variant", "variant"]
+]);
+var SUBJECTS = [
+  ["local_only", /only.?local|local.?only/i],
+  ["daily_budget_usd", /budget|usd|spend|cost/i]
+];
 function readOptions(input) {
   const problems = [];
   const report = (problem) => void problems.push(problem);
   const { values, lost } = readObject(input ?? {}, FIELDS, "", report);
-  const closed = ["*", "local_only", "routes"].some((key) => lost.has(key));
-  if (closed)
+  const options = { ...DEFAULTS, ...values };
+  if (lost.has("*") || lost.has("daily_budget_usd")) {
+    report("The budget could not be read, so work moves to no model that has a price.");
+    options.daily_budget_usd = 0;
+  }
+  if (["*", "local_only", "routes"].some((key) => lost.has(key))) {
     report(`A privacy option could not be read, ${CLOSED}.`);
-  const options = { ...DEFAULTS, ...values, ...closed ? { local_only: true } : {} };
+    options.local_only = true;
+  }
   return { options, problems: [...new Set(problems)].slice(0, 50) };
 }
 function readSetting(key, input) {
@@ -1290,7 +1327,7 @@ function readObject(input, fields, path, report) {
     const key = keys.find((known) => bare(known) === bare(typed));
     const field = key && fields[key];
     if (!key || !field) {
-      const meant = /only.?local|local.?only/i.test(typed) ? "local_only" : nearest(typed, keys);
+      const meant = SUBJECTS.find(([known, subject]) => known in fields && subject.test(typed))?.[0] ?? nearest(typed, keys);
       report(`${path}${printable(typed, 60)}: unknown option, set to ${show(raw)}.${didYouMean(meant)}`);
       reading.lost.add(meant ?? "?");
       continue;
@@ -1312,12 +1349,14 @@ function readObject(input, fields, path, report) {
 function readField(raw, field, path, report, lost) {
   if (field.shape === "one")
     return readValue(raw, field.value, path, report);
+  if (field.shape === "map")
+    return readMap(raw, '{"ollama": 1}', path, report, (item, at) => readValue(item, field.value, at, report));
+  if (field.shape === "limits")
+    return readMap(raw, '{"zai": {"concurrency": 3}}', path, report, (item, at) => readLimit(item, at, report));
   const split = (item) => typeof item === "string" && field.shape === "list" ? item.split(/[,;\n]/).map(tidy).filter(Boolean) : [item];
-  const items = field.shape === "map" ? Object.keys(raw ?? {}) : [raw].flat().flatMap(split);
+  const items = [raw].flat().flatMap(split);
   if (items.length > MAX_ITEMS)
     return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
-  if (field.shape === "map")
-    return readMap(raw, field.value, path, report);
   if (field.shape === "routes")
     return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost));
   const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined);
@@ -1325,19 +1364,43 @@ function readField(raw, field, path, report, lost) {
   return unusable ? undefined : [...new Set(values)];
 }
 function readValue(raw, value, path, report) {
-  const result = safeParse(value.schema, typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw, {
+  const typed = value.isModel && isObject(raw) ? modelName(raw) : raw;
+  if (typed === undefined && raw !== undefined)
+    return report(`${path}: expected a model with only the keys providerID, modelID and variant, got ${show(raw)}.`);
+  const result = safeParse(value.schema, typeof typed === "string" ? value.fromText(tidy(typed), typed) : typed, {
     abortPipeEarly: true
   });
-  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(raw)}.`);
+  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(typed)}.`);
 }
-function readMap(raw, value, path, report) {
+function modelName(raw) {
+  const parts = {};
+  for (const [key, text] of Object.entries(raw)) {
+    const part = MODEL_KEYS.get(bare(key));
+    if (part === "variant" && !text)
+      continue;
+    if (!part || parts[part] || typeof text !== "string")
+      return;
+    parts[part] = text;
+  }
+  const { provider, model, variant } = parts;
+  return model && `${provider ? `${provider}/` : ""}${model}${variant ? `#${variant}` : ""}`;
+}
+function readMap(raw, example, path, report, readItem) {
   if (!isObject(raw))
-    return report(`${path}: expected an object such as {"ollama": 1}, got ${show(raw)}.`);
+    return report(`${path}: expected an object such as ${example}, got ${show(raw)}.`);
+  if (Object.keys(raw).length > MAX_ITEMS)
+    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
   const entries = Object.entries(raw).map(([key, item]) => [
     tidy(key).replace(/ ?\/ ?/, "/").toLowerCase(),
-    readValue(item, value, `${path}.${printable(key, 60)}`, report)
+    readItem(item, `${path}.${printable(key, 60)}`)
   ]);
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+function readLimit(raw, path, report) {
+  if (!isObject(raw))
+    return void report(`${path}: expected an object such as {"concurrency": 3}, got ${show(raw)}.`);
+  const { values } = readObject(raw, LIMIT_FIELDS, `${path}.`, report);
+  return Object.keys(values).length > 0 ? values : undefined;
 }
 function readRoute(raw, path, report, outer) {
   const { values, lost } = readObject(raw, ROUTE_FIELDS, path, report);
@@ -2395,14 +2458,14 @@ function bareStatus(words) {
 var DAY_MS = 24 * 3600000;
 var MAX_WAIT_MS = 45 * DAY_MS;
 var UNIT = "(?:ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])";
-var DURATION = `(?:\\d{1,10}(?:\\.\\d{1,12})? ?${UNIT}(?:,? and |,? )?){1,4}`;
+var DURATION2 = `(?:\\d{1,10}(?:\\.\\d{1,12})? ?${UNIT}(?:,? and |,? )?){1,4}`;
 var TIME = /(\d\d:\d\d(?::\d\d)?)(?:\.\d{1,9})?/.source;
 var ZONE = /(?:UTC|GMT)?(Z|[+-]\d\d?(?::?\d\d)?)?/.source;
 var INSTANT = `(\\d{4}-\\d\\d-\\d\\d)(?:(?:T| at |,? )${TIME})? ?${ZONE}`;
 var RETURN = "(?:again|retry|resets?|refresh(?:es|ed)?|renews?|resumes?|available|regain access)";
-var ONLY_DURATION = new RegExp(`^${DURATION}$`, "i");
+var ONLY_DURATION = new RegExp(`^${DURATION2}$`, "i");
 var ONLY_INSTANT = new RegExp(`^${INSTANT}$`, "i");
-var PROSE_DURATION = new RegExp(`\\b(?:${RETURN}(?: \\w{1,10}){0,2}[ -](?:in|after)|wait(?: for)?):? (?:about |at least |~)?(${DURATION})`, "i");
+var PROSE_DURATION = new RegExp(`\\b(?:${RETURN}(?: \\w{1,10}){0,2}[ -](?:in|after)|wait(?: for)?):? (?:about |at least |~)?(${DURATION2})`, "i");
 var PROSE_INSTANT = new RegExp(`(?:\\b(?:${RETURN}(?: \\w{1,10}){0,2} (?:at|on|after)|until):? |将[在于] ?)${INSTANT}`, "i");
 var DAY = /(?:([a-z]{3,9} \d\d?|\d\d-\d\d)(?:,| at)? )?/.source;
 var CLOCK = /(\d\d?)(?::(\d\d)(?::(\d\d))?)? ?([ap]m)? \(?((?:UTC|GMT)(?![+-])|[a-z]{2,12}\/[\w/+-]{2,40})/.source;
@@ -4356,7 +4419,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "868668be";
+var BUILD = "35f8aef0";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

@@ -1,5 +1,5 @@
 import { toJsonSchema } from "@valibot/to-json-schema"
-import { DEFAULTS, FIELDS, type Field, MAX_ITEMS, ROUTE_FIELDS } from "../src/options/schema"
+import { DEFAULTS, FIELDS, type Field, LIMIT_FIELDS, MAX_ITEMS, ROUTE_FIELDS } from "../src/options/schema"
 
 /** The JSON Schema of the options in their clean form, for editors. The reader accepts more. */
 export const jsonSchema = (): object => ({
@@ -19,6 +19,7 @@ function objectOf(fields: Record<string, Field>, defaults: Record<string, unknow
 
 function fieldOf(field: Field): object {
   if (field.shape === "routes") return { type: "array", items: objectOf(ROUTE_FIELDS, {}), maxItems: MAX_ITEMS }
+  if (field.shape === "limits") return { type: "object", additionalProperties: objectOf(LIMIT_FIELDS, {}) }
   const { $schema: _, ...value } = toJsonSchema(field.value.schema, { ignoreActions: ["check"] })
   if (field.shape === "one") return value
   if (field.shape === "map") return { type: "object", additionalProperties: value }

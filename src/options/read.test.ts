@@ -33,6 +33,24 @@ test.each([
   [{ retry_on_patterns: "busy{1,2}" }, { retry_on_patterns: ["busy{1,2}"] }],
   [{ stay_on: ["Auth", "rate limit", "modelUnavailable"] }, { stay_on: ["auth", "rate_limit", "model_unavailable"] }],
   [{ caps: { " Ollama ": "1", "LM / Big": 2 } }, { caps: { ollama: 1, "lm/big": 2 } }],
+  [
+    { limits: { " ZAI ": { Concurrency: "3" }, "Groq / Big": { rpm: 30, TPM: "6_000" }, none: {} } },
+    { limits: { zai: { concurrency: 3 }, "groq/big": { rpm: 30, tpm: 6000 } } },
+  ],
+  [{ reservePercent: "12.5 %" }, { reserve_percent: 12.5 }],
+  [
+    { max_wait_ms: "6h", stall_ms: "2 Minutes", attempts_window_ms: "1 day 2hrs" },
+    { max_wait_ms: 21_600_000, stall_ms: 120_000, attempts_window_ms: 93_600_000 },
+  ],
+  [
+    {
+      fallback_models: [{ providerID: "a", modelID: "x/m" }, { id: "b/m", variant: "high" }, "c/m"],
+      reroute_model: { provider_id: "d", id: "m", variant: null },
+      unavailable_models: [{ model: "e/m" }],
+    },
+    { fallback_models: ["a/x/m", "b/m#high", "c/m"], reroute_model: ["d/m"], unavailable_models: ["e/m"] },
+  ],
+  [{ daily_budget_usd: null }, {}],
   [{ routes: { agent: "plan", localOnly: "true" } }, { routes: [{ agent: ["plan"], local_only: true }] }],
   [{ cap: null, $schema: "schema.json", notify: true, Notify: true }, {}],
 ])("%j is read without complaint", (typed, clean) => {
@@ -41,7 +59,13 @@ test.each([
 
 test.each([
   [{ cap: 33 }, 'cap: expected an integer 1–32, "auto" or "off", got 33.', {}],
-  [{ cooldown_ms: "60,000" }, 'cooldown_ms: expected milliseconds, 0 or more, got "60,000".', {}],
+  [{ cooldown_ms: "60,000" }, 'cooldown_ms: expected milliseconds, or a duration such as "90s", got "60,000".', {}],
+  [{ reserve_percent: 120 }, "reserve_percent: expected a percentage, 0–100, got 120.", {}],
+  [{ limits: { a: 3 } }, 'limits.a: expected an object such as {"concurrency": 3}, got 3.', {}],
+  [{ limits: { a: { rpm: 0, tpm: 9 } } }, "limits.a.rpm: expected a whole number", { limits: { a: { tpm: 9 } } }],
+  [{ limits: { a: { concurency: 2 } } }, 'Did you mean "concurrency"?', {}],
+  [{ fallback_models: [{ modelID: "m" }] }, 'fallback_models: expected providerID/modelID, got "m".', {}],
+  [{ fallback_models: [{ id: "a/m", temperature: 1 }] }, "expected a model with only the keys", {}],
   [{ falback_models: ["a/m"] }, 'falback_models: unknown option, set to ["a/m"]. Did you mean "fallback_models"?', {}],
   [
     { fallback_models: ["gpt-4o", "a/m"] },
@@ -80,6 +104,21 @@ test.each([
   const { options, problems } = readOptions(typed)
   expect(options).toMatchObject({ local_only: true, routes: [] })
   expect(problems.at(-1)).toContain("local_only is on")
+})
+
+test.each([
+  [{ daily_budget: 5 }],
+  [{ budget: 5 }],
+  [{ dialy_bugdet_sud: 5 }],
+  [{ maxSpend: 5 }],
+  [{ daily_budget_usd: "2,50" }],
+  [{ daily_budget_usd: -1 }],
+  [{ daily_budget_usd: 5, dailyBudgetUsd: 50 }],
+  [["daily_budget_usd"]],
+])("%j leaves no money to spend", (typed) => {
+  const { options, problems } = readOptions(typed)
+  expect(options.daily_budget_usd).toBe(0)
+  expect(problems).toContain("The budget could not be read, so work moves to no model that has a price.")
 })
 
 test("a route that says where it applies fails closed only there", () => {

@@ -1,22 +1,53 @@
 import { safeParse } from "valibot"
 import { printable, redact } from "../support/redact"
 import { didYouMean, nearest } from "./nearest"
-import { DEFAULTS, FIELDS, type Field, MAX_ITEMS, type Options, ROUTE_FIELDS, type Route, type Value } from "./schema"
+import {
+  DEFAULTS,
+  FIELDS,
+  type Field,
+  LIMIT_FIELDS,
+  type Limit,
+  MAX_ITEMS,
+  type Options,
+  ROUTE_FIELDS,
+  type Route,
+  type Value,
+} from "./schema"
 
 type Report = (problem: string) => void
+type ReadItem = (item: unknown, path: string) => unknown
 /** What was read, and the keys that were meant but could not be. */
 type Reading = { values: Record<string, unknown>; lost: Set<string> }
 
 const CLOSED = "so local_only is on"
+const MODEL_KEYS = new Map<string, "provider" | "model" | "variant">([
+  ["providerid", "provider"],
+  ["provider", "provider"],
+  ["modelid", "model"],
+  ["model", "model"],
+  ["id", "model"],
+  ["variant", "variant"],
+])
+/** The options that fail closed are known by their subject too, however far off the spelling is. */
+const SUBJECTS: [string, RegExp][] = [
+  ["local_only", /only.?local|local.?only/i],
+  ["daily_budget_usd", /budget|usd|spend|cost/i],
+]
 
 /** Reads options as people type them. A bad item is dropped with a message, and the rest stands. */
 export function readOptions(input: unknown): { options: Options; problems: string[] } {
   const problems: string[] = []
   const report: Report = (problem) => void problems.push(problem)
   const { values, lost } = readObject(input ?? {}, FIELDS, "", report)
-  const closed = ["*", "local_only", "routes"].some((key) => lost.has(key))
-  if (closed) report(`A privacy option could not be read, ${CLOSED}.`)
-  const options = { ...DEFAULTS, ...values, ...(closed ? { local_only: true } : {}) }
+  const options = { ...DEFAULTS, ...values }
+  if (lost.has("*") || lost.has("daily_budget_usd")) {
+    report("The budget could not be read, so work moves to no model that has a price.")
+    options.daily_budget_usd = 0
+  }
+  if (["*", "local_only", "routes"].some((key) => lost.has(key))) {
+    report(`A privacy option could not be read, ${CLOSED}.`)
+    options.local_only = true
+  }
   return { options, problems: [...new Set(problems)].slice(0, 50) }
 }
 
@@ -52,7 +83,8 @@ function readObject(input: unknown, fields: Record<string, Field>, path: string,
     const key = keys.find((known) => bare(known) === bare(typed))
     const field = key && fields[key]
     if (!key || !field) {
-      const meant = /only.?local|local.?only/i.test(typed) ? "local_only" : nearest(typed, keys)
+      const meant =
+        SUBJECTS.find(([known, subject]) => known in fields && subject.test(typed))?.[0] ?? nearest(typed, keys)
       report(`${path}${printable(typed, 60)}: unknown option, set to ${show(raw)}.${didYouMean(meant)}`)
       reading.lost.add(meant ?? "?")
       continue
@@ -71,6 +103,10 @@ function readObject(input: unknown, fields: Record<string, Field>, path: string,
 
 function readField(raw: unknown, field: Field, path: string, report: Report, lost: Set<string>): unknown {
   if (field.shape === "one") return readValue(raw, field.value, path, report)
+  if (field.shape === "map")
+    return readMap(raw, '{"ollama": 1}', path, report, (item, at) => readValue(item, field.value, at, report))
+  if (field.shape === "limits")
+    return readMap(raw, '{"zai": {"concurrency": 3}}', path, report, (item, at) => readLimit(item, at, report))
   const split = (item: unknown): unknown[] =>
     typeof item === "string" && field.shape === "list"
       ? item
@@ -78,9 +114,8 @@ function readField(raw: unknown, field: Field, path: string, report: Report, los
           .map(tidy)
           .filter(Boolean)
       : [item]
-  const items = field.shape === "map" ? Object.keys(raw ?? {}) : [raw].flat().flatMap(split)
+  const items = [raw].flat().flatMap(split)
   if (items.length > MAX_ITEMS) return report(`${path}: expected at most ${MAX_ITEMS} entries.`)
-  if (field.shape === "map") return readMap(raw, field.value, path, report)
   if (field.shape === "routes") return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost))
 
   const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined)
@@ -91,21 +126,45 @@ function readField(raw: unknown, field: Field, path: string, report: Report, los
 }
 
 function readValue(raw: unknown, value: Value, path: string, report: Report): unknown {
-  const result = safeParse(value.schema, typeof raw === "string" ? value.fromText(tidy(raw), raw) : raw, {
+  const typed = value.isModel && isObject(raw) ? modelName(raw) : raw
+  if (typed === undefined && raw !== undefined)
+    return report(`${path}: expected a model with only the keys providerID, modelID and variant, got ${show(raw)}.`)
+  const result = safeParse(value.schema, typeof typed === "string" ? value.fromText(tidy(typed), typed) : typed, {
     abortPipeEarly: true,
   })
-  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(raw)}.`)
+  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(typed)}.`)
 }
 
-function readMap(raw: unknown, value: Value, path: string, report: Report): unknown {
-  if (!isObject(raw)) return report(`${path}: expected an object such as {"ollama": 1}, got ${show(raw)}.`)
+/** The name of a model that is written as other plugins write it: `{ providerID, modelID }` or `{ id, variant }`. */
+function modelName(raw: Record<string, unknown>): string | undefined {
+  const parts: { provider?: string; model?: string; variant?: string } = {}
+  for (const [key, text] of Object.entries(raw)) {
+    const part = MODEL_KEYS.get(bare(key))
+    if (part === "variant" && !text) continue
+    if (!part || parts[part] || typeof text !== "string") return undefined
+    parts[part] = text
+  }
+  const { provider, model, variant } = parts
+  return model && `${provider ? `${provider}/` : ""}${model}${variant ? `#${variant}` : ""}`
+}
+
+/** Reads an object whose keys are `provider` or `provider/model`. */
+function readMap(raw: unknown, example: string, path: string, report: Report, readItem: ReadItem): unknown {
+  if (!isObject(raw)) return report(`${path}: expected an object such as ${example}, got ${show(raw)}.`)
+  if (Object.keys(raw).length > MAX_ITEMS) return report(`${path}: expected at most ${MAX_ITEMS} entries.`)
   const entries = Object.entries(raw).map(([key, item]) => [
     tidy(key)
       .replace(/ ?\/ ?/, "/")
       .toLowerCase(),
-    readValue(item, value, `${path}.${printable(key, 60)}`, report),
+    readItem(item, `${path}.${printable(key, 60)}`),
   ])
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined))
+}
+
+function readLimit(raw: unknown, path: string, report: Report): Limit | undefined {
+  if (!isObject(raw)) return void report(`${path}: expected an object such as {"concurrency": 3}, got ${show(raw)}.`)
+  const { values } = readObject(raw, LIMIT_FIELDS, `${path}.`, report)
+  return Object.keys(values).length > 0 ? values : undefined
 }
 
 /** A route may exist to keep work private, so whatever cannot be read of it errs that way. */

@@ -12,6 +12,9 @@ export type Route = {
   local_only?: boolean
 }
 
+/** What a provider or model is known to allow: requests at once, requests a minute and tokens a minute. */
+export type Limit = { concurrency?: number; rpm?: number; tpm?: number }
+
 export type Options = {
   enabled: boolean
   fallback_models: string[]
@@ -28,6 +31,8 @@ export type Options = {
   patience_ms?: number
   max_wait_ms: number
   stall_ms?: number
+  limits: Record<string, Limit>
+  reserve_percent?: number
   cap: number | "auto" | "off"
   caps: Record<string, number>
   reroute_model: string[]
@@ -54,6 +59,7 @@ export const DEFAULTS: Options = {
   backoff_max_ms: 30_000,
   recover_original_model: true,
   max_wait_ms: 900_000,
+  limits: {},
   cap: 2,
   caps: {},
   reroute_model: [],
@@ -67,11 +73,18 @@ export const DEFAULTS: Options = {
 }
 
 /** One value: its clean form, how typed text becomes that, and what to say when it cannot. */
-export type Value = { schema: v.GenericSchema; fromText: (text: string, untidied: string) => unknown; expected: string }
+export type Value = {
+  schema: v.GenericSchema
+  fromText: (text: string, untidied: string) => unknown
+  expected: string
+  /** It names a model, and so may be written as an object. */
+  isModel?: true
+}
 
 export type Field =
   | { shape: "one" | "list" | "lines" | "globs" | "map"; value: Value; about: string }
   | { shape: "routes"; about: string }
+  | { shape: "limits"; about: string }
 
 const truth = (text: string): unknown =>
   /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text
@@ -93,14 +106,26 @@ const AMOUNT = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTE
 const integer = (min: number, max: number): v.GenericSchema =>
   v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max))
 const SLOTS = integer(1, 32)
+/** parse-duration would also find a duration in "soon, 5 or 6". */
+const DURATION = /^(\d+(\.\d+)? ?(ms|[smhd]|(millisecond|sec|second|min|minute|hr|hour|day)s?) ?){1,4}$/i
 
 const flag: Value = { schema: v.boolean(), fromText: truth, expected: "true or false" }
-const model: Value = { schema: MODEL, fromText: tight, expected: "providerID/modelID" }
+const model: Value = { schema: MODEL, fromText: tight, expected: "providerID/modelID", isModel: true }
 const slots: Value = { schema: SLOTS, fromText: number, expected: "an integer 1–32" }
 const count: Value = {
   schema: integer(0, Number.MAX_SAFE_INTEGER),
   fromText: number,
   expected: "a whole number, 0 or more",
+}
+const rate: Value = {
+  schema: integer(1, Number.MAX_SAFE_INTEGER),
+  fromText: number,
+  expected: "a whole number, 1 or more",
+}
+const percent: Value = {
+  schema: v.pipe(AMOUNT, v.maxValue(100)),
+  fromText: (text) => number(text.replace(/ ?%$/, "")),
+  expected: "a percentage, 0–100",
 }
 const glob: Value = {
   schema: v.pipe(v.string(), v.minLength(1), v.maxLength(300)),
@@ -109,8 +134,8 @@ const glob: Value = {
 }
 const ms: Value = {
   schema: AMOUNT,
-  fromText: (text) => (/^(\d+(\.\d+)? ?(ms|s|sec|m|min|h) ?){1,4}$/i.test(text) ? parseDuration(text) : number(text)),
-  expected: "milliseconds, 0 or more",
+  fromText: (text) => (DURATION.test(text) ? parseDuration(text) : number(text)),
+  expected: 'milliseconds, or a duration such as "90s"',
 }
 const usd: Value = {
   schema: AMOUNT,
@@ -152,6 +177,7 @@ const target: Value = {
   schema: v.union([MODEL, v.literal("auto")]),
   fromText: (text) => (lower(text) === "auto" ? "auto" : tight(text)),
   expected: 'providerID/modelID or "auto"',
+  isModel: true,
 }
 
 const one = (value: Value, about: string): Field => ({ shape: "one", value, about })
@@ -174,6 +200,8 @@ export const FIELDS: Record<keyof Options, Field> = {
   patience_ms: one(ms, "How long one step waits for its model rather than move. 0 moves at once."),
   max_wait_ms: one(ms, "How long a turn with nowhere to go may wait since its last answer."),
   stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
+  limits: { shape: "limits", about: "Known limits of a provider or provider/model. They replace learning." },
+  reserve_percent: one(percent, "When a plan has no more than this left, subagents go down the chain."),
   cap: one(cap, "Concurrent subagents on local models."),
   caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
   reroute_model: list(target, "Where overflow goes. With none, it queues."),
@@ -186,6 +214,12 @@ export const FIELDS: Record<keyof Options, Field> = {
   daily_budget_usd: one(usd, "What moved work may cost per day."),
   notify: one(flag, "Show toasts."),
   debug: one(flag, "Write one line per decision to stderr."),
+}
+
+export const LIMIT_FIELDS: Record<keyof Limit, Field> = {
+  concurrency: one(rate, "Requests at once."),
+  rpm: one(rate, "Requests a minute."),
+  tpm: one(rate, "Tokens a minute."),
 }
 
 export const ROUTE_FIELDS: Record<keyof Route, Field> = {
