@@ -534,7 +534,8 @@ class Candidates {
       return "disabled";
     if (this.turn.suspended)
       return this.turn.suspended;
-    const hasChain = this.options.fallback_models.some((name) => this.facts.catalog.get(this.#resolve(name)));
+    const { catalog, outdated } = this.facts;
+    const hasChain = this.options.fallback_models.some((name) => outdated || catalog.get(this.#resolve(name)));
     return hasChain || this.session.standIn?.cause === "reroute" ? undefined : "no fallback_models";
   }
   get failoverActive() {
@@ -1733,6 +1734,7 @@ class Project {
       random: random(),
       options: this.options,
       catalog: this.catalog,
+      outdated: sessions.get(session.id)?.run?.outdated === true,
       parent: sessions.get(session.parentID)?.session,
       spentToday: ledger.today,
       needs: () => needs ?? this.#needs(session),
@@ -4419,7 +4421,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "35f8aef0";
+var BUILD = "d2c1180f";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

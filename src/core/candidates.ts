@@ -20,6 +20,8 @@ export type Facts = {
   random: number
   options: Options
   catalog: Catalog
+  /** The host may have models by now that the catalog lacks. */
+  outdated: boolean
   parent?: Session
   spentToday: number
   /** What the session's history asks of a model. */
@@ -55,7 +57,8 @@ export class Candidates {
   get inactive(): string | undefined {
     if (!this.enabled) return "disabled"
     if (this.turn.suspended) return this.turn.suspended
-    const hasChain = this.options.fallback_models.some((name) => this.facts.catalog.get(this.#resolve(name)))
+    const { catalog, outdated } = this.facts
+    const hasChain = this.options.fallback_models.some((name) => outdated || catalog.get(this.#resolve(name)))
     return hasChain || this.session.standIn?.cause === "reroute" ? undefined : "no fallback_models"
   }
 

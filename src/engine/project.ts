@@ -92,6 +92,7 @@ export class Project {
       random: random(),
       options: this.options,
       catalog: this.catalog,
+      outdated: sessions.get(session.id)?.run?.outdated === true,
       parent: sessions.get(session.parentID)?.session,
       spentToday: ledger.today,
       needs: () => needs ?? this.#needs(session),
