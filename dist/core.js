@@ -85,6 +85,44 @@ function reroutedNote(child) {
   return `This subagent was routed to ${nameOf(child.standIn.model)}, because ${nameOf(child.chosen)} had no free slot.`;
 }
 
+// src/core/cooldown.ts
+var MINUTE = 60000;
+var MAY_PASS = { first: 5000, longest: 5 * MINUTE };
+var WILL_NOT_PASS = { first: MINUTE, longest: 30 * MINUTE };
+var PROBE_EVERY_MS = 30 * MINUTE;
+var PER_PROBE = 12;
+var REMEMBERED_MS = 10 * MINUTE;
+var mayPass = ({ kind }) => kind !== "quota" && kind !== "auth" && kind !== "model_unavailable";
+var statedWaitOf = ({ heals, waitMs }) => heals ? waitMs : undefined;
+function reasonOf({ kind, text, detail }) {
+  return { kind, text, ...(detail === "offline" || detail === "busy") && { detail } };
+}
+function statedCooldown(failure, waitMs, now, cooldownMs = 0) {
+  const probeAt = now + Math.min(waitMs, Math.max(PROBE_EVERY_MS, cooldownMs));
+  return { ...reasonOf(failure), since: now, until: now + waitMs, probeAt, failedProbes: 0 };
+}
+function guessedCooldown(failure, growth, now, cooldownMs) {
+  const { failedProbes, probeMs } = growth;
+  const usual = mayPass(failure) ? MAY_PASS : WILL_NOT_PASS;
+  const first = cooldownMs ?? usual.first;
+  const doubled = failedProbes > 0 ? Math.max(first, 500) * 2 ** Math.min(failedProbes, 30) : first;
+  const ms = Math.max(first, Math.min(doubled, usual.longest), Math.min(PER_PROBE * probeMs, PROBE_EVERY_MS));
+  const until = failure.heals ? now + ms : undefined;
+  return { ...reasonOf(failure), guessed: true, since: now, until, probeAt: now + ms, failedProbes };
+}
+var isRunning = ({ since, probeAt }, now) => now < probeAt && since <= now + 1000;
+var isRemembered = ({ probeAt, until = 0 }, now) => now < Math.max(probeAt, until) + REMEMBERED_MS;
+function replaces(fresh, before) {
+  if (!before || !isRunning(before, fresh.since))
+    return true;
+  if (fresh.guessed)
+    return before.guessed === true && fresh.failedProbes > before.failedProbes;
+  return before.guessed === true || (fresh.until ?? 0) > (before.until ?? 0);
+}
+function asReason({ kind, text, until, probeAt, guessed, detail }) {
+  return { kind, text, until, probeAt, guessed, detail };
+}
+
 // src/core/session.ts
 var currentOf = (selection) => selection.standIn?.model ?? selection.chosen;
 var isUnderway = (session) => session?.turn !== undefined && session.turn.phase.is !== "starting";
@@ -110,7 +148,7 @@ var newSession = (id, selection) => ({
 // src/core/pick.ts
 var PATIENCE_MS = 1e4;
 var HOST_RETRIES = { tries: 11, ms: 1e5 };
-var OFFLINE_STAND_IN_EVERY = 3;
+var STAND_IN_EVERY = { offline: 3, stepsLimited: 12 };
 var CLOCK_SLACK_MS = 50;
 var use = (to) => ({ type: "use", to });
 function pick(candidates) {
@@ -119,7 +157,7 @@ function pick(candidates) {
     return use(session.chosen);
   if (!candidates.failoverActive)
     return withoutChain(candidates);
-  if (mayReturn(candidates))
+  if (mayReturn(candidates) || isChosenDue(candidates))
     return use(session.chosen);
   const kept = keep(candidates, startingModel(candidates));
   if (kept)
@@ -159,6 +197,19 @@ function mayReturn(candidates) {
     return false;
   return !candidates.obstacle(session.chosen) && candidates.hasRoom(session.chosen);
 }
+function isChosenDue(candidates) {
+  const { session, turn } = candidates;
+  const [name, last] = Object.entries(turn.step.failed).at(-1) ?? [];
+  if (!last?.slow || name === nameOf(session.chosen) || waitLeft(candidates) <= 0)
+    return false;
+  const continuesCutReply = last.rounds === 0 && last.reason.kind === "unreachable" && !last.reason.detail;
+  if (continuesCutReply || last.reason.kind === "loading")
+    return false;
+  const row = rowOf(candidates, session.chosen);
+  const reasons = [row.obstacle ?? [], row.failed?.reason ?? []].flat();
+  const mayBeBack = reasons.every((reason) => mayPass(reason) && reason.kind !== "stall");
+  return mayBeBack && untilWorthTrying(candidates, row) === 0 && candidates.hasRoom(session.chosen);
+}
 function startingModel(candidates) {
   const { turn, standIn, chosen } = candidates.session;
   if (turn || !standIn)
@@ -196,7 +247,7 @@ function withNoCandidate(candidates, rows) {
 function untilWorthTrying(candidates, { ref, obstacle, failed }) {
   if (obstacle && !obstacle.guessed)
     return untilReset(candidates, obstacle);
-  if (obstacle && obstacle.until === undefined)
+  if (obstacle && obstacle.until === undefined && !sameModel(ref, candidates.session.chosen))
     return Infinity;
   if (!failed)
     return 0;
@@ -209,13 +260,19 @@ function isHopeless({ troubleMs }, { reason, tries }) {
     return false;
   return tries >= HOST_RETRIES.tries && troubleMs >= HOST_RETRIES.ms;
 }
-function yieldsToChosen({ session, turn }, ref) {
+function yieldsToChosen(candidates, ref) {
+  const { session, turn } = candidates;
   const names = Object.keys(turn.step.failed);
   const [chosen, own] = [turn.step.failed[nameOf(session.chosen)], turn.step.failed[nameOf(ref)]];
-  if (chosen === own || chosen?.reason.detail !== "offline" || own?.reason.detail !== "offline")
+  if (!chosen || chosen === own)
+    return false;
+  const offline = chosen.reason.detail === "offline" && own?.reason.detail === "offline";
+  if (!offline && turn.asked.mayReturn)
+    return false;
+  if (untilWorthTrying(candidates, rowOf(candidates, session.chosen)) > PATIENCE_MS)
     return false;
   const triedSince = names.indexOf(nameOf(ref)) > names.indexOf(nameOf(session.chosen));
-  return triedSince || chosen.rounds % OFFLINE_STAND_IN_EVERY > 0;
+  return triedSince || chosen.rounds % STAND_IN_EVERY[turn.asked.mayReturn ? "offline" : "stepsLimited"] > 0;
 }
 var untilReset = ({ facts }, reason) => reason?.until === undefined || reason.guessed ? Infinity : Math.max(1, reason.until - facts.now);
 var pauseLeft = ({ facts }, failed) => Math.max(0, (failed?.retryAt ?? 0) - facts.uptime);
@@ -396,44 +453,6 @@ var accountOf = oncePer((model) => {
 `)).digest("hex").slice(0, 16)}`;
 });
 var priceOf = (model) => model.price && model.price.input + model.price.output;
-
-// src/core/cooldown.ts
-var MINUTE = 60000;
-var MAY_PASS = { first: 5000, longest: 5 * MINUTE };
-var WILL_NOT_PASS = { first: MINUTE, longest: 30 * MINUTE };
-var PROBE_EVERY_MS = 30 * MINUTE;
-var PER_PROBE = 12;
-var REMEMBERED_MS = 10 * MINUTE;
-var mayPass = ({ kind }) => kind !== "quota" && kind !== "auth" && kind !== "model_unavailable";
-var statedWaitOf = ({ heals, waitMs }) => heals ? waitMs : undefined;
-function reasonOf({ kind, text, detail }) {
-  return { kind, text, ...(detail === "offline" || detail === "busy") && { detail } };
-}
-function statedCooldown(failure, waitMs, now, cooldownMs = 0) {
-  const probeAt = now + Math.min(waitMs, Math.max(PROBE_EVERY_MS, cooldownMs));
-  return { ...reasonOf(failure), since: now, until: now + waitMs, probeAt, failedProbes: 0 };
-}
-function guessedCooldown(failure, growth, now, cooldownMs) {
-  const { failedProbes, probeMs } = growth;
-  const usual = mayPass(failure) ? MAY_PASS : WILL_NOT_PASS;
-  const first = cooldownMs ?? usual.first;
-  const doubled = failedProbes > 0 ? Math.max(first, 500) * 2 ** Math.min(failedProbes, 30) : first;
-  const ms = Math.max(first, Math.min(doubled, usual.longest), Math.min(PER_PROBE * probeMs, PROBE_EVERY_MS));
-  const until = failure.heals ? now + ms : undefined;
-  return { ...reasonOf(failure), guessed: true, since: now, until, probeAt: now + ms, failedProbes };
-}
-var isRunning = ({ since, probeAt }, now) => now < probeAt && since <= now + 1000;
-var isRemembered = ({ probeAt, until = 0 }, now) => now < Math.max(probeAt, until) + REMEMBERED_MS;
-function replaces(fresh, before) {
-  if (!before || !isRunning(before, fresh.since))
-    return true;
-  if (fresh.guessed)
-    return before.guessed === true && fresh.failedProbes > before.failedProbes;
-  return before.guessed === true || (fresh.until ?? 0) > (before.until ?? 0);
-}
-function asReason({ kind, text, until, probeAt, guessed, detail }) {
-  return { kind, text, until, probeAt, guessed, detail };
-}
 
 // src/core/fit.ts
 var CHARACTERS_PER_TOKEN = 4;
@@ -715,7 +734,8 @@ function withoutFailover(candidates, { model, failure }, why) {
   const told = explainModel(model, { kind: failure.kind }, facts.now);
   return { session: leaveToHost(session, why), effects: suggests ? [{ do: "suggest-chain", failure: told }] : [] };
 }
-function afterRejection(candidates, { model, failure }) {
+function afterRejection(candidates, event) {
+  const { model, failure } = event;
   const { session, turn } = candidates;
   const isChosen = sameModel(model, session.chosen);
   if (failure.detail === "rejected" && isChosen && !session.answered)
@@ -723,7 +743,7 @@ function afterRejection(candidates, { model, failure }) {
   if (failure.kind === "context_overflow" && !candidates.list().some((ref) => candidates.isAlternative(ref)))
     return only(leaveToHost(session, "no other model can take this request"));
   const rejected = { ...turn.rejected, [nameOf(model)]: reasonOf(failure) };
-  return only(withTurn(noteFailure(candidates, { model, failure }, { leaves: true }), { rejected }));
+  return only(withTurn(noteFailure(candidates, event, { leaves: true }), { rejected }));
 }
 function retryPause(candidates, { model, failure, tookMs }) {
   const { session, turn, options, troubleMs } = candidates;
@@ -774,7 +794,7 @@ function withSetback(candidates, session, event, { shared }) {
   const setback = { cooldown: { ...cooldown, kind: failure.kind }, binds, flapping, answers: 0 };
   return { session: { ...session, setbacks: { ...session.setbacks, [nameOf(model)]: setback } }, cooldown };
 }
-function noteFailure(candidates, { model, failure }, { pauseMs, leaves = false }) {
+function noteFailure(candidates, { model, failure, tookMs }, { pauseMs, leaves = false }) {
   const { session, turn, facts } = candidates;
   const { [nameOf(model)]: before, ...others } = turn.step.failed;
   const kind = failure.detail === "loading" ? "loading" : failure.kind;
@@ -782,7 +802,10 @@ function noteFailure(candidates, { model, failure }, { pauseMs, leaves = false }
   const rounds = (before?.rounds ?? 0) + Number(leaves);
   const retryAt = pauseMs === undefined ? undefined : facts.uptime + pauseMs;
   return withStep(withTurn(session, { phase: { is: "ready" } }), {
-    failed: { ...others, [nameOf(model)]: { reason, tries: (before?.tries ?? 0) + 1, rounds, retryAt } },
+    failed: {
+      ...others,
+      [nameOf(model)]: { reason, tries: (before?.tries ?? 0) + 1, rounds, retryAt, slow: tookMs > SLOW_FAILURE_MS }
+    },
     troubleSince: turn.step.troubleSince ?? facts.uptime,
     freshFailure: !isProbe(candidates) && !before?.rounds
   });
@@ -4421,7 +4444,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "d2c1180f";
+var BUILD = "86569c44";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

@@ -69,7 +69,8 @@ function withoutFailover(candidates: Candidates, { model, failure }: FailureEven
 }
 
 /** The model will not take this request, however often it is asked. Another may. */
-function afterRejection(candidates: Candidates, { model, failure }: FailureEvent): Change {
+function afterRejection(candidates: Candidates, event: FailureEvent): Change {
+  const { model, failure } = event
   const { session, turn } = candidates
   const isChosen = sameModel(model, session.chosen)
   if (failure.detail === "rejected" && isChosen && !session.answered)
@@ -78,7 +79,7 @@ function afterRejection(candidates: Candidates, { model, failure }: FailureEvent
   if (failure.kind === "context_overflow" && !candidates.list().some((ref) => candidates.isAlternative(ref)))
     return only(leaveToHost(session, "no other model can take this request"))
   const rejected = { ...turn.rejected, [nameOf(model)]: reasonOf(failure) }
-  return only(withTurn(noteFailure(candidates, { model, failure }, { leaves: true }), { rejected }))
+  return only(withTurn(noteFailure(candidates, event, { leaves: true }), { rejected }))
 }
 
 /** The pause before the same model is tried again, if it is. */
@@ -143,7 +144,7 @@ function withSetback(candidates: Candidates, session: Session, event: FailureEve
 
 function noteFailure(
   candidates: Candidates,
-  { model, failure }: Pick<FailureEvent, "model" | "failure">,
+  { model, failure, tookMs }: FailureEvent,
   { pauseMs, leaves = false }: { pauseMs?: number; leaves?: boolean },
 ): Session {
   const { session, turn, facts } = candidates
@@ -153,7 +154,10 @@ function noteFailure(
   const rounds = (before?.rounds ?? 0) + Number(leaves)
   const retryAt = pauseMs === undefined ? undefined : facts.uptime + pauseMs
   return withStep(withTurn(session, { phase: { is: "ready" } }), {
-    failed: { ...others, [nameOf(model)]: { reason, tries: (before?.tries ?? 0) + 1, rounds, retryAt } },
+    failed: {
+      ...others,
+      [nameOf(model)]: { reason, tries: (before?.tries ?? 0) + 1, rounds, retryAt, slow: tookMs > SLOW_FAILURE_MS },
+    },
     troubleSince: turn.step.troubleSince ?? facts.uptime,
     freshFailure: !isProbe(candidates) && !before?.rounds,
   })

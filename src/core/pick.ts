@@ -1,5 +1,6 @@
 import { nameOf, type Ref, sameModel } from "../options/ref"
 import type { Candidates } from "./candidates"
+import { mayPass } from "./cooldown"
 import type { Reason, Stop, Wait } from "./decision"
 import { explainModel } from "./explain"
 import { currentOf, type Failed } from "./session"
@@ -8,8 +9,8 @@ import { currentOf, type Failed } from "./session"
 export const PATIENCE_MS = 10_000
 /** The hosts' own retries end within this many tries and this time. A step that no model can answer does too. */
 const HOST_RETRIES = { tries: 11, ms: 100_000 }
-/** With no connection, the stand-ins are tried after every third try of the chosen model. */
-const OFFLINE_STAND_IN_EVERY = 3
+/** Where the chosen model goes first, the stand-ins are tried once for this many of its tries. */
+const STAND_IN_EVERY = { offline: 3, stepsLimited: 12 }
 
 /** The wall clock and the steady one are read at different moments. */
 const CLOCK_SLACK_MS = 50
@@ -25,7 +26,7 @@ export function pick(candidates: Candidates): Picked {
   const { session } = candidates
   if (session.tryChosen && !candidates.ban(session.chosen)) return use(session.chosen)
   if (!candidates.failoverActive) return withoutChain(candidates)
-  if (mayReturn(candidates)) return use(session.chosen)
+  if (mayReturn(candidates) || isChosenDue(candidates)) return use(session.chosen)
   const kept = keep(candidates, startingModel(candidates))
   if (kept) return kept
   const rows = candidates.list().map((ref) => rowOf(candidates, ref))
@@ -69,6 +70,20 @@ function mayReturn(candidates: Candidates): boolean {
   if (!session.standIn || session.standIn.cause === "reroute" || options.recover_original_model !== true) return false
   if (!turn.asked.mayReturn || turn.asked.compacting || Object.keys(turn.step.failed).length > 0) return false
   return !candidates.obstacle(session.chosen) && candidates.hasRoom(session.chosen)
+}
+
+/** While a stand-in was failing slowly, the bare host would have asked the chosen model again, and it may be back. */
+function isChosenDue(candidates: Candidates): boolean {
+  const { session, turn } = candidates
+  const [name, last] = Object.entries(turn.step.failed).at(-1) ?? []
+  if (!last?.slow || name === nameOf(session.chosen) || waitLeft(candidates) <= 0) return false
+  const continuesCutReply = last.rounds === 0 && last.reason.kind === "unreachable" && !last.reason.detail
+  if (continuesCutReply || last.reason.kind === "loading") return false
+  const row = rowOf(candidates, session.chosen)
+  // Another stall would cost more than the next stand-in can.
+  const reasons = [row.obstacle ?? [], row.failed?.reason ?? []].flat()
+  const mayBeBack = reasons.every((reason) => mayPass(reason) && reason.kind !== "stall")
+  return mayBeBack && untilWorthTrying(candidates, row) === 0 && candidates.hasRoom(session.chosen)
 }
 
 function startingModel(candidates: Candidates): Ref {
@@ -115,7 +130,8 @@ function withNoCandidate(candidates: Candidates, rows: Row[]): Picked {
 
 function untilWorthTrying(candidates: Candidates, { ref, obstacle, failed }: Row): number {
   if (obstacle && !obstacle.guessed) return untilReset(candidates, obstacle)
-  if (obstacle && obstacle.until === undefined) return Infinity
+  // A key or a balance may have been mended, so no step ends without asking the chosen model for itself.
+  if (obstacle && obstacle.until === undefined && !sameModel(ref, candidates.session.chosen)) return Infinity
   if (!failed) return 0
   if (failed.retryAt === undefined || isHopeless(candidates, failed)) return Infinity
   return yieldsToChosen(candidates, ref) ? Infinity : pauseLeft(candidates, failed)
@@ -127,13 +143,20 @@ function isHopeless({ troubleMs }: Candidates, { reason, tries }: Failed): boole
   return tries >= HOST_RETRIES.tries && troubleMs >= HOST_RETRIES.ms
 }
 
-/** When the network comes back, the chosen model should be the one to find out. */
-function yieldsToChosen({ session, turn }: Candidates, ref: Ref): boolean {
+/**
+ * When the network comes back, the chosen model should be the one to find out. And where each switch takes one of the
+ * agent's steps, the models must not take turns.
+ */
+function yieldsToChosen(candidates: Candidates, ref: Ref): boolean {
+  const { session, turn } = candidates
   const names = Object.keys(turn.step.failed)
   const [chosen, own] = [turn.step.failed[nameOf(session.chosen)], turn.step.failed[nameOf(ref)]]
-  if (chosen === own || chosen?.reason.detail !== "offline" || own?.reason.detail !== "offline") return false
+  if (!chosen || chosen === own) return false
+  const offline = chosen.reason.detail === "offline" && own?.reason.detail === "offline"
+  if (!offline && turn.asked.mayReturn) return false
+  if (untilWorthTrying(candidates, rowOf(candidates, session.chosen)) > PATIENCE_MS) return false
   const triedSince = names.indexOf(nameOf(ref)) > names.indexOf(nameOf(session.chosen))
-  return triedSince || chosen.rounds % OFFLINE_STAND_IN_EVERY > 0
+  return triedSince || chosen.rounds % STAND_IN_EVERY[turn.asked.mayReturn ? "offline" : "stepsLimited"] > 0
 }
 
 const untilReset = ({ facts }: Candidates, reason: Reason | undefined): number =>

@@ -36,6 +36,8 @@ export type Failed = {
   rounds: number
   /** When it may be tried again, on the steady clock. Absent when time will not mend it. */
   retryAt?: number
+  /** The last failure took long to come. */
+  slow: boolean
 }
 
 /** What has happened since the last answer. */

@@ -93,7 +93,7 @@ test("a turn gives up after one more look, should the models stay unread after a
     return badKey
   })
   expect(result).toStartWith("No model can take this turn")
-  expect(s.sent).toEqual(["a/m", "b/m", "c/m"])
+  expect(s.sent).toEqual(["a/m", "b/m", "c/m", "a/m"])
 })
 
 test.each([

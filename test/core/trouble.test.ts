@@ -90,9 +90,9 @@ test.each([
   expect((await job(well)).letters).toBe(recover_original_model ? "a" : "b")
 })
 
-test("a step that continues a failed reply does not return", async () => {
+test("a step that continues a cut reply does not return", async () => {
   const { clock, job } = setup({ fallback_models: ["b/m"] })
-  const [onA, onB] = [[limited(11)], [outage]]
+  const [onA, onB] = [[limited(11)], [{ observed: "unreachable", error: "The stream ended early" }]]
   const slowFailure = () => clock.sleep(20 * SECOND).then(() => onB.pop())
   const server = (name: string, step: number) => (name === "a/m" ? onA.pop() : step === 1 ? slowFailure() : undefined)
   expect((await job(server, 3)).letters).toBe("bba")
@@ -242,4 +242,28 @@ test("a first request that the chosen model rejects is shown, a later one moves,
     "a/m: request rejected (Invalid schema for a)",
     "b/m: request rejected (Invalid schema for b)",
   ])
+})
+
+test("stand-ins that fail slowly do not keep a step from the chosen model, once that is back", async () => {
+  const { clock, job, before } = setup({ fallback_models: ["b/m", "c/m"] })
+  const chosen = before(10 * SECOND, () => outage)
+  const { requests } = await job((name) =>
+    name === "a/m" ? chosen(name) : clock.sleep(30 * SECOND).then(() => outage),
+  )
+  expect(requests).toEqual(["a/m 0", "a/m 0.4", "a/m 1.9", "b/m 1.9", "a/m 31.9"])
+})
+
+test("a step does not fail for a bad key that only another session has met", async () => {
+  const { job, session } = setup()
+  await session("a/m").turn(() => badKey)
+  const failures = [outage]
+  expect((await job(() => failures.pop())).letters).toBe("a")
+})
+
+test("where each switch takes one of the agent's steps, a minute's outage of every model takes two", async () => {
+  const { clock, engine, s, before } = setup()
+  const request = engine.request.bind(engine)
+  engine.request = (asked) => request({ ...asked, mayReturn: false })
+  expect(await clock.run(s.turn(before(MINUTE, () => outage)))).toBe("a/m")
+  expect(s.sent.map((name) => name[0]).join("")).toMatch(/^a+b+a+$/)
 })
