@@ -23,7 +23,10 @@ async function unwatched(t: Context, spec: Omit<ProviderOptions, "id">, more = {
     c: { wire: "anthropic", script: () => "from c" },
   })
   const config = { disabled_providers: ["opencode", file("off")], ...more }
-  const host = await t.host({ options: { ...AT_ONCE, fallback_models: file("chain"), ...options }, config })
+  const host = await t.host({
+    options: { ...AT_ONCE, cooldown_ms: 60_000, fallback_models: file("chain"), ...options },
+    config,
+  })
   const session = await host.session()
   await session.send("go")
   async function reload(window: boolean, values: object = { chain: "c/m", off: "none" }) {
