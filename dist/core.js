@@ -6,6 +6,33 @@ var stay = (why) => ({ type: "stay", why });
 var isStop = (decision) => decision.type === "deny" || decision.type === "give-up";
 var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
 
+// src/support/once.ts
+function once(work) {
+  let done;
+  return () => {
+    done ??= { result: work() };
+    return done.result;
+  };
+}
+function oncePer(work) {
+  const results = new WeakMap;
+  return (key) => {
+    if (!results.has(key))
+      results.set(key, work(key));
+    return results.get(key);
+  };
+}
+
+// src/support/libraries.ts
+var addresses = once(() => __require("ipaddr.js"));
+var durations = once(() => __require("parse-duration"));
+var globs = once(() => __require("picomatch"));
+var spelling = once(() => __require("fastest-levenshtein"));
+var parseDuration = (text) => durations().default(text);
+
+// src/core/catalog.ts
+import { createHash } from "node:crypto";
+
 // src/options/ref.ts
 function parseRef(text) {
   const [name = "", variant] = text.split("#");
@@ -16,6 +43,114 @@ var nameOf = (ref) => `${ref.providerID}/${ref.id}`;
 var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(ref);
 var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
 var sameRef = (a, b) => sameModel(a, b) && a?.variant === b?.variant;
+
+// src/core/catalog.ts
+class Catalog {
+  models;
+  #exact;
+  #selections = new Map;
+  #loose;
+  constructor(models) {
+    this.models = models;
+    this.#exact = new Map(models.map((model) => [nameOf(model), model]));
+  }
+  get(ref) {
+    return this.#exact.get(nameOf(ref));
+  }
+  resolve(text, variant) {
+    const ref = parseRef(text);
+    const model = this.get(ref) ?? this.#ignoringCase().get(nameOf(ref).toLowerCase());
+    if (!model)
+      return ref;
+    const wanted = (ref.variant ?? variant)?.toLowerCase();
+    const found = model.variants.find((known) => known.toLowerCase() === wanted);
+    return { providerID: model.providerID, id: model.id, ...found ? { variant: found } : {} };
+  }
+  selection(key, select) {
+    const selected = this.#selections.get(key) ?? select(this.models);
+    this.#selections.set(key, selected);
+    return selected;
+  }
+  #ignoringCase() {
+    this.#loose ??= new Map(this.models.map((model) => [nameOf(model).toLowerCase(), model]));
+    return this.#loose;
+  }
+}
+var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
+var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
+var accountOf = oncePer((model) => {
+  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login];
+  return `${model.providerID}@${createHash("sha256").update(parts.join(`
+`)).digest("hex").slice(0, 16)}`;
+});
+var priceOf = (model) => model.price && model.price.input + model.price.output;
+
+// src/core/locality.ts
+var CLOUD_PROVIDERS = new Set([
+  ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
+  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
+  "claude-agent"
+]);
+var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
+var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
+function isLocal(model, options) {
+  const provider = model.providerID.toLowerCase();
+  if (options.local_providers.includes(provider))
+    return true;
+  if (options.extra_cloud_providers.includes(provider) || isOllamaCloud(model))
+    return false;
+  if (CLOUD_PROVIDERS.has(provider))
+    return false;
+  return !model.price || atPrivateAddress(model);
+}
+var isPrivate = (model, options) => options.local_providers.includes(model.providerID.toLowerCase()) || isLocal(model, options) && atPrivateAddress(model);
+var isOllama = (model) => /ollama/i.test(model.providerID) || urlOf(model)?.port === "11434";
+var isOllamaCloud = (model) => /:(.*-)?cloud$/i.test(model.apiID) || /-cloud$/i.test(model.apiID) && isOllama(model);
+var atPrivateAddress = oncePer((model) => {
+  const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "");
+  if (!host)
+    return false;
+  const ipaddr = addresses();
+  return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
+});
+
+// src/core/cooldown.ts
+var MINUTE = 60000;
+var MAY_PASS = { first: 5000, longest: 5 * MINUTE };
+var WILL_NOT_PASS = { first: MINUTE, longest: 30 * MINUTE };
+var PROBE_EVERY_MS = 30 * MINUTE;
+var PER_PROBE = 12;
+var REMEMBERED_MS = 10 * MINUTE;
+var mayPass = ({ kind }) => kind !== "quota" && kind !== "auth" && kind !== "model_unavailable";
+var statedWaitOf = ({ heals, waitMs }) => heals ? waitMs : undefined;
+function reasonOf({ kind, text, detail }) {
+  return { kind, text, ...(detail === "offline" || detail === "busy") && { detail } };
+}
+function statedCooldown(failure, waitMs, now, cooldownMs = 0) {
+  const probeAt = now + Math.min(waitMs, Math.max(PROBE_EVERY_MS, cooldownMs));
+  return { ...reasonOf(failure), since: now, until: now + waitMs, probeAt, failedProbes: 0 };
+}
+function guessedCooldown(failure, growth, now, cooldownMs) {
+  const { failedProbes, probeMs } = growth;
+  const usual = mayPass(failure) ? MAY_PASS : WILL_NOT_PASS;
+  const first = cooldownMs ?? usual.first;
+  const doubled = failedProbes > 0 ? Math.max(first, 500) * 2 ** Math.min(failedProbes, 30) : first;
+  const ms = Math.max(first, Math.min(doubled, usual.longest), Math.min(PER_PROBE * probeMs, PROBE_EVERY_MS));
+  const until = failure.heals ? now + ms : undefined;
+  return { ...reasonOf(failure), guessed: true, since: now, until, probeAt: now + ms, failedProbes };
+}
+var isRunning = ({ since, probeAt }, now) => now < probeAt && since <= now + 1000;
+var isRemembered = ({ probeAt, until = 0 }, now) => now < Math.max(probeAt, until) + REMEMBERED_MS;
+function replaces(fresh, before) {
+  if (!before || !isRunning(before, fresh.since))
+    return true;
+  if (fresh.guessed)
+    return before.guessed === true && fresh.failedProbes > before.failedProbes;
+  return before.guessed === true || (fresh.until ?? 0) > (before.until ?? 0);
+}
+function asReason({ kind, text, until, probeAt, guessed, detail }) {
+  return { kind, text, until, probeAt, guessed, detail };
+}
 
 // src/support/duration.ts
 function duration(ms) {
@@ -83,44 +218,6 @@ function reroutedNote(child) {
   if (child?.standIn?.cause !== "reroute")
     return;
   return `This subagent was routed to ${nameOf(child.standIn.model)}, because ${nameOf(child.chosen)} had no free slot.`;
-}
-
-// src/core/cooldown.ts
-var MINUTE = 60000;
-var MAY_PASS = { first: 5000, longest: 5 * MINUTE };
-var WILL_NOT_PASS = { first: MINUTE, longest: 30 * MINUTE };
-var PROBE_EVERY_MS = 30 * MINUTE;
-var PER_PROBE = 12;
-var REMEMBERED_MS = 10 * MINUTE;
-var mayPass = ({ kind }) => kind !== "quota" && kind !== "auth" && kind !== "model_unavailable";
-var statedWaitOf = ({ heals, waitMs }) => heals ? waitMs : undefined;
-function reasonOf({ kind, text, detail }) {
-  return { kind, text, ...(detail === "offline" || detail === "busy") && { detail } };
-}
-function statedCooldown(failure, waitMs, now, cooldownMs = 0) {
-  const probeAt = now + Math.min(waitMs, Math.max(PROBE_EVERY_MS, cooldownMs));
-  return { ...reasonOf(failure), since: now, until: now + waitMs, probeAt, failedProbes: 0 };
-}
-function guessedCooldown(failure, growth, now, cooldownMs) {
-  const { failedProbes, probeMs } = growth;
-  const usual = mayPass(failure) ? MAY_PASS : WILL_NOT_PASS;
-  const first = cooldownMs ?? usual.first;
-  const doubled = failedProbes > 0 ? Math.max(first, 500) * 2 ** Math.min(failedProbes, 30) : first;
-  const ms = Math.max(first, Math.min(doubled, usual.longest), Math.min(PER_PROBE * probeMs, PROBE_EVERY_MS));
-  const until = failure.heals ? now + ms : undefined;
-  return { ...reasonOf(failure), guessed: true, since: now, until, probeAt: now + ms, failedProbes };
-}
-var isRunning = ({ since, probeAt }, now) => now < probeAt && since <= now + 1000;
-var isRemembered = ({ probeAt, until = 0 }, now) => now < Math.max(probeAt, until) + REMEMBERED_MS;
-function replaces(fresh, before) {
-  if (!before || !isRunning(before, fresh.since))
-    return true;
-  if (fresh.guessed)
-    return before.guessed === true && fresh.failedProbes > before.failedProbes;
-  return before.guessed === true || (fresh.until ?? 0) > (before.until ?? 0);
-}
-function asReason({ kind, text, until, probeAt, guessed, detail }) {
-  return { kind, text, until, probeAt, guessed, detail };
 }
 
 // src/core/session.ts
@@ -292,770 +389,20 @@ function giveUp({ facts }, rows) {
 `) };
 }
 
-// src/support/clock.ts
-var systemClock = {
-  now: () => Date.now(),
-  uptime: () => performance.now(),
-  after(ms, run) {
-    const timer = setTimeout(run, Math.min(Math.max(0, ms), 2 ** 31 - 1)).unref();
-    return () => clearTimeout(timer);
-  }
-};
-var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
-
-// src/engine/decide.ts
-function decide(project, tracked, asked) {
-  if (!tracked.run?.outdated || tracked.session.turn?.phase.is === "stopped") {
-    project.dispatch(tracked, { is: "choosing", asked });
-    return decisionOf(tracked);
-  }
-  project.dispatch(tracked, { is: "starting-over" });
-  return prepareAgain(project, tracked);
-}
-function decisionOf({ session }) {
-  const phase = session.turn?.phase;
-  switch (phase?.is) {
-    case "waiting":
-      return phase.wait;
-    case "switching":
-      return phase.move;
-    case "stopped":
-      return phase.stop;
-    case "left-to-host":
-      return stay(phase.why);
-    default:
-      return;
-  }
-}
-function prepareAgain({ machine }, { session }) {
-  const last = Object.values(session.turn?.step.failed ?? {}).at(-1);
-  return { type: "wait", to: currentOf(session), until: machine.clock.now(), reason: last?.reason ?? { kind: "full" } };
-}
-
-// src/engine/lookup.ts
-async function lookUp(project, id, model, given) {
-  const { sessions } = project.machine;
-  await sessions.get(id)?.switching;
-  const tracked = sessions.get(id) ?? await create(project, id, model, given ?? await project.host.describe(id));
-  tracked.directory = project.directory;
-  sessions.keep(tracked);
-  const parent = sessions.get(tracked.session.parentID)?.session;
-  const inheritsLocalOnly = parent && project.candidates(parent).options.local_only;
-  project.dispatch(tracked, { is: "described", agent: given?.agent, inheritsLocalOnly });
-  return tracked;
-}
-async function findSession(project, sessionID) {
-  await project.ready();
-  const known = project.machine.sessions.get(sessionID);
-  if (known)
-    return known;
-  const description = await project.host.describe(sessionID);
-  return description.model && lookUp(project, sessionID, description.model, description);
-}
-async function create(project, id, model, description) {
-  const { sessions } = project.machine;
-  const { parentID, agent } = description;
-  if (parentID && !sessions.get(parentID)) {
-    const above = await project.host.describe(parentID);
-    await lookUp(project, parentID, above.model ?? model, above);
-  }
-  const selection = sessions.savedSelection(id) ?? inherit(project, model, description);
-  const session = { ...newSession(id, selection), parentID, agent };
-  return sessions.get(id) ?? { session, directory: project.directory, reportedTokens: 0 };
-}
-function inherit(project, model, { parentID, inherits, copyOf }) {
-  const parent = project.machine.sessions.get(parentID);
-  const named = parent?.run?.launches.some((launch) => launch.model?.split("#")[0] === nameOf(model));
-  const source = parentID ? inherits && !named && parent?.session : copyOf;
-  const standIn = source && sameModel(source.standIn?.model, model) ? source.standIn : undefined;
-  if (!source || !standIn)
-    return { chosen: model, placed: model };
-  return { chosen: source.chosen, placed: model, standIn: parent && standIn.cause !== "reroute" ? standIn : undefined };
-}
-
-// src/support/once.ts
-function once(work) {
-  let done;
-  return () => {
-    done ??= { result: work() };
-    return done.result;
-  };
-}
-function oncePer(work) {
-  const results = new WeakMap;
-  return (key) => {
-    if (!results.has(key))
-      results.set(key, work(key));
-    return results.get(key);
-  };
-}
-
-// src/support/libraries.ts
-var addresses = once(() => __require("ipaddr.js"));
-var durations = once(() => __require("parse-duration"));
-var globs = once(() => __require("picomatch"));
-var spelling = once(() => __require("fastest-levenshtein"));
-var parseDuration = (text) => durations().default(text);
-
-// src/options/routes.ts
-var matcherOf = oncePer((patterns) => globs()(patterns, { bash: true, nocase: true, dot: true }));
-var matches = (patterns, text) => !patterns || text !== undefined && matcherOf(patterns)(text);
-function applyRoutes(options, agent, chosen) {
-  const route = options.routes.find((route) => matches(route.agent, agent) && matches(route.model, nameOf(chosen)));
-  if (!route)
-    return options;
-  return {
-    ...options,
-    fallback_models: route.fallback_models ?? options.fallback_models,
-    reroute_model: route.reroute_model ?? options.reroute_model,
-    local_only: options.local_only || route.local_only === true
-  };
-}
-
-// src/core/catalog.ts
-import { createHash } from "node:crypto";
-class Catalog {
-  models;
-  #exact;
-  #selections = new Map;
-  #loose;
-  constructor(models) {
-    this.models = models;
-    this.#exact = new Map(models.map((model) => [nameOf(model), model]));
-  }
-  get(ref) {
-    return this.#exact.get(nameOf(ref));
-  }
-  resolve(text, variant) {
-    const ref = parseRef(text);
-    const model = this.get(ref) ?? this.#ignoringCase().get(nameOf(ref).toLowerCase());
-    if (!model)
-      return ref;
-    const wanted = (ref.variant ?? variant)?.toLowerCase();
-    const found = model.variants.find((known) => known.toLowerCase() === wanted);
-    return { providerID: model.providerID, id: model.id, ...found ? { variant: found } : {} };
-  }
-  selection(key, select) {
-    const selected = this.#selections.get(key) ?? select(this.models);
-    this.#selections.set(key, selected);
-    return selected;
-  }
-  #ignoringCase() {
-    this.#loose ??= new Map(this.models.map((model) => [nameOf(model).toLowerCase(), model]));
-    return this.#loose;
-  }
-}
-var urlOf = oncePer((model) => model.baseURL && URL.canParse(model.baseURL) ? new URL(model.baseURL) : undefined);
-var serverOf = (model) => urlOf(model)?.host.replace(/^(localhost|\[::1\]|0\.0\.0\.0)(?=:|$)/, "127.0.0.1") ?? model.providerID;
-var accountOf = oncePer((model) => {
-  const parts = [serverOf(model), urlOf(model)?.pathname.replace(/\/+$/, ""), model.apiKey ?? model.login];
-  return `${model.providerID}@${createHash("sha256").update(parts.join(`
-`)).digest("hex").slice(0, 16)}`;
-});
-var priceOf = (model) => model.price && model.price.input + model.price.output;
-
-// src/core/fit.ts
-var CHARACTERS_PER_TOKEN = 4;
-var TOKENS_PER_FILE = 1500;
-var BOOKKEEPING = new Set([
-  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
-  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
-]);
-function measure(history) {
-  const needs = { tokens: 0, inputs: new Set };
-  const visit = (value, depth) => {
-    if (typeof value === "string")
-      needs.tokens += value.length / CHARACTERS_PER_TOKEN;
-    if (typeof value !== "object" || value === null || depth > 12 || ArrayBuffer.isView(value))
-      return;
-    const input = inputOf(value);
-    if (input) {
-      needs.inputs.add(input);
-      needs.tokens += TOKENS_PER_FILE;
-      return;
-    }
-    if (Array.isArray(value))
-      for (const item of value)
-        visit(item, depth + 1);
-    else
-      for (const key in value)
-        if (!BOOKKEEPING.has(key))
-          visit(value[key], depth + 1);
-  };
-  visit(history, 0);
-  return needs;
-}
-function inputOf(part) {
-  const type = part.mime ?? part.mediaType ?? (typeof part.uri === "string" && part.uri.slice(0, 40).split("data:")[1]);
-  if (typeof type !== "string")
-    return;
-  return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
-}
-function misfit(model, needs) {
-  if (!model.tools)
-    return "cannot call tools";
-  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input));
-  if (missing)
-    return `cannot read ${missing} input`;
-  const room = Math.min(model.output || 4096, 32000, model.context / 4);
-  return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined;
-}
-
-// src/core/locality.ts
-var CLOUD_PROVIDERS = new Set([
-  ...["opencode", "anthropic", "openai", "google", "google-vertex", "github-copilot", "amazon-bedrock", "azure"],
-  ...["openrouter", "mistral", "gitlab", "groq", "xai", "deepseek", "together", "fireworks", "cerebras"],
-  "claude-agent"
-]);
-var PRIVATE_RANGES = new Set(["loopback", "private", "linkLocal", "uniqueLocal", "carrierGradeNat", "unspecified"]);
-var PRIVATE_NAMES = /^[^.]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
-function isLocal(model, options) {
-  const provider = model.providerID.toLowerCase();
-  if (options.local_providers.includes(provider))
-    return true;
-  if (options.extra_cloud_providers.includes(provider) || isOllamaCloud(model))
-    return false;
-  if (CLOUD_PROVIDERS.has(provider))
-    return false;
-  return !model.price || atPrivateAddress(model);
-}
-var isPrivate = (model, options) => options.local_providers.includes(model.providerID.toLowerCase()) || isLocal(model, options) && atPrivateAddress(model);
-var isOllama = (model) => /ollama/i.test(model.providerID) || urlOf(model)?.port === "11434";
-var isOllamaCloud = (model) => /:(.*-)?cloud$/i.test(model.apiID) || /-cloud$/i.test(model.apiID) && isOllama(model);
-var atPrivateAddress = oncePer((model) => {
-  const host = urlOf(model)?.hostname.replace(/^\[|[\].]$/g, "");
-  if (!host)
-    return false;
-  const ipaddr = addresses();
-  return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
-});
-
-// src/core/candidates.ts
-var NO_LOGIN = "public";
-
-class Candidates {
-  session;
-  facts;
-  options;
-  turn;
-  constructor(session, facts) {
-    this.session = session;
-    this.facts = facts;
-    const routed = applyRoutes(facts.options, session.agent, session.chosen);
-    this.options = session.inheritsLocalOnly ? { ...routed, local_only: true } : routed;
-    this.turn = session.turn ?? NEW_TURN;
-  }
-  get enabled() {
-    return this.session.override ?? this.options.enabled;
-  }
-  get inactive() {
-    if (!this.enabled)
-      return "disabled";
-    if (this.turn.suspended)
-      return this.turn.suspended;
-    const { catalog, outdated } = this.facts;
-    const hasChain = this.options.fallback_models.some((name) => outdated || catalog.get(this.#resolve(name)));
-    return hasChain || this.session.standIn?.cause === "reroute" ? undefined : "no fallback_models";
-  }
-  get failoverActive() {
-    return this.inactive === undefined;
-  }
-  get windowAttempts() {
-    const window = this.options.attempts_window_ms;
-    return this.session.tally.attempts.filter((at) => window === 0 || this.facts.now - at < window);
-  }
-  get hasAttemptsLeft() {
-    return this.windowAttempts.length < (this.options.max_attempts ?? Infinity);
-  }
-  get troubleMs() {
-    return this.facts.uptime - (this.turn.step.troubleSince ?? this.facts.uptime);
-  }
-  chain() {
-    return distinct([this.session.chosen, ...this.options.fallback_models.map((name) => this.#resolve(name))]);
-  }
-  list() {
-    const { chosen, standIn } = this.session;
-    if (standIn?.cause !== "reroute")
-      return this.chain();
-    const first = [this.hasRoom(chosen) ? chosen : [], this.rerouteTarget() ?? []].flat();
-    return distinct([...first, ...this.chain().slice(1), chosen, standIn.model]);
-  }
-  *targets(names = this.options.reroute_model) {
-    for (const name of names) {
-      if (name !== "auto")
-        yield this.#resolve(name);
-      else
-        for (const model of this.#cheapest())
-          yield this.#resolve(nameOf(model));
-    }
-  }
-  rerouteTarget() {
-    return this.targets().find((ref) => !sameModel(ref, this.session.chosen) && this.isAlternative(ref) && this.hasRoom(ref));
-  }
-  isAlternative(ref) {
-    return !sameModel(ref, currentOf(this.session)) && !this.obstacle(ref);
-  }
-  hasRoom(ref) {
-    const model = this.facts.catalog.get(ref);
-    return !model || this.facts.hasRoom(model);
-  }
-  obstacle(ref, { fit = true } = {}) {
-    return this.ban(ref, { fit }) ?? this.turn.rejected[nameOf(ref)] ?? this.cooldown(ref);
-  }
-  ban(ref, { fit = true } = {}) {
-    const { options, facts } = this;
-    if (this.isUnavailable(ref))
-      return { kind: "unavailable" };
-    const model = facts.catalog.get(ref);
-    if (!model)
-      return { kind: "missing" };
-    if (sameModel(ref, this.session.chosen))
-      return;
-    if (options.local_only && !isPrivate(model, options))
-      return { kind: "local_only" };
-    const text = fit ? misfit(model, facts.needs()) : undefined;
-    if (text)
-      return { kind: "unfit", text };
-    const budget = options.daily_budget_usd ?? Infinity;
-    if (!priceOf(model) || facts.spentToday < budget)
-      return;
-    return { kind: "budget", until: budget > 0 ? new Date(facts.now).setHours(24, 0, 0, 0) : undefined };
-  }
-  cooldown(ref) {
-    const model = this.facts.catalog.get(ref);
-    const shared = model && this.facts.cooldown(model);
-    const setback = this.session.setbacks[nameOf(ref)];
-    if (!setback?.binds || !isRunning(setback.cooldown, this.facts.now))
-      return shared;
-    return shared && (!shared.guessed || (shared.probeAt ?? 0) >= setback.cooldown.probeAt) ? shared : asReason(setback.cooldown);
-  }
-  isUnavailable(ref) {
-    if (!this.enabled && sameModel(ref, this.session.chosen))
-      return false;
-    return this.options.unavailable_models.some((name) => sameModel(this.facts.catalog.resolve(name), ref));
-  }
-  #resolve(name) {
-    return this.facts.catalog.resolve(name, this.session.chosen.variant);
-  }
-  #cheapest() {
-    const home = currentOf(this.facts.parent ?? this.session).providerID;
-    const rank = (model) => (priceOf(model) ?? 1e6) + (model.providerID === home ? 0 : 1e9);
-    const key = JSON.stringify([home, this.options.local_providers, this.options.extra_cloud_providers]);
-    return this.facts.catalog.selection(key, (models) => models.filter((model) => model.tools && !model.deprecated && !isLocal(model, this.options)).filter((model) => model.apiKey !== NO_LOGIN || model.providerID === home).sort((a, b) => rank(a) - rank(b)));
-  }
-}
-function distinct(refs) {
-  const seen = new Set;
-  return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
-}
-
-// src/core/change.ts
-var KEPT_SWITCHES = 20;
-var only = (session, ...effects) => ({ session, effects });
-var withTurn = (session, changes) => session.turn ? { ...session, turn: { ...session.turn, ...changes } } : session;
-var withStep = (session, changes) => session.turn ? withTurn(session, { step: { ...session.turn.step, ...changes } }) : session;
-function moveOf(candidates, to, from = currentOf(candidates.session)) {
-  const { session, turn } = candidates;
-  const reason = candidates.obstacle(from) ?? turn.step.failed[nameOf(from)]?.reason ?? candidates.obstacle(session.chosen);
-  const gone = reason?.kind === "unavailable" || reason?.kind === "missing";
-  const cause = sameModel(to, session.chosen) ? "recovery" : gone ? "unavailable" : "fallback";
-  return { type: "move", from, to, cause, reason };
-}
-function recordMove(session, move) {
-  const { to, cause } = move;
-  if (sameModel(to, currentOf(session)))
-    return only(session);
-  const [before, earlier] = [session.standIn, session.turn?.unannounced];
-  const { from, reason } = earlier && earlier.cause !== "recovery" ? earlier : move;
-  const unannounced = sameModel(earlier?.from, to) ? undefined : { ...move, from, reason };
-  const rerouted = cause === "reroute" || before?.cause === "reroute";
-  const standIn = sameModel(to, session.chosen) ? undefined : { model: to, cause: rerouted ? "reroute" : cause, reason: before?.reason ?? move.reason };
-  const effects = rerouted ? [{ do: "retitle", routedTo: standIn?.model }] : [];
-  return { session: withTurn({ ...session, standIn }, { unannounced }), effects };
-}
-function announceMove(session, at) {
-  const move = session.turn?.unannounced;
-  if (!move)
-    return only(session);
-  const entry = { from: nameOf(move.from), to: nameOf(move.to), reason: move.cause, at };
-  const tally = { ...session.tally, switches: [...session.tally.switches, entry].slice(-KEPT_SWITCHES) };
-  return only(withTurn({ ...session, tally }, { unannounced: undefined }), { do: "record", action: move });
-}
-
-// src/core/after-failure.ts
-var RETRY_PAUSES_MS = [400, 1500];
-var SLOW_FAILURE_MS = 5000;
-var LONG_PATIENCE_MS = 120000;
-var backoff = (times) => times < 1 ? 0 : 1000 * 2 ** Math.min(times - 1, 3);
-function afterFailure(candidates, event) {
-  const { session, effects } = judge(candidates, event);
-  const name = nameOf(event.model);
-  const { failureCounts } = session.tally;
-  const tally = { ...session.tally, failureCounts: { ...failureCounts, [name]: (failureCounts[name] ?? 0) + 1 } };
-  const phase = session.turn?.phase;
-  const what = explainModel(event.model, reasonOf(event.failure), candidates.facts.now);
-  const text = phase?.is === "left-to-host" ? `${what}; staying: ${phase.why}` : what;
-  return only({ ...session, tally }, { do: "trace", text }, ...effects);
-}
-function judge(candidates, event) {
-  const { failure } = event;
-  const { session, inactive } = candidates;
-  if (!failure.moves && failure.detail !== "rejected")
-    return only(leaveToHost(session, "not retryable"));
-  const waitMs = failure.scope === "request" ? undefined : statedWaitOf(failure);
-  if (waitMs !== undefined && candidates.enabled)
-    return afterStatedWait(candidates, event, waitMs);
-  if (inactive)
-    return withoutFailover(candidates, event, inactive);
-  if (failure.scope === "request" && failure.detail !== "loading")
-    return afterRejection(candidates, event);
-  const pauseMs = retryPause(candidates, event);
-  return pauseMs === undefined ? leave(candidates, event) : only(noteFailure(candidates, event, { pauseMs }));
-}
-function afterStatedWait(candidates, event, waitMs) {
-  const { model, failure } = event;
-  const { facts, options, turn, inactive } = candidates;
-  const cooldown = statedCooldown(failure, waitMs, facts.now, options.cooldown_ms);
-  const cool = { do: "cool", model, wholeProvider: failure.scope === "provider", cooldown };
-  if (inactive && (turn.suspended || waitMs > waitLeft(candidates))) {
-    const { session, effects } = withoutFailover(candidates, event, inactive);
-    return only(session, cool, ...effects);
-  }
-  const pauseMs = backoff(triesOf(candidates, model) - 1);
-  const stays = inactive || Math.max(waitMs, pauseMs, 1) <= patienceFor(candidates, model);
-  if (stays)
-    return only(noteFailure(candidates, event, { pauseMs }), cool);
-  const session = noteFailure(candidates, event, { pauseMs, leaves: true });
-  return only(withSetback(candidates, session, event, { shared: true }).session, cool);
-}
-function withoutFailover(candidates, { model, failure }, why) {
-  const { session, enabled, options, facts } = candidates;
-  const suggests = failure.moves && enabled && options.fallback_models.length === 0;
-  const told = explainModel(model, { kind: failure.kind }, facts.now);
-  return { session: leaveToHost(session, why), effects: suggests ? [{ do: "suggest-chain", failure: told }] : [] };
-}
-function afterRejection(candidates, event) {
-  const { model, failure } = event;
-  const { session, turn } = candidates;
-  const isChosen = sameModel(model, session.chosen);
-  if (failure.detail === "rejected" && isChosen && !session.answered)
-    return only(leaveToHost(session, "not retryable, since no model has answered in this session"));
-  if (failure.kind === "context_overflow" && !candidates.list().some((ref) => candidates.isAlternative(ref)))
-    return only(leaveToHost(session, "no other model can take this request"));
-  const rejected = { ...turn.rejected, [nameOf(model)]: reasonOf(failure) };
-  return only(withTurn(noteFailure(candidates, event, { leaves: true }), { rejected }));
-}
-function retryPause(candidates, { model, failure, tookMs }) {
-  const { session, turn, options, troubleMs } = candidates;
-  if (!sameModel(model, currentOf(session)) || turn.step.failed[nameOf(model)]?.rounds)
-    return;
-  const tries = triesOf(candidates, model);
-  if (failure.detail === "loading") {
-    const pauseMs = Math.min(backoff(tries + 1), 4000);
-    return troubleMs + pauseMs <= (options.patience_ms ?? LONG_PATIENCE_MS) ? pauseMs : undefined;
-  }
-  if (!mayPass(failure) || failure.kind === "stall" || failure.detail === "forced" || isProbe(candidates))
-    return;
-  if (failure.detail === "offline" && candidates.list().some((ref) => isOffline(candidates, ref, model)))
-    return;
-  const pauseMs = tookMs > SLOW_FAILURE_MS && tries > 0 ? undefined : RETRY_PAUSES_MS[tries];
-  return pauseMs !== undefined && troubleMs + pauseMs <= (options.patience_ms ?? PATIENCE_MS) ? pauseMs : undefined;
-}
-function leave(candidates, event) {
-  const { model, failure } = event;
-  const rounds = (candidates.turn.step.failed[nameOf(model)]?.rounds ?? 0) + 1;
-  const noted = noteFailure(candidates, event, { pauseMs: failure.heals ? backoff(rounds) : undefined, leaves: true });
-  const others = candidates.list().filter((ref) => !sameModel(ref, model) && !candidates.ban(ref));
-  if (failure.detail === "offline" && others.every((ref) => isOffline(candidates, ref, model))) {
-    const setbacks = Object.entries(noted.setbacks).filter(([, { cooldown }]) => cooldown.detail !== "offline");
-    const lifts = others.map((ref) => ({ do: "lift", model: ref }));
-    return only({ ...noted, setbacks: Object.fromEntries(setbacks) }, ...lifts);
-  }
-  const loading = failure.detail === "loading";
-  const shared = !loading && (!mayPass(failure) || !!failure.detail || candidates.facts.failsForOthers(model));
-  const { session, cooldown } = withSetback(candidates, noted, event, { shared });
-  const suspect = loading || !mayPass(failure) ? [] : [{ do: "suspect", model }];
-  const cool = shared ? [{ do: "cool", model, wholeProvider: failure.scope === "provider", cooldown }] : [];
-  return only(session, ...suspect, ...cool);
-}
-function withSetback(candidates, session, event, { shared }) {
-  const { model, failure, tookMs } = event;
-  const { facts, options, turn } = candidates;
-  const known = session.setbacks[nameOf(model)];
-  const before = known && isRemembered(known.cooldown, facts.now) ? known : undefined;
-  const isRetry = !!turn.step.failed[nameOf(model)]?.rounds;
-  const own = before ? before.cooldown.failedProbes + (isRetry ? 0 : 1) : 0;
-  const probed = turn.phase.is === "sending" ? (turn.phase.probe ?? -1) + 1 : 0;
-  const growth = { failedProbes: Math.max(own, probed), probeMs: isProbe(candidates) ? tookMs : 0 };
-  const stated = statedWaitOf(failure) !== undefined;
-  const cooldown = guessedCooldown(stated ? { ...failure, kind: "rate_limit" } : failure, growth, facts.now, options.cooldown_ms);
-  const flapping = before !== undefined && (before.flapping || before.answers > 0);
-  const binds = !shared || flapping || stated && own > 0;
-  const setback = { cooldown: { ...cooldown, kind: failure.kind }, binds, flapping, answers: 0 };
-  return { session: { ...session, setbacks: { ...session.setbacks, [nameOf(model)]: setback } }, cooldown };
-}
-function noteFailure(candidates, { model, failure, tookMs }, { pauseMs, leaves = false }) {
-  const { session, turn, facts } = candidates;
-  const { [nameOf(model)]: before, ...others } = turn.step.failed;
-  const kind = failure.detail === "loading" ? "loading" : failure.kind;
-  const reason = { ...reasonOf(failure), kind, guessed: statedWaitOf(failure) === undefined };
-  const rounds = (before?.rounds ?? 0) + Number(leaves);
-  const retryAt = pauseMs === undefined ? undefined : facts.uptime + pauseMs;
-  return withStep(withTurn(session, { phase: { is: "ready" } }), {
-    failed: {
-      ...others,
-      [nameOf(model)]: { reason, tries: (before?.tries ?? 0) + 1, rounds, retryAt, slow: tookMs > SLOW_FAILURE_MS }
-    },
-    troubleSince: turn.step.troubleSince ?? facts.uptime,
-    freshFailure: !isProbe(candidates) && !before?.rounds
-  });
-}
-var leaveToHost = (session, why) => withTurn(session, { phase: { is: "left-to-host", why } });
-var triesOf = ({ turn }, model) => turn.step.failed[nameOf(model)]?.tries ?? 0;
-var isProbe = ({ turn }) => turn.phase.is === "sending" && turn.phase.probe !== undefined;
-function isOffline(candidates, ref, failing) {
-  const reason = candidates.turn.step.failed[nameOf(ref)]?.reason ?? candidates.cooldown(ref);
-  return !sameModel(ref, failing) && reason?.detail === "offline";
-}
-
-// src/core/when-full.ts
-var LOOK_AGAIN_MS = 1000;
-function whenFull(candidates, line, queuedMs) {
-  if (line.provider)
-    return inProviderLine(candidates, line, queuedMs);
-  const { admitted, asked } = candidates.turn;
-  return admitted || asked.compacting ? { type: "keep-place" } : overflow(candidates, line, queuedMs);
-}
-function overflow(candidates, { active, limit }, queuedMs) {
-  const { options, session } = candidates;
-  const to = candidates.rerouteTarget();
-  const left = (to ? options.reroute_after_ms : options.deny_after_ms ?? Infinity) - queuedMs;
-  if (left > 0) {
-    const ms = Math.min(left, options.reroute_model.length > 0 ? LOOK_AGAIN_MS : Infinity);
-    return { type: "keep-place", lookAgainMs: Number.isFinite(ms) ? ms : undefined };
-  }
-  if (!to)
-    return { type: "deny", message: denial(active, limit) };
-  return { type: "move", cause: "reroute", from: currentOf(session), to, reason: { kind: "full" } };
-}
-function inProviderLine(candidates, line, queuedMs) {
-  const { options, session, turn, facts } = candidates;
-  const from = currentOf(session);
-  const impatient = queuedMs + (line.expectedMs ?? 0) >= (options.patience_ms ?? LONG_PATIENCE_MS);
-  const to = impatient && candidates.failoverActive && candidates.list().find((ref) => candidates.isAlternative(ref) && !turn.step.failed[nameOf(ref)] && candidates.hasRoom(ref));
-  if (to) {
-    const cause = nameOf(to) === nameOf(session.chosen) ? "recovery" : "fallback";
-    return { type: "move", cause, from, to, reason: { kind: "full" } };
-  }
-  const stuckMs = Math.min(queuedMs, facts.now - (line.advancedAt ?? facts.now));
-  if (stuckMs <= options.max_wait_ms || line.active > 0)
-    return { type: "keep-place", lookAgainMs: LOOK_AGAIN_MS };
-  return { type: "give-up", message: `No model can take this turn.
-${nameOf(from)}: its provider stays full` };
-}
-
-// src/core/choose.ts
-var NOTICEABLE_MS = 2000;
-function choose(candidates, asked) {
-  const { session, turn, facts } = candidates;
-  const picked = pick(candidates);
-  if (picked.type !== "use")
-    return picked.type === "wait" ? wait(candidates, picked) : stop(session, picked);
-  const move = moveOf(candidates, picked.to);
-  if (turn.step.freshFailure && !sameModel(move.from, move.to))
-    return countAttempt(candidates, move);
-  const backoffMs = (turn.step.backoffUntil ?? 0) - facts.uptime;
-  if (backoffMs > 0 && !session.tryChosen)
-    return only(withTurn(session, { phase: backingOff(candidates, move, backoffMs) }));
-  const moved = recordMove(session, move);
-  if (sameModel(asked, picked.to))
-    return { ...moved, session: withTurn(moved.session, { phase: { is: "ready" } }) };
-  const told = sameModel(move.from, asked) ? move : moveOf(candidates, picked.to, asked);
-  return { ...moved, session: withTurn(moved.session, { phase: { is: "switching", move: told } }) };
-}
-function queue(candidates, line) {
-  const { turn, facts } = candidates;
-  const queuedSince = turn.step.queuedSince ?? facts.uptime;
-  const session = withStep(candidates.session, { queuedSince });
-  const outcome = whenFull(candidates, line, facts.uptime - queuedSince);
-  const starting = turn.phase.is === "starting";
-  if (outcome.type === "keep-place") {
-    const { lookAgainMs } = outcome;
-    return only(starting ? session : withTurn(session, { phase: { is: "queued", model: currentOf(session), lookAgainMs } }));
-  }
-  if (outcome.type !== "move")
-    return stop(session, outcome);
-  const moved = recordMove(withStep(session, { queuedSince: undefined }), outcome);
-  const phase = starting ? turn.phase : { is: "switching", move: outcome };
-  return { ...moved, session: withTurn(moved.session, { phase, admitted: true }) };
-}
-function countAttempt(candidates, move) {
-  const { session, options, facts, windowAttempts } = candidates;
-  if (!candidates.hasAttemptsLeft) {
-    const why = "max_attempts reached";
-    const text = `${nameOf(move.from)}: staying: ${why}`;
-    return only(withTurn(session, { phase: { is: "left-to-host", why }, suspended: why }), { do: "trace", text });
-  }
-  const tally = {
-    ...session.tally,
-    attempts: [...windowAttempts, facts.now],
-    totalAttempts: session.tally.totalAttempts + 1
-  };
-  const backoff = Math.min(options.backoff_max_ms, options.backoff_ms * 2 ** Math.min(windowAttempts.length, 50));
-  const backoffUntil = facts.uptime + backoff * (1 + facts.random) / 2;
-  const moved = recordMove(withStep({ ...session, tally }, { freshFailure: false, backoffUntil }), move);
-  return { ...moved, session: withTurn(moved.session, { phase: { is: "switching", move } }) };
-}
-function backingOff({ turn, facts }, move, ms) {
-  const until = facts.now + ms;
-  const { kind, text } = turn.unannounced?.reason ?? move.reason ?? { kind: "overloaded" };
-  return {
-    is: "waiting",
-    wait: { type: "wait", to: move.to, until, reason: { kind, text, guessed: true, probeAt: until } }
-  };
-}
-function wait(candidates, wait) {
-  const { turn, facts } = candidates;
-  const { session, effects } = recordMove(candidates.session, moveOf(candidates, wait.to));
-  const name = wait.reason.guessed ? "retries" : `${nameOf(wait.to)} ${wait.reason.until}`;
-  const tells = wait.until - facts.now > NOTICEABLE_MS && turn.step.toldWait !== name;
-  const waiting = withStep(withTurn(session, { phase: { is: "waiting", wait } }), {
-    troubleSince: turn.step.troubleSince ?? facts.uptime,
-    queuedSince: undefined,
-    toldWait: tells ? name : turn.step.toldWait,
-    freshFailure: turn.step.freshFailure && sameModel(wait.to, currentOf(candidates.session))
-  });
-  return { session: waiting, effects: tells ? [...effects, { do: "record", action: wait }] : effects };
-}
-var stop = (session, stop) => only(withTurn(session, { phase: { is: "stopped", stop } }), { do: "record", action: stop });
-
-// src/core/next.ts
-var STEADY_ANSWERS = 5;
-function next(session, event, facts) {
-  const candidates = new Candidates(session, facts);
-  switch (event.is) {
-    case "described":
-      return only({
-        ...session,
-        agent: event.agent ?? session.agent,
-        inheritsLocalOnly: session.inheritsLocalOnly || event.inheritsLocalOnly === true,
-        answered: session.answered || event.answered === true
-      });
-    case "host-has":
-      return hostHas(candidates, event.model, event.clientFollows);
-    case "prompted":
-    case "resumed":
-      return isUnderway(session) && candidates.turn.phase.is !== "stopped" ? only(promptedInMidTurn(candidates)) : begin(new Candidates({ ...session, turn: undefined }, facts), event.is === "prompted");
-    case "admitted":
-      return only(withTurn(session, { admitted: true }));
-    case "requested":
-      return only(candidates.turn.phase.is === "stopped" ? session : withTurn(session, { phase: { is: "ready" }, asked: event.asked }));
-    case "choosing":
-      return candidates.turn.phase.is === "stopped" ? only(session) : choose(candidates, event.asked);
-    case "queued":
-      return queue(candidates, event.line);
-    case "sent":
-      return sent(candidates, event.model, event.failedProbes);
-    case "content":
-      return content(candidates, event.model);
-    case "answered":
-      return answered(candidates, event.model);
-    case "checked": {
-      const { [nameOf(event.model)]: _, ...setbacks } = session.setbacks;
-      return only({ ...session, setbacks });
-    }
-    case "failed":
-      return afterFailure(candidates, event);
-    case "starting-over":
-      return startOver(candidates);
-    case "switched":
-      return only({ ...session, placed: event.model });
-    case "switch-failed":
-      return only(leftWhereItIs(session));
-    case "ended":
-      return only({ ...session, turn: undefined });
-    case "enable":
-    case "disable":
-      return only({ ...session, override: event.is === "enable" });
-    case "reset": {
-      const lifts = [...candidates.chain(), currentOf(session)].map((model) => ({ do: "lift", model }));
-      return only({ ...session, override: undefined, tally: NEW_TALLY, setbacks: {} }, ...lifts);
-    }
-    case "retry":
-      return only({ ...session, tryChosen: true });
-  }
-}
-function hostHas({ session, facts }, model, clientFollows) {
-  const { placed, chosen } = session;
-  const ours = !sameModel(placed, chosen);
-  const parents = sameModel(facts.parent?.standIn?.model, model) && sameModel(facts.parent?.chosen, chosen);
-  if (ours && sameModel(model, placed) || parents)
-    return only({ ...session, placed: model });
-  const same = { ...session, placed: model, chosen: model };
-  if (sameModel(model, chosen) && !(ours && clientFollows))
-    return only(same);
-  const picked = { ...same, standIn: undefined, tryChosen: true, tally: { ...session.tally, attempts: [] } };
-  const afresh = withTurn(picked, { step: NEW_STEP, suspended: undefined, unannounced: undefined });
-  return only(afresh, { do: "trace", text: `the user picked ${formatRef(model)}` });
-}
-function begin(candidates, prompted) {
-  const { session } = candidates;
-  const picked = pick(candidates);
-  const tries = picked.type !== "use" && prompted && mayTryChosen(candidates);
-  const to = "to" in picked && !tries ? picked.to : session.chosen;
-  return recordMove({ ...session, turn: NEW_TURN, tryChosen: tries || session.tryChosen }, moveOf(candidates, to));
-}
-function promptedInMidTurn(candidates) {
-  const { session, turn } = candidates;
-  const endsWait = turn.phase.is === "waiting" && mayTryChosen(candidates);
-  return withTurn(endsWait ? { ...session, tryChosen: true } : session, {
-    rejected: {},
-    step: endsWait ? NEW_STEP : turn.step
-  });
-}
-var mayTryChosen = (candidates) => !candidates.session.parentID && !candidates.ban(candidates.session.chosen);
-function sent({ session, turn, facts }, model, failedProbes) {
-  const setback = session.setbacks[nameOf(model)];
-  const ended = setback?.binds && !isRunning(setback.cooldown, facts.now) && isRemembered(setback.cooldown, facts.now);
-  const isRetry = nameOf(model) in turn.step.failed;
-  const probe = isRetry ? undefined : failedProbes ?? (ended ? setback.cooldown.failedProbes : undefined);
-  const tryChosen = session.tryChosen && !sameModel(model, session.chosen);
-  const sending = withTurn({ ...session, tryChosen }, { phase: { is: "sending", model, probe }, admitted: true });
-  const left = withStep(sending, { queuedSince: undefined, freshFailure: false });
-  const isNews = !isRetry && sameModel(model, turn.unannounced?.to) && turn.unannounced?.cause !== "recovery";
-  return isNews ? announceMove(left, facts.now) : only(left);
-}
-function content({ session, turn, facts }, model) {
-  const produced = withTurn(session, { produced: turn.produced || !turn.asked.compacting });
-  const change = sameModel(model, turn.unannounced?.to) ? announceMove(produced, facts.now) : only(produced);
-  const recovered = sameModel(model, session.chosen) && !session.setbacks[nameOf(model)]?.flapping;
-  return recovered ? only(change.session, ...change.effects, { do: "tell-recovered" }) : change;
-}
-function answered({ session }, model) {
-  const { [nameOf(model)]: setback, ...setbacks } = session.setbacks;
-  const answers = (setback?.answers ?? 0) + 1;
-  const kept = setback && answers < STEADY_ANSWERS && { [nameOf(model)]: { ...setback, binds: false, answers } };
-  return only(withTurn({ ...session, setbacks: { ...setbacks, ...kept }, answered: true }, { phase: { is: "ready" }, step: NEW_STEP }));
-}
-function startOver(candidates) {
-  const { session, facts } = candidates;
-  const to = facts.catalog.get(session.chosen) ? session.chosen : currentOf(session);
-  const moved = recordMove({ ...session, setbacks: {} }, moveOf(candidates, to));
-  return {
-    ...moved,
-    session: withStep(withTurn(moved.session, { phase: { is: "ready" } }), { failed: {}, freshFailure: false })
-  };
-}
-function leftWhereItIs(session) {
-  const { placed, chosen } = session;
-  const why = "the host could not switch models";
-  const standIn = sameModel(placed, chosen) ? undefined : { cause: "fallback", model: placed };
-  const phase = isUnderway(session) ? { is: "left-to-host", why } : NEW_TURN.phase;
-  return withTurn({ ...session, standIn }, { phase, step: NEW_STEP, suspended: why, unannounced: undefined });
-}
-
-// src/options/read.ts
-import { safeParse } from "valibot";
+// src/options/kinds.ts
+var KINDS = [
+  "rate_limit",
+  "overloaded",
+  "stall",
+  "model_unavailable",
+  "quota",
+  "auth",
+  "unreachable",
+  "context_overflow",
+  "content_policy",
+  "bad_request"
+];
+var DEFAULT_STATUSES = [429, 500, 502, 503, 504];
 
 // src/support/redact.ts
 var MAX_READ = 4096;
@@ -1113,487 +460,6 @@ function isName(part) {
   return /^(?:[a-z]{1,24}(?![a-z]))?(?:[A-Z]{1,4}[a-z]{2,}|Is|In|Of|On|To|Id|AI)*\d{0,4}$/.test(part.slice(0, 64));
 }
 
-// src/options/nearest.ts
-function nearest(text, candidates) {
-  const { closest, distance } = spelling();
-  const typed = text.slice(0, 300).toLowerCase();
-  const lowered = candidates.map((candidate) => candidate.toLowerCase());
-  const match = lowered.length > 0 ? closest(typed, lowered) : undefined;
-  if (match === undefined || distance(typed, match) > Math.max(2, match.length * 0.4))
-    return;
-  return candidates[lowered.indexOf(match)];
-}
-var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
-
-// src/options/schema.ts
-import * as v from "valibot";
-
-// src/options/kinds.ts
-var KINDS = [
-  "rate_limit",
-  "overloaded",
-  "stall",
-  "model_unavailable",
-  "quota",
-  "auth",
-  "unreachable",
-  "context_overflow",
-  "content_policy",
-  "bad_request"
-];
-var DEFAULT_STATUSES = [429, 500, 502, 503, 504];
-
-// src/options/schema.ts
-var MAX_ITEMS = 1000;
-var DEFAULTS = {
-  enabled: true,
-  fallback_models: [],
-  unavailable_models: [],
-  retry_on_errors: DEFAULT_STATUSES,
-  retry_on_patterns: [],
-  stay_on: [],
-  attempts_window_ms: 600000,
-  backoff_ms: 0,
-  backoff_max_ms: 30000,
-  recover_original_model: true,
-  max_wait_ms: 900000,
-  limits: {},
-  cap: 2,
-  caps: {},
-  reroute_model: [],
-  reroute_after_ms: 0,
-  extra_cloud_providers: [],
-  local_providers: [],
-  local_only: false,
-  routes: [],
-  notify: true,
-  debug: false
-};
-var truth = (text) => /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text;
-var number2 = (text) => /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text;
-var lower = (text) => text.toLowerCase();
-var tight = (text) => text.replace(/ ?([/#]) ?/g, "$1");
-function compiles(source) {
-  try {
-    return Boolean(new RegExp(source, "i"));
-  } catch {
-    return false;
-  }
-}
-var MODEL = v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/));
-var AMOUNT = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER));
-var integer2 = (min, max) => v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
-var SLOTS = integer2(1, 32);
-var DURATION = /^(\d+(\.\d+)? ?(ms|[smhd]|(millisecond|sec|second|min|minute|hr|hour|day)s?) ?){1,4}$/i;
-var flag = { schema: v.boolean(), fromText: truth, expected: "true or false" };
-var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID", isModel: true };
-var slots = { schema: SLOTS, fromText: number2, expected: "an integer 1–32" };
-var count = {
-  schema: integer2(0, Number.MAX_SAFE_INTEGER),
-  fromText: number2,
-  expected: "a whole number, 0 or more"
-};
-var rate = {
-  schema: integer2(1, Number.MAX_SAFE_INTEGER),
-  fromText: number2,
-  expected: "a whole number, 1 or more"
-};
-var percent = {
-  schema: v.pipe(AMOUNT, v.maxValue(100)),
-  fromText: (text) => number2(text.replace(/ ?%$/, "")),
-  expected: "a percentage, 0–100"
-};
-var glob = {
-  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(300)),
-  fromText: tight,
-  expected: "a glob"
-};
-var ms = {
-  schema: AMOUNT,
-  fromText: (text) => DURATION.test(text) ? parseDuration(text) : number2(text),
-  expected: 'milliseconds, or a duration such as "90s"'
-};
-var usd = {
-  schema: AMOUNT,
-  fromText: (text) => number2(text.replace(/^\$ ?/, "")),
-  expected: "US dollars, such as 2.5"
-};
-var status = {
-  schema: integer2(100, 599),
-  fromText: number2,
-  expected: "an HTTP status, such as 429"
-};
-var pattern = {
-  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(1000), v.check(compiles)),
-  fromText: (text, untidied) => text && untidied,
-  expected: "a valid regular expression of at most 1000 characters"
-};
-var kind = {
-  schema: v.picklist(KINDS),
-  fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
-  expected: `one of ${KINDS.join(", ")}`
-};
-var provider = {
-  schema: v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/]+$/)),
-  fromText: lower,
-  expected: "a non-empty provider id"
-};
-var cap = {
-  schema: v.union([SLOTS, v.picklist(["auto", "off"])]),
-  fromText: (text) => number2(lower(text)),
-  expected: 'an integer 1–32, "auto" or "off"'
-};
-var recovery = {
-  schema: v.union([v.boolean(), v.literal("prompt")]),
-  fromText: (text) => truth(lower(text)),
-  expected: 'true, false or "prompt"'
-};
-var target = {
-  schema: v.union([MODEL, v.literal("auto")]),
-  fromText: (text) => lower(text) === "auto" ? "auto" : tight(text),
-  expected: 'providerID/modelID or "auto"',
-  isModel: true
-};
-var one = (value, about) => ({ shape: "one", value, about });
-var list = (value, about) => ({ shape: "list", value, about });
-var FIELDS = {
-  enabled: one(flag, "Whether new sessions fail over. It does not affect the gate."),
-  fallback_models: list(model, "The chain: the models that stand in for a failing one, in order."),
-  unavailable_models: list(model, "Models that get no request while failover is enabled."),
-  retry_on_errors: list(status, "Statuses that fail over when the error says nothing more."),
-  retry_on_patterns: { shape: "lines", value: pattern, about: "Extra case-insensitive patterns that fail over." },
-  stay_on: list(kind, "Kinds of failure that never move."),
-  max_attempts: one(count, "Moves per session within the window. By default there is no limit."),
-  attempts_window_ms: one(ms, "The window of max_attempts. 0 is the session's life."),
-  cooldown_ms: one(ms, "The first cooldown when the provider states no wait."),
-  backoff_ms: one(ms, "Base of an exponential delay before each move."),
-  backoff_max_ms: one(ms, "The longest such delay."),
-  recover_original_model: one(recovery, 'Return to the chosen model as soon as possible, at a "prompt", or never.'),
-  patience_ms: one(ms, "How long one step waits for its model rather than move. 0 moves at once."),
-  max_wait_ms: one(ms, "How long a turn with nowhere to go may wait since its last answer."),
-  stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
-  limits: { shape: "limits", about: "Known limits of a provider or provider/model. They replace learning." },
-  reserve_percent: one(percent, "When a plan has no more than this left, subagents go down the chain."),
-  cap: one(cap, "Concurrent subagents on local models."),
-  caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
-  reroute_model: list(target, "Where overflow goes. With none, it queues."),
-  reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),
-  deny_after_ms: one(ms, "With nowhere to reroute, how long overflow queues before it is denied."),
-  extra_cloud_providers: list(provider, "Providers that count as cloud."),
-  local_providers: list(provider, "Providers that count as local and private."),
-  local_only: one(flag, "Move work only to local models at a private address."),
-  routes: { shape: "routes", about: "Overrides by agent and chosen model. The first that matches applies." },
-  daily_budget_usd: one(usd, "What moved work may cost per day."),
-  notify: one(flag, "Show toasts."),
-  debug: one(flag, "Write one line per decision to stderr.")
-};
-var LIMIT_FIELDS = {
-  concurrency: one(rate, "Requests at once."),
-  rpm: one(rate, "Requests a minute."),
-  tpm: one(rate, "Tokens a minute.")
-};
-var ROUTE_FIELDS = {
-  agent: { shape: "globs", value: glob, about: "A glob for the session's agent." },
-  model: { shape: "globs", value: glob, about: "A glob for the chosen provider/model." },
-  fallback_models: FIELDS.fallback_models,
-  reroute_model: FIELDS.reroute_model,
-  local_only: FIELDS.local_only
-};
-
-// src/options/read.ts
-var CLOSED = "so local_only is on";
-var MODEL_KEYS = new Map([
-  ["providerid", "provider"],
-  ["provider", "provider"],
-  ["modelid", "model"],
-  ["model", "model"],
-  ["id", "model"],
-  ["variant", "variant"]
-]);
-var SUBJECTS = [
-  ["local_only", /only.?local|local.?only/i],
-  ["daily_budget_usd", /budget|usd|spend|cost/i]
-];
-function readOptions(input) {
-  const problems = [];
-  const report = (problem) => void problems.push(problem);
-  const { values, lost } = readObject(input ?? {}, FIELDS, "", report);
-  const options = { ...DEFAULTS, ...values };
-  if (lost.has("*") || lost.has("daily_budget_usd")) {
-    report("The budget could not be read, so work moves to no model that has a price.");
-    options.daily_budget_usd = 0;
-  }
-  if (["*", "local_only", "routes"].some((key) => lost.has(key))) {
-    report(`A privacy option could not be read, ${CLOSED}.`);
-    options.local_only = true;
-  }
-  return { options, problems: [...new Set(problems)].slice(0, 50) };
-}
-function readSetting(key, input) {
-  const problems = [];
-  const value = readField(input, FIELDS[key], key, (problem) => problems.push(problem), new Set);
-  return problems[0] ? { problem: problems[0] } : { value };
-}
-var isObject = (input) => typeof input === "object" && input !== null && !Array.isArray(input);
-var show = (input) => redact(JSON.stringify(input) ?? String(input));
-var bare = (key) => key.toLowerCase().replace(/[^a-z0-9]/g, "");
-var tidy = (text) => text.normalize("NFKC").replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
-function readObject(input, fields, path, report) {
-  const reading = { values: {}, lost: new Set };
-  if (!isObject(input)) {
-    report(`${path.slice(0, -1) || "options"}: expected an object, got ${show(input)}.`);
-    return { values: {}, lost: new Set(["*"]) };
-  }
-  const keys = Object.keys(fields);
-  for (const [typed, raw] of Object.entries(input).slice(0, MAX_ITEMS)) {
-    if (typed === "$schema" || raw === undefined)
-      continue;
-    const key = keys.find((known) => bare(known) === bare(typed));
-    const field = key && fields[key];
-    if (!key || !field) {
-      const meant = SUBJECTS.find(([known, subject]) => known in fields && subject.test(typed))?.[0] ?? nearest(typed, keys);
-      report(`${path}${printable(typed, 60)}: unknown option, set to ${show(raw)}.${didYouMean(meant)}`);
-      reading.lost.add(meant ?? "?");
-      continue;
-    }
-    if (raw === null && key !== "local_only")
-      continue;
-    const value = readField(raw, field, path + key, report, reading.lost);
-    if (value === undefined)
-      reading.lost.add(key);
-    else if (!(key in reading.values))
-      reading.values[key] = value;
-    else if (show(value) !== show(reading.values[key])) {
-      report(`${path}${key}: set twice; ${show(raw)} under "${printable(typed, 60)}" is ignored.`);
-      reading.lost.add(key);
-    }
-  }
-  return reading;
-}
-function readField(raw, field, path, report, lost) {
-  if (field.shape === "one")
-    return readValue(raw, field.value, path, report);
-  if (field.shape === "map")
-    return readMap(raw, '{"ollama": 1}', path, report, (item, at) => readValue(item, field.value, at, report));
-  if (field.shape === "limits")
-    return readMap(raw, '{"zai": {"concurrency": 3}}', path, report, (item, at) => readLimit(item, at, report));
-  const split = (item) => typeof item === "string" && field.shape === "list" ? item.split(/[,;\n]/).map(tidy).filter(Boolean) : [item];
-  const items = [raw].flat().flatMap(split);
-  if (items.length > MAX_ITEMS)
-    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
-  if (field.shape === "routes")
-    return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost));
-  const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined);
-  const unusable = field.shape === "globs" ? values.length < Math.max(1, items.length) : items.length > 0 && values.length === 0;
-  return unusable ? undefined : [...new Set(values)];
-}
-function readValue(raw, value, path, report) {
-  const typed = value.isModel && isObject(raw) ? modelName(raw) : raw;
-  if (typed === undefined && raw !== undefined)
-    return report(`${path}: expected a model with only the keys providerID, modelID and variant, got ${show(raw)}.`);
-  const result = safeParse(value.schema, typeof typed === "string" ? value.fromText(tidy(typed), typed) : typed, {
-    abortPipeEarly: true
-  });
-  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(typed)}.`);
-}
-function modelName(raw) {
-  const parts = {};
-  for (const [key, text] of Object.entries(raw)) {
-    const part = MODEL_KEYS.get(bare(key));
-    if (part === "variant" && !text)
-      continue;
-    if (!part || parts[part] || typeof text !== "string")
-      return;
-    parts[part] = text;
-  }
-  const { provider, model, variant } = parts;
-  return model && `${provider ? `${provider}/` : ""}${model}${variant ? `#${variant}` : ""}`;
-}
-function readMap(raw, example, path, report, readItem) {
-  if (!isObject(raw))
-    return report(`${path}: expected an object such as ${example}, got ${show(raw)}.`);
-  if (Object.keys(raw).length > MAX_ITEMS)
-    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
-  const entries = Object.entries(raw).map(([key, item]) => [
-    tidy(key).replace(/ ?\/ ?/, "/").toLowerCase(),
-    readItem(item, `${path}.${printable(key, 60)}`)
-  ]);
-  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
-}
-function readLimit(raw, path, report) {
-  if (!isObject(raw))
-    return void report(`${path}: expected an object such as {"concurrency": 3}, got ${show(raw)}.`);
-  const { values } = readObject(raw, LIMIT_FIELDS, `${path}.`, report);
-  return Object.keys(values).length > 0 ? values : undefined;
-}
-function readRoute(raw, path, report, outer) {
-  const { values, lost } = readObject(raw, ROUTE_FIELDS, path, report);
-  if (lost.size === 0)
-    return [values];
-  if (["*", "agent", "model"].some((key) => lost.has(key)) || !(values.agent || values.model)) {
-    outer.add("routes");
-    return [];
-  }
-  report(`${path.slice(0, -1)} could not be read in full, ${CLOSED} where it matches.`);
-  return [{ ...values, local_only: true }];
-}
-
-// src/engine/effects.ts
-function runEffect({ machine, journal, host, catalog }, tracked, effect) {
-  const { cooldowns } = machine;
-  const { session } = tracked;
-  if (effect.do === "record")
-    journal.record(session, effect.action);
-  if (effect.do === "tell-recovered")
-    journal.recovered(session);
-  if (effect.do === "suggest-chain")
-    journal.suggestChain(session, effect.failure);
-  if (effect.do === "trace")
-    journal.trace(session, effect.text);
-  if (effect.do === "cool")
-    cooldowns.start(effect.model, effect.wholeProvider, effect.cooldown);
-  if (effect.do === "suspect")
-    cooldowns.suspect(effect.model, session.id);
-  if (effect.do === "lift")
-    for (const model of [catalog.get(effect.model) ?? []].flat())
-      cooldowns.lift(model);
-  if (effect.do === "retitle")
-    tracked.titling = Promise.resolve(tracked.titling).then(() => host.retitle(session.id, (title) => tagTitle(title, effect.routedTo))).catch((error) => journal.fault("retitling", error));
-}
-
-// src/engine/inventory.ts
-class Inventory {
-  catalog = new Catalog([]);
-  plugins = [];
-  readFrom;
-  #loading;
-  #loads = 0;
-  expire() {
-    this.#loading = undefined;
-  }
-  async load(host, expected) {
-    if (expected && this.readFrom && !this.catalog.get(expected))
-      this.expire();
-    this.#loading ??= this.#read(host);
-    await this.#loading.catch((error) => {
-      this.expire();
-      throw error;
-    });
-  }
-  async #read(host) {
-    const load = ++this.#loads;
-    const [models, plugins] = await Promise.all([host.models(), host.plugins()]);
-    if (!models)
-      return this.expire();
-    if (load < this.#loads && this.readFrom === host)
-      return this.#loading;
-    Object.assign(this, { catalog: new Catalog(models), plugins, readFrom: host });
-  }
-}
-
-// src/engine/journal.ts
-var TITLES = { failover: "Model Fallback", gate: "Gate", problem: "Spillover" };
-var NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on.";
-
-class Journal {
-  machine;
-  options;
-  outlet;
-  #announced = new Map;
-  #said = new Set;
-  #burst = new Set;
-  constructor(machine, options, outlet) {
-    this.machine = machine;
-    this.options = options;
-    this.outlet = outlet;
-  }
-  trace(session, text, topic = "failover") {
-    if (!this.options().debug)
-      return;
-    const prefix = topic === "gate" ? "[gate]" : "[model-fallback]";
-    this.outlet().log(`${prefix} session ${session.id}: ${printable(text.replaceAll(`
-`, "; "), 2000)}`);
-  }
-  record(session, decision) {
-    const { clock, log, counts } = this.machine;
-    const at = clock.now();
-    const text = explain(decision, at);
-    const rerouted = decision.type === "move" && decision.cause === "reroute";
-    const topic = rerouted || decision.type === "deny" ? "gate" : "failover";
-    this.trace(session, text, topic);
-    if (rerouted)
-      counts.rerouted++;
-    if (decision.type === "deny")
-      counts.denied++;
-    log.append({ ...decision, sessionID: session.id, at });
-    if (topic === "gate")
-      this.oncePerBurst(session, decision.type, text);
-    else if (decision.type === "move")
-      this.#moved(session, decision, text);
-    else if (decision.type === "wait")
-      this.#toast("failover", text, session);
-  }
-  recovered(session) {
-    const { chosen } = session;
-    if (!this.#announced.delete(nameOf(chosen)))
-      return;
-    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }), session);
-  }
-  oncePerBurst(session, what, text) {
-    if (this.#burst.has(what))
-      return;
-    this.#burst.add(what);
-    this.#toast("gate", text, session);
-  }
-  burstEnded() {
-    this.#burst.clear();
-  }
-  suggestChain(session, failure) {
-    if (this.#isNew(NO_CHAIN))
-      this.#toast("failover", `${failure}
-${NO_CHAIN}`, session);
-  }
-  problems(problems) {
-    this.logProblems(problems);
-    const fresh = problems.filter((problem) => this.#isNew(problem));
-    if (fresh.length === 0)
-      return;
-    this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join(`
-`), variant: "error" });
-  }
-  logProblems(problems) {
-    for (const line of problems.map((problem) => `[spillover] ${problem}`))
-      if (this.#isNew(line))
-        this.outlet().log(line);
-  }
-  fault(where, error) {
-    this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`]);
-  }
-  #moved(session, { from, to, cause }, text) {
-    if (cause === "recovery")
-      return;
-    const told = this.#announced.get(nameOf(session.chosen)) ?? new Set;
-    this.#announced.set(nameOf(session.chosen), told);
-    if (told.has(nameOf(to)))
-      return;
-    told.delete(nameOf(from));
-    told.add(nameOf(to));
-    this.#toast("failover", text, session);
-  }
-  #toast(topic, message, session) {
-    if (!this.options().notify)
-      return;
-    const variant = topic === "gate" ? "info" : "warning";
-    this.outlet().notify({ topic, title: TITLES[topic], message, variant, sessionID: session.id });
-  }
-  #isNew(text) {
-    if (this.#said.has(text) || this.#said.size >= 500)
-      return false;
-    this.#said.add(text);
-    return true;
-  }
-}
-
 // src/failure/patterns.ts
 import { createContext, Script } from "node:vm";
 var BUDGET_MS = 50;
@@ -1602,12 +468,12 @@ var COUNTED_STEP = "(?:[^\\s\\S]{2}|[^\\s\\S])*";
 var sandbox;
 var slow = new Set;
 function matchesAny(patterns, lines) {
-  return lines.length > 0 && patterns.some((pattern) => !slow.has(pattern) && matches2(pattern, lines));
+  return lines.length > 0 && patterns.some((pattern) => !slow.has(pattern) && matches(pattern, lines));
 }
 function slowPatterns() {
   return [...slow];
 }
-function matches2(source, lines) {
+function matches(source, lines) {
   sandbox ??= { context: createContext({}), script: new Script("lines.some((line) => pattern.test(line))") };
   const spent = stopwatch();
   try {
@@ -1625,235 +491,6 @@ function stopwatch() {
   const start = performance.now();
   const usage = process.cpuUsage();
   return () => Math.min(performance.now() - start, process.cpuUsage(usage).user / 1000);
-}
-
-// src/engine/problems.ts
-var MAX_PROBLEMS = 20;
-var PREDECESSORS = ["opencode-gate", "opencode-model-fallback"];
-function modelProblems(options, catalog) {
-  const names = catalog.models.map(nameOf);
-  const providers = [...new Set(catalog.models.map((model) => model.providerID))];
-  const lists = (route, path) => ["fallback_models", "reroute_model"].flatMap((key) => (route[key] ?? []).filter((name) => name !== "auto").map((name) => [path + key, name]));
-  const named = [...lists(options, ""), ...options.routes.flatMap((route, index) => lists(route, `routes[${index}].`))];
-  const unknown = (key, name, what, known) => `${key}: expected a ${what} that OpenCode has, got "${printable(name)}".${didYouMean(nearest(name, known))}`;
-  function* problems() {
-    for (const [key, name] of named) {
-      const ref = catalog.resolve(name);
-      const model = catalog.get(ref);
-      if (!model)
-        yield unknown(key, name, "model", names);
-      else if (parseRef(name).variant && !ref.variant)
-        yield unknown(key, name, "variant", model.variants.map((variant) => `${nameOf(model)}#${variant}`));
-    }
-    for (const key of Object.keys(options.caps)) {
-      const [what, known] = key.includes("/") ? ["model", names] : ["provider", providers];
-      if (!known.some((name) => name.toLowerCase() === key))
-        yield unknown("caps", key, what, known);
-    }
-    for (const name of options.unavailable_models)
-      if (!catalog.get(catalog.resolve(name)) && nearest(name, names))
-        yield unknown("unavailable_models", name, "model", names);
-  }
-  return [...problems().take(MAX_PROBLEMS)];
-}
-var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
-var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
-
-// src/engine/settings.ts
-var SETTINGS = ["cap", "reroute_model", "extra_cloud_providers", "debug", "fallback_models"];
-
-class Settings {
-  configured;
-  #table;
-  #merged;
-  constructor(store, configured) {
-    this.configured = configured;
-    this.#table = store.table("settings", 200);
-  }
-  get options() {
-    const revision = this.#table.revision;
-    if (this.#merged?.revision === revision)
-      return this.#merged.options;
-    const saved = Object.fromEntries(this.saved.map((key) => [key, this.#table.get(this.#key(key))]));
-    const options = { ...this.configured, ...saved };
-    const same = JSON.stringify(options) === JSON.stringify(this.#merged?.options);
-    this.#merged = { revision, options: same && this.#merged ? this.#merged.options : options };
-    return this.#merged.options;
-  }
-  get saved() {
-    return SETTINGS.filter((key) => this.#table.get(this.#key(key)) !== undefined);
-  }
-  save(key, input) {
-    if (input === null)
-      return void this.#table.remove(this.#key(key));
-    const result = readSetting(key, input);
-    if ("problem" in result)
-      return result.problem;
-    return void this.#table.put(this.#key(key), result.value);
-  }
-  #key(key) {
-    return key === "fallback_models" || key === "reroute_model" ? `${key}:${this.configured[key].join()}` : key;
-  }
-}
-
-// src/engine/project.ts
-class Project {
-  machine;
-  directory;
-  journal;
-  inventory = new Inventory;
-  host;
-  settings;
-  #optionProblems = [];
-  #checked;
-  constructor(machine, directory) {
-    this.machine = machine;
-    this.directory = directory;
-    this.journal = new Journal(machine, () => this.options, () => this.host);
-  }
-  configure(host, input) {
-    const { options, problems } = readOptions(input);
-    this.host = host;
-    this.settings = new Settings(this.machine.store, options);
-    this.#optionProblems = problems;
-    this.inventory.expire();
-  }
-  get options() {
-    return this.settings.options;
-  }
-  get catalog() {
-    return this.inventory.catalog;
-  }
-  async ready(expected) {
-    await this.inventory.load(this.host, expected);
-    this.machine.store.refresh();
-    this.journal.problems(this.problems);
-  }
-  get problems() {
-    const { options, machine } = this;
-    return [...this.#optionProblems, ...this.#hostProblems(), ...patternProblems(options), ...machine.problems];
-  }
-  candidates(session, needs) {
-    return new Candidates(session, this.#facts(session, needs));
-  }
-  dispatch(tracked, event) {
-    const before = tracked.session;
-    const { session, effects } = next(before, event, this.#facts(before));
-    tracked.session = session;
-    for (const effect of effects)
-      runEffect(this, tracked, effect);
-    this.machine.waiters.notify();
-    this.host.changed();
-  }
-  claim(session, model) {
-    const tokens = () => this.#needs(session).tokens;
-    return { sessionID: session.id, parentID: session.parentID, model, options: this.options, tokens };
-  }
-  #facts(session, needs) {
-    const { clock, random, cooldowns, admission, sessions, ledger } = this.machine;
-    return {
-      now: clock.now(),
-      uptime: clock.uptime(),
-      random: random(),
-      options: this.options,
-      catalog: this.catalog,
-      outdated: sessions.get(session.id)?.run?.outdated === true,
-      parent: sessions.get(session.parentID)?.session,
-      spentToday: ledger.today,
-      needs: () => needs ?? this.#needs(session),
-      cooldown: (model) => cooldowns.reason(model, session.id),
-      failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),
-      hasRoom: (model) => admission.hasRoom(this.claim(session, model))
-    };
-  }
-  #needs({ id, turn }) {
-    const { run, reportedTokens = 0 } = this.machine.sessions.get(id) ?? {};
-    const needs = run?.needs ?? measure(run?.history);
-    if (run)
-      run.needs = needs;
-    const share = turn?.asked.compacting ? 0.5 : 1;
-    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share };
-  }
-  #hostProblems() {
-    const { options } = this;
-    const { catalog, plugins, readFrom } = this.inventory;
-    if (readFrom !== this.host)
-      return [];
-    if (this.#checked?.catalog !== catalog || this.#checked.options !== options) {
-      const unknown = catalog.models.length > 0 ? modelProblems(options, catalog) : [];
-      this.#checked = { catalog, options, problems: [...unknown, ...predecessorProblems(plugins)] };
-    }
-    return this.#checked.problems;
-  }
-}
-
-// src/engine/prompt.ts
-async function beginTurn(project, tracked, run, prompt) {
-  if (!isUnderway(tracked.session))
-    await loadHistory(project, tracked, run, prompt);
-  if (run.ending.signal.aborted)
-    return;
-  project.dispatch(tracked, { is: "prompted" });
-  const { session } = tracked;
-  if (isUnderway(session))
-    return;
-  const picked = pick(project.candidates(session));
-  if ("message" in picked && !project.catalog.get(currentOf(session)))
-    project.journal.problems([picked.message]);
-  if (session.parentID && picked.type === "use")
-    await reserveSlot(project, tracked, run);
-}
-async function loadHistory(project, tracked, run, prompt) {
-  const { session } = tracked;
-  const candidates = project.candidates(session);
-  const mayReroute = session.parentID && candidates.options.reroute_model.length > 0;
-  if (!mayReroute && !session.standIn && !candidates.obstacle(session.chosen))
-    return;
-  const { content, tokens } = await project.host.history(session.id);
-  run.history = [content, prompt];
-  run.needs = undefined;
-  tracked.reportedTokens = tokens;
-}
-async function reserveSlot(project, tracked, run) {
-  const { admission, sessions } = project.machine;
-  const claimsOn = (refs) => refs.flatMap((ref) => project.catalog.get(ref) ?? []).map((model) => project.claim(tracked.session, model));
-  const { reroute_model } = project.candidates(tracked.session).options;
-  const targets = reroute_model.map((name) => project.catalog.resolve(name));
-  await Promise.all(claimsOn([currentOf(tracked.session), ...targets]).map((claim) => admission.prepare(claim)));
-  if (run.ending.signal.aborted)
-    return;
-  const parentWaits = sessions.get(tracked.session.parentID)?.run?.launches.some(({ waits }) => waits) ?? false;
-  const reserve = () => claimsOn([currentOf(tracked.session)]).map((claim) => admission.reserve(claim, parentWaits))[0];
-  const line = reserve();
-  project.dispatch(tracked, line ? { is: "queued", line } : { is: "admitted" });
-  if (line && tracked.session.turn?.admitted)
-    reserve();
-}
-
-// src/engine/switching.ts
-async function switchHostModel(project, tracked, ref, switchModel, always = false) {
-  const { sessions } = project.machine;
-  const standsIn = !sameModel(ref, tracked.session.chosen);
-  if (standsIn)
-    sessions.save({ ...tracked.session, placed: ref });
-  const switches = always || !sameRef(tracked.session.placed, ref);
-  if (tracked.run)
-    tracked.run.steered ||= standsIn || switches;
-  if (switches) {
-    const switching = switchModel(ref).then(() => {
-      project.dispatch(tracked, { is: "switched", model: ref });
-      return true;
-    }, (error) => void project.journal.fault("switching models", error));
-    tracked.switching = switching;
-    const switched = await switching;
-    if (tracked.switching === switching)
-      tracked.switching = undefined;
-    if (!switched)
-      return false;
-  }
-  if (!standsIn)
-    sessions.save(tracked.session);
-  return true;
 }
 
 // src/failure/rules.ts
@@ -2313,7 +950,7 @@ function readProse(text, fields, nesting) {
       readProse(unescaped(rest), fields, nesting + 1);
       return;
     }
-    rest = rest.slice(readObject2(rest, fields, nesting));
+    rest = rest.slice(readObject(rest, fields, nesting));
   }
 }
 function readVerdict(tail, fields) {
@@ -2321,7 +958,7 @@ function readVerdict(tail, fields) {
     return;
   fields.push({ key: "message", value: `Template error: ${/\nError: (.{1,300})/.exec(tail)?.[1] ?? "unknown"}` });
 }
-function readObject2(text, fields, nesting) {
+function readObject(text, fields, nesting) {
   const token = /[{}[\]"']|[\w.+-]+/g;
   const colon = /\s{0,16}:/y;
   const parents = [];
@@ -2405,14 +1042,14 @@ function read(evidence, providerID) {
   const fields = [...scan(body), ...thrownFields(evidence.error, hide)];
   for (const field of fields)
     field.value = hide(field.value);
-  const messages = distinct2(fields.filter(isMessage));
-  const codes = distinct2([
+  const messages = distinct(fields.filter(isMessage));
+  const codes = distinct([
     ...fields.filter((field) => CODE_KEY.test(field.key)),
     ...headers.filter((header) => header.key === "xamznerrortype")
   ]);
-  const prose = plain(messages.join(`
+  const prose = plain2(messages.join(`
 `).slice(0, MAX_PROSE));
-  const words = `${plain(codes.join(`
+  const words = `${plain2(codes.join(`
 `))}
 ${prose}`;
   const quoted = quotedStatuses(fields, words);
@@ -2421,7 +1058,7 @@ ${prose}`;
   const answered = body !== "";
   return { providerID, status, quoted: quoted.at(-1), answered, headers, fields, messages, codes, words, prose };
 }
-function distinct2(fields) {
+function distinct(fields) {
   return [...new Set(fields.map((field) => field.value.slice(0, MAX_MESSAGE)))].slice(0, MAX_MESSAGES);
 }
 function headerFields(headers) {
@@ -2466,7 +1103,7 @@ function property(owner, name) {
     return;
   }
 }
-function plain(text) {
+function plain2(text) {
   return text.replace(/(?:Received|Available) Model Group[^=\n]{0,12}=.*|(?<=litellm\.)APIConnectionError/g, " litellm. ").replace(/The model returned the following errors?/g, " ").replace(/https?:\/\/[^\s#"')]*/g, " ").replace(/\b(?:request|trace|correlation|ray)[ _-]?id["':= ]{1,4}[\w:-]+|\b(?:req|toolu|call|msg|org)[_-]\w{6,}/gi, " ").replace(/\b(function|tool|property|field|variant|named?|path|file):? (["'`])[^"'`\n]{1,120}\2/gi, "$1 x").replace(/\b((?:function|tool) name):? [a-z\d]{1,40}_\w{1,80}/gi, "$1 x").replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z]{2})/g, "$1$2 ").toLowerCase().replace(/\bcan(?:['’]t| not)\b/g, "cannot").replace(/n['’]t\b/g, " not").replace(/["'`‘’“”]/g, "").replace(/(?<=[a-z])-(?=[a-z])|_/g, " ").replace(/[^\S\n]+/g, " ");
 }
 function quotedStatuses(fields, words) {
@@ -2483,14 +1120,14 @@ function bareStatus(words) {
 var DAY_MS = 24 * 3600000;
 var MAX_WAIT_MS = 45 * DAY_MS;
 var UNIT = "(?:ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])";
-var DURATION2 = `(?:\\d{1,10}(?:\\.\\d{1,12})? ?${UNIT}(?:,? and |,? )?){1,4}`;
+var DURATION = `(?:\\d{1,10}(?:\\.\\d{1,12})? ?${UNIT}(?:,? and |,? )?){1,4}`;
 var TIME = /(\d\d:\d\d(?::\d\d)?)(?:\.\d{1,9})?/.source;
 var ZONE = /(?:UTC|GMT)?(Z|[+-]\d\d?(?::?\d\d)?)?/.source;
 var INSTANT = `(\\d{4}-\\d\\d-\\d\\d)(?:(?:T| at |,? )${TIME})? ?${ZONE}`;
 var RETURN = "(?:again|retry|resets?|refresh(?:es|ed)?|renews?|resumes?|available|regain access)";
-var ONLY_DURATION = new RegExp(`^${DURATION2}$`, "i");
+var ONLY_DURATION = new RegExp(`^${DURATION}$`, "i");
 var ONLY_INSTANT = new RegExp(`^${INSTANT}$`, "i");
-var PROSE_DURATION = new RegExp(`\\b(?:${RETURN}(?: \\w{1,10}){0,2}[ -](?:in|after)|wait(?: for)?):? (?:about |at least |~)?(${DURATION2})`, "i");
+var PROSE_DURATION = new RegExp(`\\b(?:${RETURN}(?: \\w{1,10}){0,2}[ -](?:in|after)|wait(?: for)?):? (?:about |at least |~)?(${DURATION})`, "i");
 var PROSE_INSTANT = new RegExp(`(?:\\b(?:${RETURN}(?: \\w{1,10}){0,2} (?:at|on|after)|until):? |将[在于] ?)${INSTANT}`, "i");
 var DAY = /(?:([a-z]{3,9} \d\d?|\d\d-\d\d)(?:,| at)? )?/.source;
 var CLOCK = /(\d\d?)(?::(\d\d)(?::(\d\d))?)? ?([ap]m)? \(?((?:UTC|GMT)(?![+-])|[a-z]{2,12}\/[\w/+-]{2,40})/.source;
@@ -2591,7 +1228,7 @@ function offsetOf(zone) {
 var REQUEST_FAULTS = ["context_overflow", "content_policy", "bad_request"];
 function classify(evidence, providerID, policy, now) {
   try {
-    return decide2(evidence, read(evidence, providerID), policy, now);
+    return decide(evidence, read(evidence, providerID), policy, now);
   } catch {
     return {
       kind: "bad_request",
@@ -2603,7 +1240,7 @@ function classify(evidence, providerID, policy, now) {
     };
   }
 }
-function decide2(evidence, report, policy, now) {
+function decide(evidence, report, policy, now) {
   const verdict = recognise(evidence, report, policy.retry_on_errors);
   const stays = policy.stay_on.includes(verdict?.kind ?? "bad_request");
   const own = verdict ? reach(verdict) : STAY;
@@ -2640,6 +1277,35 @@ function describe(report, kind) {
   const status = report.status === undefined ? [] : [`HTTP ${report.status}`];
   const codes = report.codes.filter((code) => !/^(?:error|\d{3})$/i.test(code));
   return redact(parts.join(": ")) || redact([...status, ...codes].join(" ")) || kind.replace("_", " ");
+}
+
+// src/engine/decide.ts
+function decide2(project, tracked, asked) {
+  if (!tracked.run?.outdated || tracked.session.turn?.phase.is === "stopped") {
+    project.dispatch(tracked, { is: "choosing", asked });
+    return decisionOf(tracked);
+  }
+  project.dispatch(tracked, { is: "starting-over" });
+  return prepareAgain(project, tracked);
+}
+function decisionOf({ session }) {
+  const phase = session.turn?.phase;
+  switch (phase?.is) {
+    case "waiting":
+      return phase.wait;
+    case "switching":
+      return phase.move;
+    case "stopped":
+      return phase.stop;
+    case "left-to-host":
+      return stay(phase.why);
+    default:
+      return;
+  }
+}
+function prepareAgain({ machine }, { session }) {
+  const last = Object.values(session.turn?.step.failed ?? {}).at(-1);
+  return { type: "wait", to: currentOf(session), until: machine.clock.now(), reason: last?.reason ?? { kind: "full" } };
 }
 
 // src/engine/attempt.ts
@@ -2767,8 +1433,1497 @@ class Attempt {
     const phase = tracked.session.turn?.phase;
     if (phase?.is === "left-to-host")
       return stay(phase.why);
-    return decide(project, tracked, model) ?? prepareAgain(project, tracked);
+    return decide2(project, tracked, model) ?? prepareAgain(project, tracked);
   }
+}
+
+// src/engine/check.ts
+async function checkModel(project, candidates, ref, ping) {
+  const { clock, cooldowns, sessions } = project.machine;
+  const ban = candidates.ban(ref, { fit: false });
+  const model = project.catalog.get(ref);
+  if (!model || ban)
+    return { model: ref, reason: ban ?? { kind: "missing" } };
+  const start = clock.uptime();
+  const evidence = await ping(ref);
+  if (evidence) {
+    const { kind, text } = readFailure(project, model, evidence);
+    return { model: ref, reason: { kind, text } };
+  }
+  cooldowns.lift(model);
+  const tracked = sessions.get(candidates.session.id);
+  if (tracked)
+    project.dispatch(tracked, { is: "checked", model });
+  return { model: ref, ms: clock.uptime() - start };
+}
+
+// src/options/read.ts
+import { safeParse } from "valibot";
+
+// src/options/nearest.ts
+function nearest(text, candidates) {
+  const { closest, distance } = spelling();
+  const typed = text.slice(0, 300).toLowerCase();
+  const lowered = candidates.map((candidate) => candidate.toLowerCase());
+  const match = lowered.length > 0 ? closest(typed, lowered) : undefined;
+  if (match === undefined || distance(typed, match) > Math.max(2, match.length * 0.4))
+    return;
+  return candidates[lowered.indexOf(match)];
+}
+var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
+
+// src/options/schema.ts
+import * as v from "valibot";
+var MAX_ITEMS = 1000;
+var DEFAULTS = {
+  enabled: true,
+  fallback_models: [],
+  unavailable_models: [],
+  retry_on_errors: DEFAULT_STATUSES,
+  retry_on_patterns: [],
+  stay_on: [],
+  attempts_window_ms: 600000,
+  backoff_ms: 0,
+  backoff_max_ms: 30000,
+  recover_original_model: true,
+  max_wait_ms: 900000,
+  limits: {},
+  cap: 2,
+  caps: {},
+  reroute_model: [],
+  reroute_after_ms: 0,
+  extra_cloud_providers: [],
+  local_providers: [],
+  local_only: false,
+  routes: [],
+  notify: true,
+  debug: false
+};
+var truth = (text) => /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : text;
+var number2 = (text) => /^\d+(_\d{3})*(\.\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text;
+var lower = (text) => text.toLowerCase();
+var tight = (text) => text.replace(/ ?([/#]) ?/g, "$1");
+function compiles(source) {
+  try {
+    return Boolean(new RegExp(source, "i"));
+  } catch {
+    return false;
+  }
+}
+var MODEL = v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/#\s]+\/[^#]+(#[^#\s]+)?$/));
+var AMOUNT = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER));
+var integer2 = (min, max) => v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
+var SLOTS = integer2(1, 32);
+var DURATION2 = /^(\d+(\.\d+)? ?(ms|[smhd]|(millisecond|sec|second|min|minute|hr|hour|day)s?) ?){1,4}$/i;
+var flag = { schema: v.boolean(), fromText: truth, expected: "true or false" };
+var model = { schema: MODEL, fromText: tight, expected: "providerID/modelID", isModel: true };
+var slots = { schema: SLOTS, fromText: number2, expected: "an integer 1–32" };
+var count = {
+  schema: integer2(0, Number.MAX_SAFE_INTEGER),
+  fromText: number2,
+  expected: "a whole number, 0 or more"
+};
+var rate = {
+  schema: integer2(1, Number.MAX_SAFE_INTEGER),
+  fromText: number2,
+  expected: "a whole number, 1 or more"
+};
+var percent = {
+  schema: v.pipe(AMOUNT, v.maxValue(100)),
+  fromText: (text) => number2(text.replace(/ ?%$/, "")),
+  expected: "a percentage, 0–100"
+};
+var glob = {
+  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(300)),
+  fromText: tight,
+  expected: "a glob"
+};
+var ms = {
+  schema: AMOUNT,
+  fromText: (text) => DURATION2.test(text) ? parseDuration(text) : number2(text),
+  expected: 'milliseconds, or a duration such as "90s"'
+};
+var usd = {
+  schema: AMOUNT,
+  fromText: (text) => number2(text.replace(/^\$ ?/, "")),
+  expected: "US dollars, such as 2.5"
+};
+var status = {
+  schema: integer2(100, 599),
+  fromText: number2,
+  expected: "an HTTP status, such as 429"
+};
+var pattern = {
+  schema: v.pipe(v.string(), v.minLength(1), v.maxLength(1000), v.check(compiles)),
+  fromText: (text, untidied) => text && untidied,
+  expected: "a valid regular expression of at most 1000 characters"
+};
+var kind = {
+  schema: v.picklist(KINDS),
+  fromText: (text) => lower(text.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_")),
+  expected: `one of ${KINDS.join(", ")}`
+};
+var provider = {
+  schema: v.pipe(v.string(), v.maxLength(300), v.regex(/^[^/]+$/)),
+  fromText: lower,
+  expected: "a non-empty provider id"
+};
+var cap = {
+  schema: v.union([SLOTS, v.picklist(["auto", "off"])]),
+  fromText: (text) => number2(lower(text)),
+  expected: 'an integer 1–32, "auto" or "off"'
+};
+var recovery = {
+  schema: v.union([v.boolean(), v.literal("prompt")]),
+  fromText: (text) => truth(lower(text)),
+  expected: 'true, false or "prompt"'
+};
+var target = {
+  schema: v.union([MODEL, v.literal("auto")]),
+  fromText: (text) => lower(text) === "auto" ? "auto" : tight(text),
+  expected: 'providerID/modelID or "auto"',
+  isModel: true
+};
+var one = (value, about) => ({ shape: "one", value, about });
+var list = (value, about) => ({ shape: "list", value, about });
+var FIELDS = {
+  enabled: one(flag, "Whether new sessions fail over. It does not affect the gate."),
+  fallback_models: list(model, "The chain: the models that stand in for a failing one, in order."),
+  unavailable_models: list(model, "Models that get no request while failover is enabled."),
+  retry_on_errors: list(status, "Statuses that fail over when the error says nothing more."),
+  retry_on_patterns: { shape: "lines", value: pattern, about: "Extra case-insensitive patterns that fail over." },
+  stay_on: list(kind, "Kinds of failure that never move."),
+  max_attempts: one(count, "Moves per session within the window. By default there is no limit."),
+  attempts_window_ms: one(ms, "The window of max_attempts. 0 is the session's life."),
+  cooldown_ms: one(ms, "The first cooldown when the provider states no wait."),
+  backoff_ms: one(ms, "Base of an exponential delay before each move."),
+  backoff_max_ms: one(ms, "The longest such delay."),
+  recover_original_model: one(recovery, 'Return to the chosen model as soon as possible, at a "prompt", or never.'),
+  patience_ms: one(ms, "How long one step waits for its model rather than move. 0 moves at once."),
+  max_wait_ms: one(ms, "How long a turn with nowhere to go may wait since its last answer."),
+  stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
+  limits: { shape: "limits", about: "Known limits of a provider or provider/model. They replace learning." },
+  reserve_percent: one(percent, "When a plan has no more than this left, subagents go down the chain."),
+  cap: one(cap, "Concurrent subagents on local models."),
+  caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
+  reroute_model: list(target, "Where overflow goes. With none, it queues."),
+  reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),
+  deny_after_ms: one(ms, "With nowhere to reroute, how long overflow queues before it is denied."),
+  extra_cloud_providers: list(provider, "Providers that count as cloud."),
+  local_providers: list(provider, "Providers that count as local and private."),
+  local_only: one(flag, "Move work only to local models at a private address."),
+  routes: { shape: "routes", about: "Overrides by agent and chosen model. The first that matches applies." },
+  daily_budget_usd: one(usd, "What moved work may cost per day."),
+  notify: one(flag, "Show toasts."),
+  debug: one(flag, "Write one line per decision to stderr.")
+};
+var LIMIT_FIELDS = {
+  concurrency: one(rate, "Requests at once."),
+  rpm: one(rate, "Requests a minute."),
+  tpm: one(rate, "Tokens a minute.")
+};
+var ROUTE_FIELDS = {
+  agent: { shape: "globs", value: glob, about: "A glob for the session's agent." },
+  model: { shape: "globs", value: glob, about: "A glob for the chosen provider/model." },
+  fallback_models: FIELDS.fallback_models,
+  reroute_model: FIELDS.reroute_model,
+  local_only: FIELDS.local_only
+};
+
+// src/options/read.ts
+var CLOSED = "so local_only is on";
+var MODEL_KEYS = new Map([
+  ["providerid", "provider"],
+  ["provider", "provider"],
+  ["modelid", "model"],
+  ["model", "model"],
+  ["id", "model"],
+  ["variant", "variant"]
+]);
+var SUBJECTS = [
+  ["local_only", /only.?local|local.?only/i],
+  ["daily_budget_usd", /budget|usd|spend|cost/i]
+];
+function readOptions(input) {
+  const problems = [];
+  const report = (problem) => void problems.push(problem);
+  const { values, lost } = readObject2(input ?? {}, FIELDS, "", report);
+  const options = { ...DEFAULTS, ...values };
+  if (lost.has("*") || lost.has("daily_budget_usd")) {
+    report("The budget could not be read, so work moves to no model that has a price.");
+    options.daily_budget_usd = 0;
+  }
+  if (["*", "local_only", "routes"].some((key) => lost.has(key))) {
+    report(`A privacy option could not be read, ${CLOSED}.`);
+    options.local_only = true;
+  }
+  return { options, problems: [...new Set(problems)].slice(0, 50) };
+}
+function readSetting(key, input) {
+  const problems = [];
+  const value = readField(input, FIELDS[key], key, (problem) => problems.push(problem), new Set);
+  return problems[0] ? { problem: problems[0] } : { value };
+}
+var isObject = (input) => typeof input === "object" && input !== null && !Array.isArray(input);
+var show = (input) => redact(JSON.stringify(input) ?? String(input));
+var bare = (key) => key.toLowerCase().replace(/[^a-z0-9]/g, "");
+var tidy = (text) => text.normalize("NFKC").replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
+function readObject2(input, fields, path, report) {
+  const reading = { values: {}, lost: new Set };
+  if (!isObject(input)) {
+    report(`${path.slice(0, -1) || "options"}: expected an object, got ${show(input)}.`);
+    return { values: {}, lost: new Set(["*"]) };
+  }
+  const keys = Object.keys(fields);
+  for (const [typed, raw] of Object.entries(input).slice(0, MAX_ITEMS)) {
+    if (typed === "$schema" || raw === undefined)
+      continue;
+    const key = keys.find((known) => bare(known) === bare(typed));
+    const field = key && fields[key];
+    if (!key || !field) {
+      const meant = SUBJECTS.find(([known, subject]) => known in fields && subject.test(typed))?.[0] ?? nearest(typed, keys);
+      report(`${path}${printable(typed, 60)}: unknown option, set to ${show(raw)}.${didYouMean(meant)}`);
+      reading.lost.add(meant ?? "?");
+      continue;
+    }
+    if (raw === null && key !== "local_only")
+      continue;
+    const value = readField(raw, field, path + key, report, reading.lost);
+    if (value === undefined)
+      reading.lost.add(key);
+    else if (!(key in reading.values))
+      reading.values[key] = value;
+    else if (show(value) !== show(reading.values[key])) {
+      report(`${path}${key}: set twice; ${show(raw)} under "${printable(typed, 60)}" is ignored.`);
+      reading.lost.add(key);
+    }
+  }
+  return reading;
+}
+function readField(raw, field, path, report, lost) {
+  if (field.shape === "one")
+    return readValue(raw, field.value, path, report);
+  if (field.shape === "map")
+    return readMap(raw, '{"ollama": 1}', path, report, (item, at) => readValue(item, field.value, at, report));
+  if (field.shape === "limits")
+    return readMap(raw, '{"zai": {"concurrency": 3}}', path, report, (item, at) => readLimit(item, at, report));
+  const split = (item) => typeof item === "string" && field.shape === "list" ? item.split(/[,;\n]/).map(tidy).filter(Boolean) : [item];
+  const items = [raw].flat().flatMap(split);
+  if (items.length > MAX_ITEMS)
+    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
+  if (field.shape === "routes")
+    return items.flatMap((route, at) => readRoute(route, `${path}[${at}].`, report, lost));
+  const values = items.map((item) => readValue(item, field.value, path, report)).filter((item) => item !== undefined);
+  const unusable = field.shape === "globs" ? values.length < Math.max(1, items.length) : items.length > 0 && values.length === 0;
+  return unusable ? undefined : [...new Set(values)];
+}
+function readValue(raw, value, path, report) {
+  const typed = value.isModel && isObject(raw) ? modelName(raw) : raw;
+  if (typed === undefined && raw !== undefined)
+    return report(`${path}: expected a model with only the keys providerID, modelID and variant, got ${show(raw)}.`);
+  const result = safeParse(value.schema, typeof typed === "string" ? value.fromText(tidy(typed), typed) : typed, {
+    abortPipeEarly: true
+  });
+  return result.success ? result.output : report(`${path}: expected ${value.expected}, got ${show(typed)}.`);
+}
+function modelName(raw) {
+  const parts = {};
+  for (const [key, text] of Object.entries(raw)) {
+    const part = MODEL_KEYS.get(bare(key));
+    if (part === "variant" && !text)
+      continue;
+    if (!part || parts[part] || typeof text !== "string")
+      return;
+    parts[part] = text;
+  }
+  const { provider, model, variant } = parts;
+  return model && `${provider ? `${provider}/` : ""}${model}${variant ? `#${variant}` : ""}`;
+}
+function readMap(raw, example, path, report, readItem) {
+  if (!isObject(raw))
+    return report(`${path}: expected an object such as ${example}, got ${show(raw)}.`);
+  if (Object.keys(raw).length > MAX_ITEMS)
+    return report(`${path}: expected at most ${MAX_ITEMS} entries.`);
+  const entries = Object.entries(raw).map(([key, item]) => [
+    tidy(key).replace(/ ?\/ ?/, "/").toLowerCase(),
+    readItem(item, `${path}.${printable(key, 60)}`)
+  ]);
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+function readLimit(raw, path, report) {
+  if (!isObject(raw))
+    return void report(`${path}: expected an object such as {"concurrency": 3}, got ${show(raw)}.`);
+  const { values } = readObject2(raw, LIMIT_FIELDS, `${path}.`, report);
+  return Object.keys(values).length > 0 ? values : undefined;
+}
+function readRoute(raw, path, report, outer) {
+  const { values, lost } = readObject2(raw, ROUTE_FIELDS, path, report);
+  if (lost.size === 0)
+    return [values];
+  if (["*", "agent", "model"].some((key) => lost.has(key)) || !(values.agent || values.model)) {
+    outer.add("routes");
+    return [];
+  }
+  report(`${path.slice(0, -1)} could not be read in full, ${CLOSED} where it matches.`);
+  return [{ ...values, local_only: true }];
+}
+
+// src/engine/settings.ts
+var SETTINGS = ["cap", "reroute_model", "extra_cloud_providers", "debug", "fallback_models"];
+
+class Settings {
+  configured;
+  #table;
+  #merged;
+  constructor(store, configured) {
+    this.configured = configured;
+    this.#table = store.table("settings", 200);
+  }
+  get options() {
+    const revision = this.#table.revision;
+    if (this.#merged?.revision === revision)
+      return this.#merged.options;
+    const saved = Object.fromEntries(this.saved.map((key) => [key, this.#table.get(this.#key(key))]));
+    const options = { ...this.configured, ...saved };
+    const same = JSON.stringify(options) === JSON.stringify(this.#merged?.options);
+    this.#merged = { revision, options: same && this.#merged ? this.#merged.options : options };
+    return this.#merged.options;
+  }
+  get saved() {
+    return SETTINGS.filter((key) => this.#table.get(this.#key(key)) !== undefined);
+  }
+  save(key, input) {
+    if (input === null)
+      return void this.#table.remove(this.#key(key));
+    const result = readSetting(key, input);
+    if ("problem" in result)
+      return result.problem;
+    return void this.#table.put(this.#key(key), result.value);
+  }
+  #key(key) {
+    return key === "fallback_models" || key === "reroute_model" ? `${key}:${this.configured[key].join()}` : key;
+  }
+}
+
+// src/rpc.ts
+var object = { type: "object" };
+var event = { schema: object };
+var method = (properties = {}, required = []) => ({
+  input: { ...object, properties, required },
+  output: object
+});
+var text = { type: "string" };
+var model2 = { ...object, properties: { providerID: text, id: text, variant: text }, required: ["providerID", "id"] };
+var subject = { sessionID: text, agent: text, model: model2 };
+var RPC = {
+  id: "spillover",
+  methods: {
+    snapshot: method(),
+    chain: method(subject),
+    models: method(subject),
+    check: method({ ...subject, only: model2 }),
+    control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
+    save: method({ key: text, value: {} }, ["key", "value"]),
+    leave: method({ sessionID: text })
+  },
+  events: { changed: event, notice: event, reloaded: event }
+};
+var plain = (value) => JSON.parse(JSON.stringify(value));
+
+// src/support/clock.ts
+var systemClock = {
+  now: () => Date.now(),
+  uptime: () => performance.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, Math.min(Math.max(0, ms), 2 ** 31 - 1)).unref();
+    return () => clearTimeout(timer);
+  }
+};
+var follows = (clock, time, other) => time !== undefined && time > other && time <= clock.now();
+
+// src/engine/lookup.ts
+async function lookUp(project, id, model, given) {
+  const { sessions } = project.machine;
+  await sessions.get(id)?.switching;
+  const tracked = sessions.get(id) ?? await create(project, id, model, given ?? await project.host.describe(id));
+  tracked.directory = project.directory;
+  sessions.keep(tracked);
+  const parent = sessions.get(tracked.session.parentID)?.session;
+  const inheritsLocalOnly = parent && project.candidates(parent).options.local_only;
+  project.dispatch(tracked, { is: "described", agent: given?.agent, inheritsLocalOnly });
+  return tracked;
+}
+async function findSession(project, sessionID) {
+  await project.ready();
+  const known = project.machine.sessions.get(sessionID);
+  if (known)
+    return known;
+  const description = await project.host.describe(sessionID);
+  return description.model && lookUp(project, sessionID, description.model, description);
+}
+async function create(project, id, model, description) {
+  const { sessions } = project.machine;
+  const { parentID, agent } = description;
+  if (parentID && !sessions.get(parentID)) {
+    const above = await project.host.describe(parentID);
+    await lookUp(project, parentID, above.model ?? model, above);
+  }
+  const selection = sessions.savedSelection(id) ?? inherit(project, model, description);
+  const session = { ...newSession(id, selection), parentID, agent };
+  return sessions.get(id) ?? { session, directory: project.directory, reportedTokens: 0 };
+}
+function inherit(project, model, { parentID, inherits, copyOf }) {
+  const parent = project.machine.sessions.get(parentID);
+  const named = parent?.run?.launches.some((launch) => launch.model?.split("#")[0] === nameOf(model));
+  const source = parentID ? inherits && !named && parent?.session : copyOf;
+  const standIn = source && sameModel(source.standIn?.model, model) ? source.standIn : undefined;
+  if (!source || !standIn)
+    return { chosen: model, placed: model };
+  return { chosen: source.chosen, placed: model, standIn: parent && standIn.cause !== "reroute" ? standIn : undefined };
+}
+
+// src/views/chain.ts
+function modelInUse(candidates) {
+  if (candidates.session.turn)
+    return currentOf(candidates.session);
+  const picked = pick(candidates);
+  return picked.type === "use" ? picked.to : undefined;
+}
+function chainView(candidates) {
+  const inUse = modelInUse(candidates);
+  const rows = candidates.chain().map((model) => {
+    const used = sameModel(model, inUse);
+    const reason = used && !candidates.failoverActive ? candidates.ban(model) : candidates.obstacle(model);
+    if (reason)
+      return { model, reason, state: reason.probeAt === undefined ? "skipped" : "cooling" };
+    return { model, state: used ? "in use" : "ready" };
+  });
+  const routed = candidates.options.fallback_models !== candidates.facts.options.fallback_models;
+  return { enabled: candidates.enabled, rows: rows.filter(({ model }) => model.id !== ""), routed };
+}
+function modelsView(candidates) {
+  const { chosen } = candidates.session;
+  const family = (id) => id.replace(/^.*\//, "").replace(/[^a-z0-9]/gi, "").toLowerCase();
+  const models = candidates.facts.catalog.models.map((model) => ({
+    model: nameOf(model),
+    name: model.name,
+    local: isLocal(model, candidates.options),
+    tools: model.tools,
+    price: model.price,
+    twin: model.providerID !== chosen.providerID && family(model.id) === family(chosen.id)
+  }));
+  const auto = candidates.targets(["auto"]).find((ref) => !candidates.obstacle(ref));
+  return {
+    models: models.sort((a, b) => Number(b.twin) - Number(a.twin)),
+    chosen: nameOf(chosen),
+    auto: auto && nameOf(auto)
+  };
+}
+async function candidatesOf(project, subject, copyOf) {
+  const { sessionID, model, agent } = subject;
+  await project.ready();
+  const known = sessionID ? (await findSession(project, sessionID))?.session : undefined;
+  if (known && (known.turn || known.parentID || !model || sameModel(model, known.chosen)))
+    return project.candidates(known);
+  const source = known ?? copyOf;
+  const chosen = source && sameModel(source.standIn?.model, model) ? source.chosen : model ?? { providerID: "", id: "" };
+  const session = known ?? { ...newSession("", { chosen, placed: chosen }), agent };
+  return project.candidates({
+    ...session,
+    chosen,
+    standIn: sameModel(chosen, session.chosen) ? session.standIn : undefined
+  });
+}
+
+// src/views/snapshot.ts
+var RECENT = 200;
+var RECENT_OVERFLOW = 30;
+var RECENT_MOVES = 5;
+var isOverflow = (entry) => entry.type === "deny" || entry.type === "move" && entry.cause === "reroute";
+function gateCounts({ machine, options }) {
+  const lines = machine.admission.lines();
+  const capped = lines.filter(({ key, active }) => active > 0 && !key.startsWith("caps:"));
+  const found = capped.filter(({ key }) => key.startsWith("auto:")).reduce((sum, { limit }) => sum + limit, 0);
+  return {
+    active: capped.reduce((sum, { active }) => sum + active, 0),
+    cap: options.cap === "auto" && found > 0 ? found : options.cap,
+    queued: lines.reduce((sum, { waiting }) => sum + waiting.length, 0),
+    ...machine.counts
+  };
+}
+function snapshot(project) {
+  const { machine, options } = project;
+  const gate = gateCounts(project);
+  const lines = machine.admission.lines();
+  const places = lines.flatMap(({ waiting }) => waiting.map((sessionID, index) => [sessionID, index + 1]));
+  const views = machine.sessions.in(project.directory).map(({ session }) => session).filter(({ turn, standIn, parentID }) => turn?.phase.is === "waiting" || standIn && (turn || !parentID)).map((session) => [session.id, sessionView(project, session)]);
+  const log = machine.log.newest(RECENT);
+  const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options;
+  return {
+    gate,
+    queue: Object.fromEntries(places),
+    pools: Object.entries(options.caps).map(([name, cap]) => {
+      return { name, cap, active: lines.find(({ key }) => key === `caps:${name}`)?.active ?? 0 };
+    }),
+    sessions: Object.fromEntries(views),
+    overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
+    moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
+    settings: { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd },
+    saved: project.settings.saved,
+    spentToday: machine.ledger.today,
+    problems: project.problems
+  };
+}
+function sessionView(project, session) {
+  const { chosen, standIn, turn } = session;
+  const candidates = project.candidates(session);
+  const inUse = modelInUse(candidates) ?? standIn?.model;
+  const past = standIn?.reason && { kind: standIn.reason.kind };
+  return {
+    chosen,
+    standIn: sameModel(inUse, chosen) ? undefined : inUse,
+    reason: candidates.obstacle(chosen) ?? past,
+    waiting: turn?.phase.is === "waiting" ? turn.phase.wait : undefined
+  };
+}
+
+// src/options/routes.ts
+var matcherOf = oncePer((patterns) => globs()(patterns, { bash: true, nocase: true, dot: true }));
+var matches2 = (patterns, text) => !patterns || text !== undefined && matcherOf(patterns)(text);
+function applyRoutes(options, agent, chosen) {
+  const route = options.routes.find((route) => matches2(route.agent, agent) && matches2(route.model, nameOf(chosen)));
+  if (!route)
+    return options;
+  return {
+    ...options,
+    fallback_models: route.fallback_models ?? options.fallback_models,
+    reroute_model: route.reroute_model ?? options.reroute_model,
+    local_only: options.local_only || route.local_only === true
+  };
+}
+
+// src/core/fit.ts
+var CHARACTERS_PER_TOKEN = 4;
+var TOKENS_PER_FILE = 1500;
+var BOOKKEEPING = new Set([
+  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
+  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
+]);
+function measure(history) {
+  const needs = { tokens: 0, inputs: new Set };
+  const visit = (value, depth) => {
+    if (typeof value === "string")
+      needs.tokens += value.length / CHARACTERS_PER_TOKEN;
+    if (typeof value !== "object" || value === null || depth > 12 || ArrayBuffer.isView(value))
+      return;
+    const input = inputOf(value);
+    if (input) {
+      needs.inputs.add(input);
+      needs.tokens += TOKENS_PER_FILE;
+      return;
+    }
+    if (Array.isArray(value))
+      for (const item of value)
+        visit(item, depth + 1);
+    else
+      for (const key in value)
+        if (!BOOKKEEPING.has(key))
+          visit(value[key], depth + 1);
+  };
+  visit(history, 0);
+  return needs;
+}
+function inputOf(part) {
+  const type = part.mime ?? part.mediaType ?? (typeof part.uri === "string" && part.uri.slice(0, 40).split("data:")[1]);
+  if (typeof type !== "string")
+    return;
+  return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
+}
+function misfit(model, needs) {
+  if (!model.tools)
+    return "cannot call tools";
+  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input));
+  if (missing)
+    return `cannot read ${missing} input`;
+  const room = Math.min(model.output || 4096, 32000, model.context / 4);
+  return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined;
+}
+
+// src/core/candidates.ts
+var NO_LOGIN = "public";
+
+class Candidates {
+  session;
+  facts;
+  options;
+  turn;
+  constructor(session, facts) {
+    this.session = session;
+    this.facts = facts;
+    const routed = applyRoutes(facts.options, session.agent, session.chosen);
+    this.options = session.inheritsLocalOnly ? { ...routed, local_only: true } : routed;
+    this.turn = session.turn ?? NEW_TURN;
+  }
+  get enabled() {
+    return this.session.override ?? this.options.enabled;
+  }
+  get inactive() {
+    if (!this.enabled)
+      return "disabled";
+    if (this.turn.suspended)
+      return this.turn.suspended;
+    const { catalog, outdated } = this.facts;
+    const hasChain = this.options.fallback_models.some((name) => outdated || catalog.get(this.#resolve(name)));
+    return hasChain || this.session.standIn?.cause === "reroute" ? undefined : "no fallback_models";
+  }
+  get failoverActive() {
+    return this.inactive === undefined;
+  }
+  get windowAttempts() {
+    const window = this.options.attempts_window_ms;
+    return this.session.tally.attempts.filter((at) => window === 0 || this.facts.now - at < window);
+  }
+  get hasAttemptsLeft() {
+    return this.windowAttempts.length < (this.options.max_attempts ?? Infinity);
+  }
+  get troubleMs() {
+    return this.facts.uptime - (this.turn.step.troubleSince ?? this.facts.uptime);
+  }
+  chain() {
+    return distinct2([this.session.chosen, ...this.options.fallback_models.map((name) => this.#resolve(name))]);
+  }
+  list() {
+    const { chosen, standIn } = this.session;
+    if (standIn?.cause !== "reroute")
+      return this.chain();
+    const first = [this.hasRoom(chosen) ? chosen : [], this.rerouteTarget() ?? []].flat();
+    return distinct2([...first, ...this.chain().slice(1), chosen, standIn.model]);
+  }
+  *targets(names = this.options.reroute_model) {
+    for (const name of names) {
+      if (name !== "auto")
+        yield this.#resolve(name);
+      else
+        for (const model of this.#cheapest())
+          yield this.#resolve(nameOf(model));
+    }
+  }
+  rerouteTarget() {
+    return this.targets().find((ref) => !sameModel(ref, this.session.chosen) && this.isAlternative(ref) && this.hasRoom(ref));
+  }
+  isAlternative(ref) {
+    return !sameModel(ref, currentOf(this.session)) && !this.obstacle(ref);
+  }
+  hasRoom(ref) {
+    const model = this.facts.catalog.get(ref);
+    return !model || this.facts.hasRoom(model);
+  }
+  obstacle(ref, { fit = true } = {}) {
+    return this.ban(ref, { fit }) ?? this.turn.rejected[nameOf(ref)] ?? this.cooldown(ref);
+  }
+  ban(ref, { fit = true } = {}) {
+    const { options, facts } = this;
+    if (this.isUnavailable(ref))
+      return { kind: "unavailable" };
+    const model = facts.catalog.get(ref);
+    if (!model)
+      return { kind: "missing" };
+    if (sameModel(ref, this.session.chosen))
+      return;
+    if (options.local_only && !isPrivate(model, options))
+      return { kind: "local_only" };
+    const text = fit ? misfit(model, facts.needs()) : undefined;
+    if (text)
+      return { kind: "unfit", text };
+    const budget = options.daily_budget_usd ?? Infinity;
+    if (!priceOf(model) || facts.spentToday < budget)
+      return;
+    return { kind: "budget", until: budget > 0 ? new Date(facts.now).setHours(24, 0, 0, 0) : undefined };
+  }
+  cooldown(ref) {
+    const model = this.facts.catalog.get(ref);
+    const shared = model && this.facts.cooldown(model);
+    const setback = this.session.setbacks[nameOf(ref)];
+    if (!setback?.binds || !isRunning(setback.cooldown, this.facts.now))
+      return shared;
+    return shared && (!shared.guessed || (shared.probeAt ?? 0) >= setback.cooldown.probeAt) ? shared : asReason(setback.cooldown);
+  }
+  isUnavailable(ref) {
+    if (!this.enabled && sameModel(ref, this.session.chosen))
+      return false;
+    return this.options.unavailable_models.some((name) => sameModel(this.facts.catalog.resolve(name), ref));
+  }
+  #resolve(name) {
+    return this.facts.catalog.resolve(name, this.session.chosen.variant);
+  }
+  #cheapest() {
+    const home = currentOf(this.facts.parent ?? this.session).providerID;
+    const rank = (model) => (priceOf(model) ?? 1e6) + (model.providerID === home ? 0 : 1e9);
+    const key = JSON.stringify([home, this.options.local_providers, this.options.extra_cloud_providers]);
+    return this.facts.catalog.selection(key, (models) => models.filter((model) => model.tools && !model.deprecated && !isLocal(model, this.options)).filter((model) => model.apiKey !== NO_LOGIN || model.providerID === home).sort((a, b) => rank(a) - rank(b)));
+  }
+}
+function distinct2(refs) {
+  const seen = new Set;
+  return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
+}
+
+// src/core/change.ts
+var KEPT_SWITCHES = 20;
+var only = (session, ...effects) => ({ session, effects });
+var withTurn = (session, changes) => session.turn ? { ...session, turn: { ...session.turn, ...changes } } : session;
+var withStep = (session, changes) => session.turn ? withTurn(session, { step: { ...session.turn.step, ...changes } }) : session;
+function moveOf(candidates, to, from = currentOf(candidates.session)) {
+  const { session, turn } = candidates;
+  const reason = candidates.obstacle(from) ?? turn.step.failed[nameOf(from)]?.reason ?? candidates.obstacle(session.chosen);
+  const gone = reason?.kind === "unavailable" || reason?.kind === "missing";
+  const cause = sameModel(to, session.chosen) ? "recovery" : gone ? "unavailable" : "fallback";
+  return { type: "move", from, to, cause, reason };
+}
+function recordMove(session, move) {
+  const { to, cause } = move;
+  if (sameModel(to, currentOf(session)))
+    return only(session);
+  const [before, earlier] = [session.standIn, session.turn?.unannounced];
+  const { from, reason } = earlier && earlier.cause !== "recovery" ? earlier : move;
+  const unannounced = sameModel(earlier?.from, to) ? undefined : { ...move, from, reason };
+  const rerouted = cause === "reroute" || before?.cause === "reroute";
+  const standIn = sameModel(to, session.chosen) ? undefined : { model: to, cause: rerouted ? "reroute" : cause, reason: before?.reason ?? move.reason };
+  const effects = rerouted ? [{ do: "retitle", routedTo: standIn?.model }] : [];
+  return { session: withTurn({ ...session, standIn }, { unannounced }), effects };
+}
+function announceMove(session, at) {
+  const move = session.turn?.unannounced;
+  if (!move)
+    return only(session);
+  const entry = { from: nameOf(move.from), to: nameOf(move.to), reason: move.cause, at };
+  const tally = { ...session.tally, switches: [...session.tally.switches, entry].slice(-KEPT_SWITCHES) };
+  return only(withTurn({ ...session, tally }, { unannounced: undefined }), { do: "record", action: move });
+}
+
+// src/core/after-failure.ts
+var RETRY_PAUSES_MS = [400, 1500];
+var SLOW_FAILURE_MS = 5000;
+var LONG_PATIENCE_MS = 120000;
+var backoff = (times) => times < 1 ? 0 : 1000 * 2 ** Math.min(times - 1, 3);
+function afterFailure(candidates, event) {
+  const { session, effects } = judge(candidates, event);
+  const name = nameOf(event.model);
+  const { failureCounts } = session.tally;
+  const tally = { ...session.tally, failureCounts: { ...failureCounts, [name]: (failureCounts[name] ?? 0) + 1 } };
+  const phase = session.turn?.phase;
+  const what = explainModel(event.model, reasonOf(event.failure), candidates.facts.now);
+  const text = phase?.is === "left-to-host" ? `${what}; staying: ${phase.why}` : what;
+  return only({ ...session, tally }, { do: "trace", text }, ...effects);
+}
+function judge(candidates, event) {
+  const { failure } = event;
+  const { session, inactive } = candidates;
+  if (!failure.moves && failure.detail !== "rejected")
+    return only(leaveToHost(session, "not retryable"));
+  const waitMs = failure.scope === "request" ? undefined : statedWaitOf(failure);
+  if (waitMs !== undefined && candidates.enabled)
+    return afterStatedWait(candidates, event, waitMs);
+  if (inactive)
+    return withoutFailover(candidates, event, inactive);
+  if (failure.scope === "request" && failure.detail !== "loading")
+    return afterRejection(candidates, event);
+  const pauseMs = retryPause(candidates, event);
+  return pauseMs === undefined ? leave(candidates, event) : only(noteFailure(candidates, event, { pauseMs }));
+}
+function afterStatedWait(candidates, event, waitMs) {
+  const { model, failure } = event;
+  const { facts, options, turn, inactive } = candidates;
+  const cooldown = statedCooldown(failure, waitMs, facts.now, options.cooldown_ms);
+  const cool = { do: "cool", model, wholeProvider: failure.scope === "provider", cooldown };
+  if (inactive && (turn.suspended || waitMs > waitLeft(candidates))) {
+    const { session, effects } = withoutFailover(candidates, event, inactive);
+    return only(session, cool, ...effects);
+  }
+  const pauseMs = backoff(triesOf(candidates, model) - 1);
+  const stays = inactive || Math.max(waitMs, pauseMs, 1) <= patienceFor(candidates, model);
+  if (stays)
+    return only(noteFailure(candidates, event, { pauseMs }), cool);
+  const session = noteFailure(candidates, event, { pauseMs, leaves: true });
+  return only(withSetback(candidates, session, event, { shared: true }).session, cool);
+}
+function withoutFailover(candidates, { model, failure }, why) {
+  const { session, enabled, options, facts } = candidates;
+  const suggests = failure.moves && enabled && options.fallback_models.length === 0;
+  const told = explainModel(model, { kind: failure.kind }, facts.now);
+  return { session: leaveToHost(session, why), effects: suggests ? [{ do: "suggest-chain", failure: told }] : [] };
+}
+function afterRejection(candidates, event) {
+  const { model, failure } = event;
+  const { session, turn } = candidates;
+  const isChosen = sameModel(model, session.chosen);
+  if (failure.detail === "rejected" && isChosen && !session.answered)
+    return only(leaveToHost(session, "not retryable, since no model has answered in this session"));
+  if (failure.kind === "context_overflow" && !candidates.list().some((ref) => candidates.isAlternative(ref)))
+    return only(leaveToHost(session, "no other model can take this request"));
+  const rejected = { ...turn.rejected, [nameOf(model)]: reasonOf(failure) };
+  return only(withTurn(noteFailure(candidates, event, { leaves: true }), { rejected }));
+}
+function retryPause(candidates, { model, failure, tookMs }) {
+  const { session, turn, options, troubleMs } = candidates;
+  if (!sameModel(model, currentOf(session)) || turn.step.failed[nameOf(model)]?.rounds)
+    return;
+  const tries = triesOf(candidates, model);
+  if (failure.detail === "loading") {
+    const pauseMs = Math.min(backoff(tries + 1), 4000);
+    return troubleMs + pauseMs <= (options.patience_ms ?? LONG_PATIENCE_MS) ? pauseMs : undefined;
+  }
+  if (!mayPass(failure) || failure.kind === "stall" || failure.detail === "forced" || isProbe(candidates))
+    return;
+  if (failure.detail === "offline" && candidates.list().some((ref) => isOffline(candidates, ref, model)))
+    return;
+  const pauseMs = tookMs > SLOW_FAILURE_MS && tries > 0 ? undefined : RETRY_PAUSES_MS[tries];
+  return pauseMs !== undefined && troubleMs + pauseMs <= (options.patience_ms ?? PATIENCE_MS) ? pauseMs : undefined;
+}
+function leave(candidates, event) {
+  const { model, failure } = event;
+  const rounds = (candidates.turn.step.failed[nameOf(model)]?.rounds ?? 0) + 1;
+  const noted = noteFailure(candidates, event, { pauseMs: failure.heals ? backoff(rounds) : undefined, leaves: true });
+  const others = candidates.list().filter((ref) => !sameModel(ref, model) && !candidates.ban(ref));
+  if (failure.detail === "offline" && others.every((ref) => isOffline(candidates, ref, model))) {
+    const setbacks = Object.entries(noted.setbacks).filter(([, { cooldown }]) => cooldown.detail !== "offline");
+    const lifts = others.map((ref) => ({ do: "lift", model: ref }));
+    return only({ ...noted, setbacks: Object.fromEntries(setbacks) }, ...lifts);
+  }
+  const loading = failure.detail === "loading";
+  const shared = !loading && (!mayPass(failure) || !!failure.detail || candidates.facts.failsForOthers(model));
+  const { session, cooldown } = withSetback(candidates, noted, event, { shared });
+  const suspect = loading || !mayPass(failure) ? [] : [{ do: "suspect", model }];
+  const cool = shared ? [{ do: "cool", model, wholeProvider: failure.scope === "provider", cooldown }] : [];
+  return only(session, ...suspect, ...cool);
+}
+function withSetback(candidates, session, event, { shared }) {
+  const { model, failure, tookMs } = event;
+  const { facts, options, turn } = candidates;
+  const known = session.setbacks[nameOf(model)];
+  const before = known && isRemembered(known.cooldown, facts.now) ? known : undefined;
+  const isRetry = !!turn.step.failed[nameOf(model)]?.rounds;
+  const own = before ? before.cooldown.failedProbes + (isRetry ? 0 : 1) : 0;
+  const probed = turn.phase.is === "sending" ? (turn.phase.probe ?? -1) + 1 : 0;
+  const growth = { failedProbes: Math.max(own, probed), probeMs: isProbe(candidates) ? tookMs : 0 };
+  const stated = statedWaitOf(failure) !== undefined;
+  const cooldown = guessedCooldown(stated ? { ...failure, kind: "rate_limit" } : failure, growth, facts.now, options.cooldown_ms);
+  const flapping = before !== undefined && (before.flapping || before.answers > 0);
+  const binds = !shared || flapping || stated && own > 0;
+  const setback = { cooldown: { ...cooldown, kind: failure.kind }, binds, flapping, answers: 0 };
+  return { session: { ...session, setbacks: { ...session.setbacks, [nameOf(model)]: setback } }, cooldown };
+}
+function noteFailure(candidates, { model, failure, tookMs }, { pauseMs, leaves = false }) {
+  const { session, turn, facts } = candidates;
+  const { [nameOf(model)]: before, ...others } = turn.step.failed;
+  const kind = failure.detail === "loading" ? "loading" : failure.kind;
+  const reason = { ...reasonOf(failure), kind, guessed: statedWaitOf(failure) === undefined };
+  const rounds = (before?.rounds ?? 0) + Number(leaves);
+  const retryAt = pauseMs === undefined ? undefined : facts.uptime + pauseMs;
+  return withStep(withTurn(session, { phase: { is: "ready" } }), {
+    failed: {
+      ...others,
+      [nameOf(model)]: { reason, tries: (before?.tries ?? 0) + 1, rounds, retryAt, slow: tookMs > SLOW_FAILURE_MS }
+    },
+    troubleSince: turn.step.troubleSince ?? facts.uptime,
+    freshFailure: !isProbe(candidates) && !before?.rounds
+  });
+}
+var leaveToHost = (session, why) => withTurn(session, { phase: { is: "left-to-host", why } });
+var triesOf = ({ turn }, model) => turn.step.failed[nameOf(model)]?.tries ?? 0;
+var isProbe = ({ turn }) => turn.phase.is === "sending" && turn.phase.probe !== undefined;
+function isOffline(candidates, ref, failing) {
+  const reason = candidates.turn.step.failed[nameOf(ref)]?.reason ?? candidates.cooldown(ref);
+  return !sameModel(ref, failing) && reason?.detail === "offline";
+}
+
+// src/core/when-full.ts
+var LOOK_AGAIN_MS = 1000;
+function whenFull(candidates, line, queuedMs) {
+  if (line.provider)
+    return inProviderLine(candidates, line, queuedMs);
+  const { admitted, asked } = candidates.turn;
+  return admitted || asked.compacting ? { type: "keep-place" } : overflow(candidates, line, queuedMs);
+}
+function overflow(candidates, { active, limit }, queuedMs) {
+  const { options, session } = candidates;
+  const to = candidates.rerouteTarget();
+  const left = (to ? options.reroute_after_ms : options.deny_after_ms ?? Infinity) - queuedMs;
+  if (left > 0) {
+    const ms = Math.min(left, options.reroute_model.length > 0 ? LOOK_AGAIN_MS : Infinity);
+    return { type: "keep-place", lookAgainMs: Number.isFinite(ms) ? ms : undefined };
+  }
+  if (!to)
+    return { type: "deny", message: denial(active, limit) };
+  return { type: "move", cause: "reroute", from: currentOf(session), to, reason: { kind: "full" } };
+}
+function inProviderLine(candidates, line, queuedMs) {
+  const { options, session, turn, facts } = candidates;
+  const from = currentOf(session);
+  const impatient = queuedMs + (line.expectedMs ?? 0) >= (options.patience_ms ?? LONG_PATIENCE_MS);
+  const to = impatient && candidates.failoverActive && candidates.list().find((ref) => candidates.isAlternative(ref) && !turn.step.failed[nameOf(ref)] && candidates.hasRoom(ref));
+  if (to) {
+    const cause = nameOf(to) === nameOf(session.chosen) ? "recovery" : "fallback";
+    return { type: "move", cause, from, to, reason: { kind: "full" } };
+  }
+  const stuckMs = Math.min(queuedMs, facts.now - (line.advancedAt ?? facts.now));
+  if (stuckMs <= options.max_wait_ms || line.active > 0)
+    return { type: "keep-place", lookAgainMs: LOOK_AGAIN_MS };
+  return { type: "give-up", message: `No model can take this turn.
+${nameOf(from)}: its provider stays full` };
+}
+
+// src/core/choose.ts
+var NOTICEABLE_MS = 2000;
+function choose(candidates, asked) {
+  const { session, turn, facts } = candidates;
+  const picked = pick(candidates);
+  if (picked.type !== "use")
+    return picked.type === "wait" ? wait(candidates, picked) : stop(session, picked);
+  const move = moveOf(candidates, picked.to);
+  if (turn.step.freshFailure && !sameModel(move.from, move.to))
+    return countAttempt(candidates, move);
+  const backoffMs = (turn.step.backoffUntil ?? 0) - facts.uptime;
+  if (backoffMs > 0 && !session.tryChosen)
+    return only(withTurn(session, { phase: backingOff(candidates, move, backoffMs) }));
+  const moved = recordMove(session, move);
+  if (sameModel(asked, picked.to))
+    return { ...moved, session: withTurn(moved.session, { phase: { is: "ready" } }) };
+  const told = sameModel(move.from, asked) ? move : moveOf(candidates, picked.to, asked);
+  return { ...moved, session: withTurn(moved.session, { phase: { is: "switching", move: told } }) };
+}
+function queue(candidates, line) {
+  const { turn, facts } = candidates;
+  const queuedSince = turn.step.queuedSince ?? facts.uptime;
+  const session = withStep(candidates.session, { queuedSince });
+  const outcome = whenFull(candidates, line, facts.uptime - queuedSince);
+  const starting = turn.phase.is === "starting";
+  if (outcome.type === "keep-place") {
+    const { lookAgainMs } = outcome;
+    return only(starting ? session : withTurn(session, { phase: { is: "queued", model: currentOf(session), lookAgainMs } }));
+  }
+  if (outcome.type !== "move")
+    return stop(session, outcome);
+  const moved = recordMove(withStep(session, { queuedSince: undefined }), outcome);
+  const phase = starting ? turn.phase : { is: "switching", move: outcome };
+  return { ...moved, session: withTurn(moved.session, { phase, admitted: true }) };
+}
+function countAttempt(candidates, move) {
+  const { session, options, facts, windowAttempts } = candidates;
+  if (!candidates.hasAttemptsLeft) {
+    const why = "max_attempts reached";
+    const text = `${nameOf(move.from)}: staying: ${why}`;
+    return only(withTurn(session, { phase: { is: "left-to-host", why }, suspended: why }), { do: "trace", text });
+  }
+  const tally = {
+    ...session.tally,
+    attempts: [...windowAttempts, facts.now],
+    totalAttempts: session.tally.totalAttempts + 1
+  };
+  const backoff = Math.min(options.backoff_max_ms, options.backoff_ms * 2 ** Math.min(windowAttempts.length, 50));
+  const backoffUntil = facts.uptime + backoff * (1 + facts.random) / 2;
+  const moved = recordMove(withStep({ ...session, tally }, { freshFailure: false, backoffUntil }), move);
+  return { ...moved, session: withTurn(moved.session, { phase: { is: "switching", move } }) };
+}
+function backingOff({ turn, facts }, move, ms) {
+  const until = facts.now + ms;
+  const { kind, text } = turn.unannounced?.reason ?? move.reason ?? { kind: "overloaded" };
+  return {
+    is: "waiting",
+    wait: { type: "wait", to: move.to, until, reason: { kind, text, guessed: true, probeAt: until } }
+  };
+}
+function wait(candidates, wait) {
+  const { turn, facts } = candidates;
+  const { session, effects } = recordMove(candidates.session, moveOf(candidates, wait.to));
+  const name = wait.reason.guessed ? "retries" : `${nameOf(wait.to)} ${wait.reason.until}`;
+  const tells = wait.until - facts.now > NOTICEABLE_MS && turn.step.toldWait !== name;
+  const waiting = withStep(withTurn(session, { phase: { is: "waiting", wait } }), {
+    troubleSince: turn.step.troubleSince ?? facts.uptime,
+    queuedSince: undefined,
+    toldWait: tells ? name : turn.step.toldWait,
+    freshFailure: turn.step.freshFailure && sameModel(wait.to, currentOf(candidates.session))
+  });
+  return { session: waiting, effects: tells ? [...effects, { do: "record", action: wait }] : effects };
+}
+var stop = (session, stop) => only(withTurn(session, { phase: { is: "stopped", stop } }), { do: "record", action: stop });
+
+// src/core/next.ts
+var STEADY_ANSWERS = 5;
+function next(session, event, facts) {
+  const candidates = new Candidates(session, facts);
+  switch (event.is) {
+    case "described":
+      return only({
+        ...session,
+        agent: event.agent ?? session.agent,
+        inheritsLocalOnly: session.inheritsLocalOnly || event.inheritsLocalOnly === true,
+        answered: session.answered || event.answered === true
+      });
+    case "host-has":
+      return hostHas(candidates, event.model, event.clientFollows);
+    case "prompted":
+    case "resumed":
+      return isUnderway(session) && candidates.turn.phase.is !== "stopped" ? only(promptedInMidTurn(candidates)) : begin(new Candidates({ ...session, turn: undefined }, facts), event.is === "prompted");
+    case "admitted":
+      return only(withTurn(session, { admitted: true }));
+    case "requested":
+      return only(candidates.turn.phase.is === "stopped" ? session : withTurn(session, { phase: { is: "ready" }, asked: event.asked }));
+    case "choosing":
+      return candidates.turn.phase.is === "stopped" ? only(session) : choose(candidates, event.asked);
+    case "queued":
+      return queue(candidates, event.line);
+    case "sent":
+      return sent(candidates, event.model, event.failedProbes);
+    case "content":
+      return content(candidates, event.model);
+    case "answered":
+      return answered(candidates, event.model);
+    case "checked": {
+      const { [nameOf(event.model)]: _, ...setbacks } = session.setbacks;
+      return only({ ...session, setbacks });
+    }
+    case "failed":
+      return afterFailure(candidates, event);
+    case "starting-over":
+      return startOver(candidates);
+    case "switched":
+      return only({ ...session, placed: event.model });
+    case "switch-failed":
+      return only(leftWhereItIs(session));
+    case "ended":
+      return only({ ...session, turn: undefined });
+    case "enable":
+    case "disable":
+      return only({ ...session, override: event.is === "enable" });
+    case "reset": {
+      const lifts = [...candidates.chain(), currentOf(session)].map((model) => ({ do: "lift", model }));
+      return only({ ...session, override: undefined, tally: NEW_TALLY, setbacks: {} }, ...lifts);
+    }
+    case "retry":
+      return only({ ...session, tryChosen: true });
+  }
+}
+function hostHas({ session, facts }, model, clientFollows) {
+  const { placed, chosen } = session;
+  const ours = !sameModel(placed, chosen);
+  const parents = sameModel(facts.parent?.standIn?.model, model) && sameModel(facts.parent?.chosen, chosen);
+  if (ours && sameModel(model, placed) || parents)
+    return only({ ...session, placed: model });
+  const same = { ...session, placed: model, chosen: model };
+  if (sameModel(model, chosen) && !(ours && clientFollows))
+    return only(same);
+  const picked = { ...same, standIn: undefined, tryChosen: true, tally: { ...session.tally, attempts: [] } };
+  const afresh = withTurn(picked, { step: NEW_STEP, suspended: undefined, unannounced: undefined });
+  return only(afresh, { do: "trace", text: `the user picked ${formatRef(model)}` });
+}
+function begin(candidates, prompted) {
+  const { session } = candidates;
+  const picked = pick(candidates);
+  const tries = picked.type !== "use" && prompted && mayTryChosen(candidates);
+  const to = "to" in picked && !tries ? picked.to : session.chosen;
+  return recordMove({ ...session, turn: NEW_TURN, tryChosen: tries || session.tryChosen }, moveOf(candidates, to));
+}
+function promptedInMidTurn(candidates) {
+  const { session, turn } = candidates;
+  const endsWait = turn.phase.is === "waiting" && mayTryChosen(candidates);
+  return withTurn(endsWait ? { ...session, tryChosen: true } : session, {
+    rejected: {},
+    step: endsWait ? NEW_STEP : turn.step
+  });
+}
+var mayTryChosen = (candidates) => !candidates.session.parentID && !candidates.ban(candidates.session.chosen);
+function sent({ session, turn, facts }, model, failedProbes) {
+  const setback = session.setbacks[nameOf(model)];
+  const ended = setback?.binds && !isRunning(setback.cooldown, facts.now) && isRemembered(setback.cooldown, facts.now);
+  const isRetry = nameOf(model) in turn.step.failed;
+  const probe = isRetry ? undefined : failedProbes ?? (ended ? setback.cooldown.failedProbes : undefined);
+  const tryChosen = session.tryChosen && !sameModel(model, session.chosen);
+  const sending = withTurn({ ...session, tryChosen }, { phase: { is: "sending", model, probe }, admitted: true });
+  const left = withStep(sending, { queuedSince: undefined, freshFailure: false });
+  const isNews = !isRetry && sameModel(model, turn.unannounced?.to) && turn.unannounced?.cause !== "recovery";
+  return isNews ? announceMove(left, facts.now) : only(left);
+}
+function content({ session, turn, facts }, model) {
+  const produced = withTurn(session, { produced: turn.produced || !turn.asked.compacting });
+  const change = sameModel(model, turn.unannounced?.to) ? announceMove(produced, facts.now) : only(produced);
+  const recovered = sameModel(model, session.chosen) && !session.setbacks[nameOf(model)]?.flapping;
+  return recovered ? only(change.session, ...change.effects, { do: "tell-recovered" }) : change;
+}
+function answered({ session }, model) {
+  const { [nameOf(model)]: setback, ...setbacks } = session.setbacks;
+  const answers = (setback?.answers ?? 0) + 1;
+  const kept = setback && answers < STEADY_ANSWERS && { [nameOf(model)]: { ...setback, binds: false, answers } };
+  return only(withTurn({ ...session, setbacks: { ...setbacks, ...kept }, answered: true }, { phase: { is: "ready" }, step: NEW_STEP }));
+}
+function startOver(candidates) {
+  const { session, facts } = candidates;
+  const to = facts.catalog.get(session.chosen) ? session.chosen : currentOf(session);
+  const moved = recordMove({ ...session, setbacks: {} }, moveOf(candidates, to));
+  return {
+    ...moved,
+    session: withStep(withTurn(moved.session, { phase: { is: "ready" } }), { failed: {}, freshFailure: false })
+  };
+}
+function leftWhereItIs(session) {
+  const { placed, chosen } = session;
+  const why = "the host could not switch models";
+  const standIn = sameModel(placed, chosen) ? undefined : { cause: "fallback", model: placed };
+  const phase = isUnderway(session) ? { is: "left-to-host", why } : NEW_TURN.phase;
+  return withTurn({ ...session, standIn }, { phase, step: NEW_STEP, suspended: why, unannounced: undefined });
+}
+
+// src/engine/effects.ts
+function runEffect({ machine, journal, host, catalog }, tracked, effect) {
+  const { cooldowns } = machine;
+  const { session } = tracked;
+  if (effect.do === "record")
+    journal.record(session, effect.action);
+  if (effect.do === "tell-recovered")
+    journal.recovered(session);
+  if (effect.do === "suggest-chain")
+    journal.suggestChain(session, effect.failure);
+  if (effect.do === "trace")
+    journal.trace(session, effect.text);
+  if (effect.do === "cool")
+    cooldowns.start(effect.model, effect.wholeProvider, effect.cooldown);
+  if (effect.do === "suspect")
+    cooldowns.suspect(effect.model, session.id);
+  if (effect.do === "lift")
+    for (const model of [catalog.get(effect.model) ?? []].flat())
+      cooldowns.lift(model);
+  if (effect.do === "retitle")
+    tracked.titling = Promise.resolve(tracked.titling).then(() => host.retitle(session.id, (title) => tagTitle(title, effect.routedTo))).catch((error) => journal.fault("retitling", error));
+}
+
+// src/engine/inventory.ts
+class Inventory {
+  catalog = new Catalog([]);
+  plugins = [];
+  readFrom;
+  #loading;
+  #loads = 0;
+  expire() {
+    this.#loading = undefined;
+  }
+  async load(host, expected) {
+    if (expected && this.readFrom && !this.catalog.get(expected))
+      this.expire();
+    this.#loading ??= this.#read(host);
+    await this.#loading.catch((error) => {
+      this.expire();
+      throw error;
+    });
+  }
+  async #read(host) {
+    const load = ++this.#loads;
+    const [models, plugins] = await Promise.all([host.models(), host.plugins()]);
+    if (!models)
+      return this.expire();
+    if (load < this.#loads && this.readFrom === host)
+      return this.#loading;
+    Object.assign(this, { catalog: new Catalog(models), plugins, readFrom: host });
+  }
+}
+
+// src/engine/journal.ts
+var NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on.";
+var oneLine = (text) => printable(text.replaceAll(`
+`, "; "), 2000);
+
+class Journal {
+  machine;
+  options;
+  outlet;
+  #announced = new Map;
+  #said = new Set;
+  #burst = new Set;
+  constructor(machine, options, outlet) {
+    this.machine = machine;
+    this.options = options;
+    this.outlet = outlet;
+  }
+  trace(session, text, topic = "failover") {
+    if (!this.options().debug)
+      return;
+    const prefix = topic === "gate" ? "[gate]" : "[model-fallback]";
+    this.outlet().log(`${prefix} session ${session.id}: ${oneLine(text)}`);
+  }
+  record(session, decision) {
+    const { clock, log, counts } = this.machine;
+    const at = clock.now();
+    const text = explain(decision, at);
+    const rerouted = decision.type === "move" && decision.cause === "reroute";
+    const topic = rerouted || decision.type === "deny" ? "gate" : "failover";
+    this.trace(session, text, topic);
+    if (!this.options().debug && decision.type !== "give-up")
+      this.#report(session, text);
+    if (rerouted)
+      counts.rerouted++;
+    if (decision.type === "deny")
+      counts.denied++;
+    log.append({ ...decision, sessionID: session.id, at });
+    if (topic === "gate")
+      this.oncePerBurst(session, decision.type, text);
+    else if (decision.type === "move")
+      this.#moved(session, decision, text);
+    else if (decision.type === "wait")
+      this.#toast("failover", text, session);
+  }
+  recovered(session) {
+    const { chosen } = session;
+    if (!this.#announced.delete(nameOf(chosen)))
+      return;
+    this.#toast("failover", explain({ type: "move", cause: "recovery", from: chosen, to: chosen }), session);
+  }
+  oncePerBurst(session, what, text) {
+    if (this.#burst.has(what))
+      return;
+    this.#burst.add(what);
+    this.#toast("gate", text, session);
+  }
+  burstEnded() {
+    this.#burst.clear();
+  }
+  suggestChain(session, failure) {
+    if (this.#isNew(NO_CHAIN))
+      this.#toast("failover", `${failure}
+${NO_CHAIN}`, session);
+  }
+  problems(problems) {
+    this.logProblems(problems);
+    const fresh = problems.filter((problem) => this.#isNew(problem));
+    if (fresh.length === 0)
+      return;
+    this.outlet().notify({ topic: "problem", title: "Spillover", message: fresh.join(`
+`), variant: "error" });
+  }
+  logProblems(problems) {
+    for (const line of problems.map((problem) => `[spillover] ${problem}`))
+      if (this.#isNew(line))
+        this.outlet().log(line);
+  }
+  fault(where, error) {
+    this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`]);
+  }
+  #report({ parentID }, text) {
+    this.outlet().report?.(`[spillover] ${parentID ? "Subagent: " : ""}${oneLine(text)}`);
+  }
+  #moved(session, { from, to, cause }, text) {
+    if (cause === "recovery")
+      return;
+    const told = this.#announced.get(nameOf(session.chosen)) ?? new Set;
+    this.#announced.set(nameOf(session.chosen), told);
+    if (told.has(nameOf(to)))
+      return;
+    told.delete(nameOf(from));
+    told.add(nameOf(to));
+    this.#toast("failover", text, session);
+  }
+  #toast(topic, message, session) {
+    if (!this.options().notify)
+      return;
+    const variant = topic === "gate" ? "info" : "warning";
+    this.outlet().notify({ topic, title: "Spillover", message, variant, sessionID: session.id });
+  }
+  #isNew(text) {
+    if (this.#said.has(text) || this.#said.size >= 500)
+      return false;
+    this.#said.add(text);
+    return true;
+  }
+}
+
+// src/engine/problems.ts
+var MAX_PROBLEMS = 20;
+var PREDECESSORS = ["opencode-gate", "opencode-model-fallback"];
+function modelProblems(options, catalog) {
+  const names = catalog.models.map(nameOf);
+  const providers = [...new Set(catalog.models.map((model) => model.providerID))];
+  const lists = (route, path) => ["fallback_models", "reroute_model"].flatMap((key) => (route[key] ?? []).filter((name) => name !== "auto").map((name) => [path + key, name]));
+  const named = [...lists(options, ""), ...options.routes.flatMap((route, index) => lists(route, `routes[${index}].`))];
+  const unknown = (key, name, what, known) => `${key}: expected a ${what} that OpenCode has, got "${printable(name)}".${didYouMean(nearest(name, known))}`;
+  function* problems() {
+    for (const [key, name] of named) {
+      const ref = catalog.resolve(name);
+      const model = catalog.get(ref);
+      if (!model)
+        yield unknown(key, name, "model", names);
+      else if (parseRef(name).variant && !ref.variant)
+        yield unknown(key, name, "variant", model.variants.map((variant) => `${nameOf(model)}#${variant}`));
+    }
+    for (const key of Object.keys(options.caps)) {
+      const [what, known] = key.includes("/") ? ["model", names] : ["provider", providers];
+      if (!known.some((name) => name.toLowerCase() === key))
+        yield unknown("caps", key, what, known);
+    }
+    for (const name of options.unavailable_models)
+      if (!catalog.get(catalog.resolve(name)) && nearest(name, names))
+        yield unknown("unavailable_models", name, "model", names);
+  }
+  return [...problems().take(MAX_PROBLEMS)];
+}
+var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
+var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
+
+// src/engine/project.ts
+class Project {
+  machine;
+  directory;
+  journal;
+  inventory = new Inventory;
+  host;
+  settings;
+  #optionProblems = [];
+  #checked;
+  constructor(machine, directory) {
+    this.machine = machine;
+    this.directory = directory;
+    this.journal = new Journal(machine, () => this.options, () => this.host);
+  }
+  configure(host, input) {
+    const { options, problems } = readOptions(input);
+    this.host = host;
+    this.settings = new Settings(this.machine.store, options);
+    this.#optionProblems = problems;
+    this.inventory.expire();
+  }
+  get options() {
+    return this.settings.options;
+  }
+  get catalog() {
+    return this.inventory.catalog;
+  }
+  async ready(expected) {
+    await this.inventory.load(this.host, expected);
+    this.machine.store.refresh();
+    this.journal.problems(this.problems);
+  }
+  get problems() {
+    const { options, machine } = this;
+    return [...this.#optionProblems, ...this.#hostProblems(), ...patternProblems(options), ...machine.problems];
+  }
+  candidates(session, needs) {
+    return new Candidates(session, this.#facts(session, needs));
+  }
+  dispatch(tracked, event) {
+    const before = tracked.session;
+    const { session, effects } = next(before, event, this.#facts(before));
+    tracked.session = session;
+    for (const effect of effects)
+      runEffect(this, tracked, effect);
+    this.machine.waiters.notify();
+    this.host.changed();
+  }
+  claim(session, model) {
+    const tokens = () => this.#needs(session).tokens;
+    return { sessionID: session.id, parentID: session.parentID, model, options: this.options, tokens };
+  }
+  #facts(session, needs) {
+    const { clock, random, cooldowns, admission, sessions, ledger } = this.machine;
+    return {
+      now: clock.now(),
+      uptime: clock.uptime(),
+      random: random(),
+      options: this.options,
+      catalog: this.catalog,
+      outdated: sessions.get(session.id)?.run?.outdated === true,
+      parent: sessions.get(session.parentID)?.session,
+      spentToday: ledger.today,
+      needs: () => needs ?? this.#needs(session),
+      cooldown: (model) => cooldowns.reason(model, session.id),
+      failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),
+      hasRoom: (model) => admission.hasRoom(this.claim(session, model))
+    };
+  }
+  #needs({ id, turn }) {
+    const { run, reportedTokens = 0 } = this.machine.sessions.get(id) ?? {};
+    const needs = run?.needs ?? measure(run?.history);
+    if (run)
+      run.needs = needs;
+    const share = turn?.asked.compacting ? 0.5 : 1;
+    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share };
+  }
+  #hostProblems() {
+    const { options } = this;
+    const { catalog, plugins, readFrom } = this.inventory;
+    if (readFrom !== this.host)
+      return [];
+    if (this.#checked?.catalog !== catalog || this.#checked.options !== options) {
+      const unknown = catalog.models.length > 0 ? modelProblems(options, catalog) : [];
+      this.#checked = { catalog, options, problems: [...unknown, ...predecessorProblems(plugins)] };
+    }
+    return this.#checked.problems;
+  }
+}
+
+// src/engine/prompt.ts
+async function beginTurn(project, tracked, run, prompt) {
+  if (!isUnderway(tracked.session))
+    await loadHistory(project, tracked, run, prompt);
+  if (run.ending.signal.aborted)
+    return;
+  project.dispatch(tracked, { is: "prompted" });
+  const { session } = tracked;
+  if (isUnderway(session))
+    return;
+  const picked = pick(project.candidates(session));
+  if ("message" in picked && !project.catalog.get(currentOf(session)))
+    project.journal.problems([picked.message]);
+  if (session.parentID && picked.type === "use")
+    await reserveSlot(project, tracked, run);
+}
+async function loadHistory(project, tracked, run, prompt) {
+  const { session } = tracked;
+  const candidates = project.candidates(session);
+  const mayReroute = session.parentID && candidates.options.reroute_model.length > 0;
+  if (!mayReroute && !session.standIn && !candidates.obstacle(session.chosen))
+    return;
+  const { content, tokens } = await project.host.history(session.id);
+  run.history = [content, prompt];
+  run.needs = undefined;
+  tracked.reportedTokens = tokens;
+}
+async function reserveSlot(project, tracked, run) {
+  const { admission, sessions } = project.machine;
+  const claimsOn = (refs) => refs.flatMap((ref) => project.catalog.get(ref) ?? []).map((model) => project.claim(tracked.session, model));
+  const { reroute_model } = project.candidates(tracked.session).options;
+  const targets = reroute_model.map((name) => project.catalog.resolve(name));
+  await Promise.all(claimsOn([currentOf(tracked.session), ...targets]).map((claim) => admission.prepare(claim)));
+  if (run.ending.signal.aborted)
+    return;
+  const parentWaits = sessions.get(tracked.session.parentID)?.run?.launches.some(({ waits }) => waits) ?? false;
+  const reserve = () => claimsOn([currentOf(tracked.session)]).map((claim) => admission.reserve(claim, parentWaits))[0];
+  const line = reserve();
+  project.dispatch(tracked, line ? { is: "queued", line } : { is: "admitted" });
+  if (line && tracked.session.turn?.admitted)
+    reserve();
+}
+
+// src/engine/switching.ts
+async function switchHostModel(project, tracked, ref, switchModel, always = false) {
+  const { sessions } = project.machine;
+  const standsIn = !sameModel(ref, tracked.session.chosen);
+  if (standsIn)
+    sessions.save({ ...tracked.session, placed: ref });
+  const switches = always || !sameRef(tracked.session.placed, ref);
+  if (tracked.run)
+    tracked.run.steered ||= standsIn || switches;
+  if (switches) {
+    const switching = switchModel(ref).then(() => {
+      project.dispatch(tracked, { is: "switched", model: ref });
+      return true;
+    }, (error) => void project.journal.fault("switching models", error));
+    tracked.switching = switching;
+    const switched = await switching;
+    if (tracked.switching === switching)
+      tracked.switching = undefined;
+    if (!switched)
+      return false;
+  }
+  if (!standsIn)
+    sessions.save(tracked.session);
+  return true;
 }
 
 // src/engine/wait.ts
@@ -2781,7 +2936,7 @@ async function waitUntilSendable(project, tracked, run, request, model) {
   await admission.prepare(claim());
   while (!run.ending.signal.aborted) {
     const own = request.compaction && !run.outdated && keepsCompactionModel(project.candidates(tracked.session), model);
-    const decision = own ? decisionOf(tracked) : decide(project, tracked, request.model);
+    const decision = own ? decisionOf(tracked) : decide2(project, tracked, request.model);
     if (decision?.type === "wait" && !run.outdated) {
       const left = decision.until - clock.now();
       if (left > 2 * LOOK_AGAIN_MS2)
@@ -4444,7 +4599,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "86569c44";
+var BUILD = "cd8c6bb4";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {
@@ -4512,271 +4667,90 @@ function guard(engine, where, hook) {
   };
 }
 
-// src/views/chain.ts
-function modelInUse(candidates) {
-  if (candidates.session.turn)
-    return currentOf(candidates.session);
-  const picked = pick(candidates);
-  return picked.type === "use" ? picked.to : undefined;
-}
-function chainView(candidates) {
-  const inUse = modelInUse(candidates);
-  const rows = candidates.chain().map((model) => {
-    const used = sameModel(model, inUse);
-    const reason = used && !candidates.failoverActive ? candidates.ban(model) : candidates.obstacle(model);
-    if (reason)
-      return { model, reason, state: reason.probeAt === undefined ? "skipped" : "cooling" };
-    return { model, state: used ? "in use" : "ready" };
-  });
-  const routed = candidates.options.fallback_models !== candidates.facts.options.fallback_models;
-  return { enabled: candidates.enabled, rows: rows.filter(({ model }) => model.id !== ""), routed };
-}
-function modelsView(candidates) {
-  const { chosen } = candidates.session;
-  const family = (id) => id.replace(/^.*\//, "").replace(/[^a-z0-9]/gi, "").toLowerCase();
-  const models = candidates.facts.catalog.models.map((model) => ({
-    model: nameOf(model),
-    name: model.name,
-    local: isLocal(model, candidates.options),
-    tools: model.tools,
-    price: model.price,
-    twin: model.providerID !== chosen.providerID && family(model.id) === family(chosen.id)
-  }));
-  const auto = candidates.targets(["auto"]).find((ref) => !candidates.obstacle(ref));
-  return {
-    models: models.sort((a, b) => Number(b.twin) - Number(a.twin)),
-    chosen: nameOf(chosen),
-    auto: auto && nameOf(auto)
-  };
-}
-async function candidatesOf(project, subject, copyOf) {
-  const { sessionID, model, agent } = subject;
-  await project.ready();
-  const known = sessionID ? (await findSession(project, sessionID))?.session : undefined;
-  if (known && (known.turn || known.parentID || !model || sameModel(model, known.chosen)))
-    return project.candidates(known);
-  const source = known ?? copyOf;
-  const chosen = source && sameModel(source.standIn?.model, model) ? source.chosen : model ?? { providerID: "", id: "" };
-  const session = known ?? { ...newSession("", { chosen, placed: chosen }), agent };
-  return project.candidates({
-    ...session,
-    chosen,
-    standIn: sameModel(chosen, session.chosen) ? session.standIn : undefined
-  });
-}
+// src/hosts/bridge.ts
+var COALESCE_MS = 40;
+var watched = shared("watched");
 
-// src/views/snapshot.ts
-var RECENT = 200;
-var RECENT_OVERFLOW = 30;
-var RECENT_MOVES = 5;
-var isOverflow = (entry) => entry.type === "deny" || entry.type === "move" && entry.cause === "reroute";
-function gateCounts({ machine, options }) {
-  const lines = machine.admission.lines();
-  const capped = lines.filter(({ key, active }) => active > 0 && !key.startsWith("caps:"));
-  const found = capped.filter(({ key }) => key.startsWith("auto:")).reduce((sum, { limit }) => sum + limit, 0);
-  return {
-    active: capped.reduce((sum, { active }) => sum + active, 0),
-    cap: options.cap === "auto" && found > 0 ? found : options.cap,
-    queued: lines.reduce((sum, { waiting }) => sum + waiting.length, 0),
-    ...machine.counts
-  };
-}
-function snapshot(project) {
-  const { machine, options } = project;
-  const gate = gateCounts(project);
-  const lines = machine.admission.lines();
-  const places = lines.flatMap(({ waiting }) => waiting.map((sessionID, index) => [sessionID, index + 1]));
-  const views = machine.sessions.in(project.directory).map(({ session }) => session).filter(({ turn, standIn, parentID }) => turn?.phase.is === "waiting" || standIn && (turn || !parentID)).map((session) => [session.id, sessionView(project, session)]);
-  const log = machine.log.newest(RECENT);
-  const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options;
-  return {
-    gate,
-    queue: Object.fromEntries(places),
-    pools: Object.entries(options.caps).map(([name, cap]) => {
-      return { name, cap, active: lines.find(({ key }) => key === `caps:${name}`)?.active ?? 0 };
-    }),
-    sessions: Object.fromEntries(views),
-    overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
-    moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
-    settings: { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd },
-    saved: project.settings.saved,
-    spentToday: machine.ledger.today,
-    problems: project.problems
-  };
-}
-function sessionView(project, session) {
-  const { chosen, standIn, turn } = session;
-  const candidates = project.candidates(session);
-  const inUse = modelInUse(candidates) ?? standIn?.model;
-  const past = standIn?.reason && { kind: standIn.reason.kind };
-  return {
-    chosen,
-    standIn: sameModel(inUse, chosen) ? undefined : inUse,
-    reason: candidates.obstacle(chosen) ?? past,
-    waiting: turn?.phase.is === "waiting" ? turn.phase.wait : undefined
-  };
-}
-
-// src/views/status.ts
-function sessionStatus(project, session) {
-  const candidates = project.candidates(session);
-  const { options } = candidates;
-  const cooling = candidates.chain().flatMap((ref) => {
-    const reason = candidates.cooldown(ref);
-    return reason ? [{ name: nameOf(ref), ...reason }] : [];
-  });
-  return {
-    enabled: candidates.enabled,
-    defaultEnabled: options.enabled,
-    override: session.override ?? null,
-    currentModel: nameOf(currentOf(session)),
-    originalModel: nameOf(session.chosen),
-    attempts: session.tally.totalAttempts,
-    windowAttempts: candidates.windowAttempts.length,
-    attemptsWindowMs: options.attempts_window_ms,
-    maxAttempts: options.max_attempts ?? null,
-    fallbackModels: options.fallback_models,
-    unavailableModels: options.unavailable_models,
-    failureCounts: session.tally.failureCounts,
-    cooling: Object.fromEntries(cooling.map(({ name, until, probeAt }) => [name, until ?? probeAt])),
-    coolingDetails: Object.fromEntries(cooling.map(({ name, kind, text, until, probeAt }) => [
-      name,
-      { reason: kind, message: text, returnsAt: until ?? null, nextTryAt: probeAt }
-    ])),
-    switches: session.tally.switches,
-    gate: gateCounts(project)
-  };
-}
-
-// src/hosts/tool.ts
-var ACTIONS = ["enable", "disable", "status", "reset"];
-var CONTROL_TOOL = {
-  name: "model_fallback_control",
-  description: "Enable, disable, inspect or reset model fallback for this session.",
-  args: { action: { type: "string", enum: [...ACTIONS] } }
-};
-async function control(engine, sessionID, input) {
-  const action = ACTIONS.find((known) => known === String(input).trim().toLowerCase());
-  if (!action)
-    return `Unknown action: ${printable(String(input), 60)}. Use enable, disable, status, or reset.`;
-  await engine.control(sessionID, action);
-  const session = engine.session(sessionID);
-  return session ? JSON.stringify(sessionStatus(engine.project, session), null, 2) : "This session has no model yet.";
-}
-
-// src/hosts/translate.ts
-var toRef = ({ providerID, id, variant }) => ({
-  providerID,
-  id,
-  ...variant && variant !== "default" ? { variant } : {}
-});
-var tokensUsed = (tokens) => tokens ? tokens.input + tokens.output + tokens.cache.read + tokens.cache.write : 0;
-var windowOf = (limit) => Math.min(limit.input || Infinity, limit.context);
-var headerValues = (...sets) => sets.flatMap((headers) => Object.values(headers ?? {})).filter((value) => typeof value === "string");
-
-// src/engine/side-requests.ts
-function needsStandIn(engine, sessionID, ref, evidence) {
-  const candidates = candidatesFor(engine, sessionID);
-  const model = engine.model(ref);
-  if (!candidates || !model)
-    return false;
-  const failing = evidence ? readFailure(engine.project, model, evidence).moves : !isWell(engine, candidates, ref);
-  return candidates.isUnavailable(ref) || candidates.failoverActive && failing;
-}
-async function standInFor(engine, sessionID, ref) {
-  await engine.project.machine.waiters.until({ ready: () => engine.session(sessionID)?.turn?.produced ?? true });
-  const candidates = candidatesFor(engine, sessionID);
-  return candidates?.chain().find((other) => !sameModel(other, ref) && isWell(engine, candidates, other));
-}
-function refusalOf(engine, sessionID, ref) {
-  engine.project.machine.store.refresh();
-  const candidates = candidatesFor(engine, sessionID);
-  if (!candidates || !sameModel(ref, candidates.session.chosen))
-    return;
-  const reason = candidates.failoverActive ? candidates.obstacle(ref) : candidates.ban(ref);
-  return reason && reason.kind !== "missing" ? explainModel(ref, reason, candidates.facts.now) : undefined;
-}
-function mayRunBeside(engine, sessionID, ref) {
-  const { project } = engine;
-  const [session, model] = [engine.session(sessionID), engine.model(ref)];
-  const limited = session && model && project.machine.admission.isLimited(project.claim(session, model));
-  return !limited && !needsStandIn(engine, sessionID, ref);
-}
-function candidatesFor(engine, sessionID) {
-  const session = engine.session(sessionID);
-  return session && engine.project.candidates({ ...session, turn: undefined }, { tokens: 0, inputs: new Set });
-}
-function isWell(engine, candidates, ref) {
-  const model = engine.model(ref);
-  return !!model && !candidates.obstacle(ref) && engine.project.machine.cooldowns.isWell(model);
-}
-
-// src/wire/protocols.ts
-var fields = (value) => typeof value === "object" && value !== null ? value : {};
-var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
-var count2 = (value) => typeof value === "number" ? value : undefined;
-var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
-var ending = (reason) => reason ? /^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other" : undefined;
-function tokens(prompt, cached, output) {
-  return { prompt: count2(prompt), cached: count2(cached), output: count2(output) };
-}
-function summed(uncached, read, written, output) {
-  const [input, cached] = [count2(uncached), count2(read)];
-  return { prompt: input && input + (cached ?? 0) + (count2(written) ?? 0), cached, output: count2(output) };
-}
-
-// src/wire/chat.ts
-var chunk = (content, finish_reason) => ({
-  ...{ id: "0", created: 0, model: "" },
-  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
-});
-var chat = {
-  path: /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/,
-  recognises: (event) => !!event.choices,
-  read(event) {
-    const choice = first(event.choices);
-    if (filled(choice.error) || choice.finish_reason === "error")
-      return { is: "error" };
-    const { role, ...delta } = fields(choice.delta ?? choice.message);
-    const finish = ending(choice.finish_reason);
-    const usage = fields(event.usage);
-    const cached = fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n;
-    const is = Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence";
-    return { is, finish, usage: event.usage ? tokens(usage.prompt_tokens, cached, usage.completion_tokens) : undefined };
-  },
-  answer: (text) => [chunk(text, null), chunk("", "stop")]
-};
-
-// src/wire/anthropic.ts
-var anthropic = {
-  path: /\/messages$|:streamRawPredict$/,
-  recognises: (_, type) => /^(message|content_block)_/.test(type),
-  read(event, type) {
-    if (type === "content_block_delta")
-      return { is: "content" };
-    if (type === "content_block_start") {
-      const block = fields(event.content_block);
-      return { is: block.type === "text" && !block.text ? "alive" : "content" };
-    }
-    const usage = fields(event.usage ?? fields(event.message).usage);
-    const { cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage;
+class Bridge {
+  #emit;
+  #publish;
+  #cancel;
+  #cancelExpiry;
+  #stopWatching;
+  #last = "";
+  connect(engine, emit) {
+    this.#emit = emit;
+    this.#publish = guard(engine, "a snapshot", async () => {
+      engine.project.machine.store.refresh();
+      const text = JSON.stringify(this.#take(engine));
+      if (text === this.#last)
+        return;
+      this.#last = text;
+      await emit("changed", JSON.parse(text));
+    });
+    if (watched.value?.has(engine))
+      emit("reloaded", {}).catch(() => {});
+  }
+  get watched() {
+    return this.#stopWatching !== undefined;
+  }
+  notify(notice) {
+    if (notice.topic !== "gate")
+      this.#emit?.("notice", plain(notice)).catch(() => {});
+  }
+  changed() {
+    if (!this.#stopWatching || this.#cancel)
+      return;
+    this.#cancel = systemClock.after(COALESCE_MS, () => {
+      this.#cancel = undefined;
+      this.#publish?.();
+    });
+  }
+  methods(engine, { ping, copyOf }) {
+    const { project } = engine;
+    const about = (subject) => candidatesOf(project, subject, copyOf?.(subject.model));
     return {
-      is: "alive",
-      finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
-      usage: summed(usage.input_tokens, read, written, usage.output_tokens)
+      snapshot: async () => {
+        this.#watch(engine);
+        await project.ready();
+        this.#last = "";
+        return this.#take(engine);
+      },
+      chain: async (subject) => chainView(await about(subject)),
+      models: async (subject) => modelsView(await about(subject)),
+      async check({ only, ...subject }) {
+        const candidates = await about(subject);
+        const refs = candidates.chain().filter((ref) => only ? sameModel(ref, only) : ref.id !== "");
+        return { rows: await Promise.all(refs.map((ref) => checkModel(project, candidates, ref, ping))) };
+      },
+      async control({ sessionID, action }) {
+        await engine.control(sessionID, action);
+        return {};
+      },
+      save: async ({ key, value }) => ({
+        problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`
+      })
     };
-  },
-  answer: (text) => [
-    { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
-    ...text ? [
-      { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
-      { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
-      { type: "content_block_stop", index: 0 }
-    ] : [],
-    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 0 } },
-    { type: "message_stop" }
-  ]
-};
+  }
+  dispose() {
+    this.#cancel?.();
+    this.#cancelExpiry?.();
+    this.#stopWatching?.();
+    this.#stopWatching = undefined;
+  }
+  #take({ project }) {
+    const taken = snapshot(project);
+    const soonest = untilNextProbe(Object.values(taken.sessions), systemClock.now());
+    this.#cancelExpiry?.();
+    this.#cancelExpiry = Number.isFinite(soonest) ? systemClock.after(soonest, () => this.changed()) : undefined;
+    return taken;
+  }
+  #watch(engine) {
+    watched.value ??= new WeakSet;
+    watched.value.add(engine);
+    this.#stopWatching ??= engine.project.machine.watch(() => this.changed());
+  }
+}
 
 // src/wire/aws-events.ts
 import { crc32 } from "node:zlib";
@@ -4838,6 +4812,54 @@ function eventOfFrame({ buffer, byteOffset, length }) {
   return JSON.stringify({ error: { type, message: header(":error-message") ?? payload } });
 }
 
+// src/wire/reply.ts
+import { createParser } from "eventsource-parser";
+
+// src/wire/protocols.ts
+var fields = (value) => typeof value === "object" && value !== null ? value : {};
+var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
+var count2 = (value) => typeof value === "number" ? value : undefined;
+var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
+var ending = (reason) => reason ? /^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other" : undefined;
+function tokens(prompt, cached, output) {
+  return { prompt: count2(prompt), cached: count2(cached), output: count2(output) };
+}
+function summed(uncached, read, written, output) {
+  const [input, cached] = [count2(uncached), count2(read)];
+  return { prompt: input && input + (cached ?? 0) + (count2(written) ?? 0), cached, output: count2(output) };
+}
+
+// src/wire/anthropic.ts
+var anthropic = {
+  path: /\/messages$|:streamRawPredict$/,
+  recognises: (_, type) => /^(message|content_block)_/.test(type),
+  read(event, type) {
+    if (type === "content_block_delta")
+      return { is: "content" };
+    if (type === "content_block_start") {
+      const block = fields(event.content_block);
+      return { is: block.type === "text" && !block.text ? "alive" : "content" };
+    }
+    const usage = fields(event.usage ?? fields(event.message).usage);
+    const { cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage;
+    return {
+      is: "alive",
+      finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
+      usage: summed(usage.input_tokens, read, written, usage.output_tokens)
+    };
+  },
+  answer: (text) => [
+    { type: "message_start", message: { id: "msg_0", role: "assistant", content: [], usage: { input_tokens: 0 } } },
+    ...text ? [
+      { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+      { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
+      { type: "content_block_stop", index: 0 }
+    ] : [],
+    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 0 } },
+    { type: "message_stop" }
+  ]
+};
+
 // src/wire/bedrock.ts
 var bedrock = {
   path: /\/converse-stream$/,
@@ -4862,6 +4884,28 @@ var bedrock = {
     const frames = events.map(fields).map(({ type, ...payload }) => awsFrame("event", String(type), payload));
     return new Response(Buffer.concat(frames), { headers: { "content-type": AWS_EVENTS } });
   }
+};
+
+// src/wire/chat.ts
+var chunk = (content, finish_reason) => ({
+  ...{ id: "0", created: 0, model: "" },
+  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
+});
+var chat = {
+  path: /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/,
+  recognises: (event) => !!event.choices,
+  read(event) {
+    const choice = first(event.choices);
+    if (filled(choice.error) || choice.finish_reason === "error")
+      return { is: "error" };
+    const { role, ...delta } = fields(choice.delta ?? choice.message);
+    const finish = ending(choice.finish_reason);
+    const usage = fields(event.usage);
+    const cached = fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n;
+    const is = Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence";
+    return { is, finish, usage: event.usage ? tokens(usage.prompt_tokens, cached, usage.completion_tokens) : undefined };
+  },
+  answer: (text) => [chunk(text, null), chunk("", "stop")]
 };
 
 // src/wire/cohere.ts
@@ -5022,46 +5066,7 @@ function parse2(data) {
   }
 }
 
-// src/wire/answer.ts
-var sdkParts = sdk.answer;
-var eventStream = (body) => new Response(body, { headers: { "content-type": "text/event-stream" } });
-var frame = (event) => `${"type" in event ? `event: ${event.type}
-` : ""}data: ${JSON.stringify(event)}
-
-`;
-var protocolAt = (url) => PROTOCOLS.find(({ path }) => path.test(url.split("?")[0] ?? ""));
-var canAnswer = (url) => protocolAt(url) !== undefined;
-function cannedReply(url, text) {
-  const protocol = protocolAt(url);
-  const events = protocol?.answer(text);
-  return events && (protocol?.respond?.(events) ?? eventStream(events.map(frame).join("")));
-}
-var unknownFinish = (url) => protocolAt(url) === chat ? frame(chunk("", "unknown")) : "";
-var plainError = (message, headers = {}, status = 400) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status, headers });
-
-// src/wire/text.ts
-import zlib from "node:zlib";
-function textOf(value) {
-  if (typeof value === "string")
-    return value;
-  if (Array.isArray(value))
-    return value.map(textOf).filter(Boolean).join(`
-
-`);
-  const { text, content, parts } = value ?? {};
-  const inner = text ?? content ?? parts;
-  return inner ? textOf(inner) : "";
-}
-async function lastMessageText(sent) {
-  const encoding = sent.headers.get("content-encoding");
-  const expand = encoding === "zstd" ? zlib.zstdDecompressSync : encoding ? zlib.unzipSync : Buffer.from;
-  const parsed = JSON.parse(expand(Buffer.from(await sent.arrayBuffer())).toString());
-  const { messages, input, contents, prompt } = parsed.request ?? parsed;
-  return textOf((messages ?? input ?? contents ?? prompt)?.at(-1));
-}
-
 // src/wire/reply.ts
-import { createParser } from "eventsource-parser";
 class Reply {
   listener;
   heard;
@@ -5270,6 +5275,138 @@ function watch(response, watcher) {
   return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), { status, statusText, headers });
 }
 
+// src/views/status.ts
+function sessionStatus(project, session) {
+  const candidates = project.candidates(session);
+  const { options } = candidates;
+  const cooling = candidates.chain().flatMap((ref) => {
+    const reason = candidates.cooldown(ref);
+    return reason ? [{ name: nameOf(ref), ...reason }] : [];
+  });
+  return {
+    enabled: candidates.enabled,
+    defaultEnabled: options.enabled,
+    override: session.override ?? null,
+    currentModel: nameOf(currentOf(session)),
+    originalModel: nameOf(session.chosen),
+    attempts: session.tally.totalAttempts,
+    windowAttempts: candidates.windowAttempts.length,
+    attemptsWindowMs: options.attempts_window_ms,
+    maxAttempts: options.max_attempts ?? null,
+    fallbackModels: options.fallback_models,
+    unavailableModels: options.unavailable_models,
+    failureCounts: session.tally.failureCounts,
+    cooling: Object.fromEntries(cooling.map(({ name, until, probeAt }) => [name, until ?? probeAt])),
+    coolingDetails: Object.fromEntries(cooling.map(({ name, kind, text, until, probeAt }) => [
+      name,
+      { reason: kind, message: text, returnsAt: until ?? null, nextTryAt: probeAt }
+    ])),
+    switches: session.tally.switches,
+    gate: gateCounts(project)
+  };
+}
+
+// src/hosts/tool.ts
+var ACTIONS = ["enable", "disable", "status", "reset"];
+var CONTROL_TOOL = {
+  name: "model_fallback_control",
+  description: "Enable, disable, inspect or reset model fallback for this session.",
+  args: { action: { type: "string", enum: [...ACTIONS] } }
+};
+async function control(engine, sessionID, input) {
+  const action = ACTIONS.find((known) => known === String(input).trim().toLowerCase());
+  if (!action)
+    return `Unknown action: ${printable(String(input), 60)}. Use enable, disable, status, or reset.`;
+  await engine.control(sessionID, action);
+  const session = engine.session(sessionID);
+  return session ? JSON.stringify(sessionStatus(engine.project, session), null, 2) : "This session has no model yet.";
+}
+
+// src/hosts/translate.ts
+var toRef = ({ providerID, id, variant }) => ({
+  providerID,
+  id,
+  ...variant && variant !== "default" ? { variant } : {}
+});
+var tokensUsed = (tokens) => tokens ? tokens.input + tokens.output + tokens.cache.read + tokens.cache.write : 0;
+var windowOf = (limit) => Math.min(limit.input || Infinity, limit.context);
+var headerValues = (...sets) => sets.flatMap((headers) => Object.values(headers ?? {})).filter((value) => typeof value === "string");
+
+// src/engine/side-requests.ts
+function needsStandIn(engine, sessionID, ref, evidence) {
+  const candidates = candidatesFor(engine, sessionID);
+  const model = engine.model(ref);
+  if (!candidates || !model)
+    return false;
+  const failing = evidence ? readFailure(engine.project, model, evidence).moves : !isWell(engine, candidates, ref);
+  return candidates.isUnavailable(ref) || candidates.failoverActive && failing;
+}
+async function standInFor(engine, sessionID, ref) {
+  await engine.project.machine.waiters.until({ ready: () => engine.session(sessionID)?.turn?.produced ?? true });
+  const candidates = candidatesFor(engine, sessionID);
+  return candidates?.chain().find((other) => !sameModel(other, ref) && isWell(engine, candidates, other));
+}
+function refusalOf(engine, sessionID, ref) {
+  engine.project.machine.store.refresh();
+  const candidates = candidatesFor(engine, sessionID);
+  if (!candidates || !sameModel(ref, candidates.session.chosen))
+    return;
+  const reason = candidates.failoverActive ? candidates.obstacle(ref) : candidates.ban(ref);
+  return reason && reason.kind !== "missing" ? explainModel(ref, reason, candidates.facts.now) : undefined;
+}
+function mayRunBeside(engine, sessionID, ref) {
+  const { project } = engine;
+  const [session, model] = [engine.session(sessionID), engine.model(ref)];
+  const limited = session && model && project.machine.admission.isLimited(project.claim(session, model));
+  return !limited && !needsStandIn(engine, sessionID, ref);
+}
+function candidatesFor(engine, sessionID) {
+  const session = engine.session(sessionID);
+  return session && engine.project.candidates({ ...session, turn: undefined }, { tokens: 0, inputs: new Set });
+}
+function isWell(engine, candidates, ref) {
+  const model = engine.model(ref);
+  return !!model && !candidates.obstacle(ref) && engine.project.machine.cooldowns.isWell(model);
+}
+
+// src/wire/answer.ts
+var sdkParts = sdk.answer;
+var eventStream = (body) => new Response(body, { headers: { "content-type": "text/event-stream" } });
+var frame = (event) => `${"type" in event ? `event: ${event.type}
+` : ""}data: ${JSON.stringify(event)}
+
+`;
+var protocolAt = (url) => PROTOCOLS.find(({ path }) => path.test(url.split("?")[0] ?? ""));
+var canAnswer = (url) => protocolAt(url) !== undefined;
+function cannedReply(url, text) {
+  const protocol = protocolAt(url);
+  const events = protocol?.answer(text);
+  return events && (protocol?.respond?.(events) ?? eventStream(events.map(frame).join("")));
+}
+var unknownFinish = (url) => protocolAt(url) === chat ? frame(chunk("", "unknown")) : "";
+var plainError = (message, headers = {}, status = 400) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status, headers });
+
+// src/wire/text.ts
+import zlib from "node:zlib";
+function textOf(value) {
+  if (typeof value === "string")
+    return value;
+  if (Array.isArray(value))
+    return value.map(textOf).filter(Boolean).join(`
+
+`);
+  const { text, content, parts } = value ?? {};
+  const inner = text ?? content ?? parts;
+  return inner ? textOf(inner) : "";
+}
+async function lastMessageText(sent) {
+  const encoding = sent.headers.get("content-encoding");
+  const expand = encoding === "zstd" ? zlib.zstdDecompressSync : encoding ? zlib.unzipSync : Buffer.from;
+  const parsed = JSON.parse(expand(Buffer.from(await sent.arrayBuffer())).toString());
+  const { messages, input, contents, prompt } = parsed.request ?? parsed;
+  return textOf((messages ?? input ?? contents ?? prompt)?.at(-1));
+}
+
 // src/hosts/summary.ts
 async function summarize(engine, sessionID, switchModel, ask) {
   for (;; ) {
@@ -5289,4 +5426,4 @@ async function summarize(engine, sessionID, switchModel, ask) {
   }
 }
 
-export { stay, isStop, untilNextProbe, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, systemClock, follows, once, SETTINGS, CLOUD_STALL_MS, readFailure, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, chainView, modelsView, candidatesOf, snapshot, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, Reply, readError, stallTimer, watch, summarize };
+export { stay, isStop, once, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, CLOUD_STALL_MS, RPC, plain, systemClock, follows, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, Bridge, Reply, readError, stallTimer, watch, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, summarize };

@@ -1,17 +1,21 @@
 import {
   stay,
   isStop,
+  once,
   sameModel,
   explain,
   isUnderway,
   systemClock,
-  once,
   renew,
   TAG,
   shared,
   attach,
   Refusal,
   guard,
+  Bridge,
+  readError,
+  stallTimer,
+  watch,
   CONTROL_TOOL,
   control,
   toRef,
@@ -26,11 +30,123 @@ import {
   unknownFinish,
   plainError,
   lastMessageText,
-  readError,
-  stallTimer,
-  watch,
   summarize
 } from "./core.js";
+
+// src/broadcast.ts
+var COMMAND_EVENT = "tui.command.execute";
+var PREFIX = "spillover:";
+var envelope = (message) => ({ type: COMMAND_EVENT, properties: { command: PREFIX + JSON.stringify(message) } });
+var messageIn = (command) => command.startsWith(PREFIX) ? JSON.parse(command.slice(PREFIX.length)) : undefined;
+
+// src/hosts/check.ts
+var CHECK = { title: "Chain check", system: "Be brief.", prompt: "Reply with the word OK." };
+var CHECK_OVER = "The chain check is over";
+var CHECK_MS = 20000;
+var UNHEEDED = {
+  content() {},
+  usage() {},
+  end() {},
+  stallMs: 0,
+  mayEndForStall: () => false,
+  needsContent: false
+};
+async function watchCheck(response, failed) {
+  const end = async (evidence) => {
+    failed(evidence);
+    return new Error(CHECK_OVER);
+  };
+  if (!response.ok)
+    throw await end((await readError(response, systemClock)).evidence);
+  return watch(response, { attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} });
+}
+function checkOutcome() {
+  const outcome = Promise.withResolvers();
+  const cancel = systemClock.after(CHECK_MS, () => outcome.resolve({ error: "No answer in 20 s", hint: "stall" }));
+  outcome.promise.then(cancel);
+  return outcome;
+}
+
+// src/hosts/v1/host.ts
+var refOf = ({ providerID, modelID, variant }) => toRef({ providerID, id: modelID, variant });
+var fromRef = ({ providerID, id, variant }) => ({ providerID, modelID: id, variant });
+async function data(call) {
+  const result = await call;
+  if (result.error)
+    throw new Error(JSON.stringify(result.error));
+  return result.data;
+}
+function createHost(client, plugins) {
+  const session = (id) => data(client.session.get({ path: { id } }));
+  return {
+    log: (line) => console.error(line),
+    notify: ({ title, message, variant }) => void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
+    changed: () => {},
+    async models() {
+      const { providers } = await data(client.config.providers());
+      return providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)));
+    },
+    async describe(id) {
+      const { parentID, agent, model } = await session(id);
+      return { parentID, agent, model: model && toRef(model) };
+    },
+    async history(id) {
+      const all = await data(client.session.messages({ path: { id } }));
+      const content = all.slice(Math.max(0, all.findLastIndex(({ info }) => info.summary === true && info.finish)));
+      const used = content.findLast(({ info }) => info.summary !== true && info.tokens?.input)?.info.tokens;
+      return { content, tokens: tokensUsed(used) };
+    },
+    async retitle(id, change) {
+      await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }));
+    },
+    plugins: async () => plugins()
+  };
+}
+function toModel({ id: providerID, key, options }, info) {
+  const { input, output } = info.cost;
+  return {
+    providerID,
+    id: info.id,
+    apiID: info.api.id,
+    name: info.name,
+    baseURL: typeof options.baseURL === "string" && options.baseURL || info.api.url || undefined,
+    apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
+    headers: headerValues(options.headers, info.headers),
+    tools: info.capabilities.toolcall,
+    inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
+    context: windowOf(info.limit),
+    output: info.limit.output,
+    price: input + output > 0 ? { input, output } : undefined,
+    variants: Object.keys(info.variants ?? {}),
+    deprecated: info.status === "deprecated"
+  };
+}
+
+// src/hosts/v1/broadcast.ts
+class Broadcast {
+  client;
+  directory;
+  methods;
+  constructor(client, directory, methods) {
+    this.client = client;
+    this.directory = directory;
+    this.methods = methods;
+  }
+  emit(name, payload) {
+    return this.#send({ is: "event", directory: this.directory, name, data: payload });
+  }
+  async serve(command) {
+    const call = messageIn(command);
+    if (call?.is !== "call")
+      return;
+    const answer = async () => this.methods[call.method]?.(call.input);
+    const result = await answer().then((output) => ({ output }), () => ({ error: `${call.method} failed` }));
+    await this.#send({ is: "answer", id: call.id, ...result });
+  }
+  #send(message) {
+    return data(this.client.tui.publish({ body: envelope(message) }));
+  }
+}
 
 // src/hosts/v1/fetch.ts
 function intercept(handler) {
@@ -89,59 +205,69 @@ function readable(headers) {
   }
 }
 
-// src/hosts/v1/host.ts
-var refOf = ({ providerID, modelID, variant }) => toRef({ providerID, id: modelID, variant });
-var fromRef = ({ providerID, id, variant }) => ({ providerID, modelID: id, variant });
-async function data(call) {
-  const result = await call;
-  if (result.error)
-    throw new Error(JSON.stringify(result.error));
-  return result.data;
-}
-function createHost(client, plugins) {
-  const session = (id) => data(client.session.get({ path: { id } }));
+// src/hosts/v1/outlet.ts
+import { isMainThread } from "node:worker_threads";
+var TOAST_MS = 5000;
+var calledWith = (...words) => process.argv.some((word) => words.includes(word));
+var sharesScreen = () => !isMainThread || calledWith("--mini", "--interactive", "-i");
+function createOutlet(client, bridge) {
+  const toLog = (message) => void client.app.log({ body: { service: "spillover", level: "warn", message } }).catch(() => {});
+  const log = sharesScreen() ? toLog : (line) => console.error(line);
   return {
-    log: (line) => console.error(line),
-    notify: ({ title, message, variant }) => void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
-    changed: () => {},
-    async models() {
-      const { providers } = await data(client.config.providers());
-      return providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)));
-    },
-    async describe(id) {
-      const { parentID, agent, model } = await session(id);
-      return { parentID, agent, model: model && toRef(model) };
-    },
-    async history(id) {
-      const all = await data(client.session.messages({ path: { id } }));
-      const content = all.slice(Math.max(0, all.findLastIndex(({ info }) => info.summary === true && info.finish)));
-      const used = content.findLast(({ info }) => info.summary !== true && info.tokens?.input)?.info.tokens;
-      return { content, tokens: tokensUsed(used) };
-    },
-    async retitle(id, change) {
-      await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }));
-    },
-    plugins: async () => plugins()
+    log,
+    report: calledWith("run") ? log : toLog,
+    changed: () => bridge.changed(),
+    notify(notice) {
+      if (bridge.watched)
+        return bridge.notify(notice);
+      const body = { title: "Spillover", message: notice.message, variant: notice.variant, duration: TOAST_MS };
+      client.tui.showToast({ body }).catch(() => {});
+    }
   };
 }
-function toModel({ id: providerID, key, options }, info) {
-  const { input, output } = info.cost;
-  return {
-    providerID,
-    id: info.id,
-    apiID: info.api.id,
-    name: info.name,
-    baseURL: typeof options.baseURL === "string" && options.baseURL || info.api.url || undefined,
-    apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
-    headers: headerValues(options.headers, info.headers),
-    tools: info.capabilities.toolcall,
-    inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
-    context: windowOf(info.limit),
-    output: info.limit.output,
-    price: input + output > 0 ? { input, output } : undefined,
-    variants: Object.keys(info.variants ?? {}),
-    deprecated: info.status === "deprecated"
-  };
+
+// src/hosts/v1/ping.ts
+import { once as once2 } from "node:events";
+class Pings {
+  client;
+  #open = new Map;
+  constructor(client) {
+    this.client = client;
+  }
+  owns(sessionID) {
+    return this.#open.has(sessionID ?? "");
+  }
+  async ping(ref) {
+    const { session } = this.client;
+    const { id } = await data(session.create({ body: { title: CHECK.title } }));
+    const { promise, resolve } = checkOutcome();
+    this.#open.set(id, resolve);
+    const { variant, ...model } = fromRef(ref);
+    const body = { agent: "title", model, variant, parts: [{ type: "text", text: CHECK.prompt }] };
+    const prompted = data(session.prompt({ path: { id }, body })).then(({ info: { error } }) => resolve(error && { error: error.data?.message ?? error.name }), (error) => resolve({ error }));
+    const evidence = await promise;
+    await session.abort({ path: { id } });
+    await prompted;
+    await session.delete({ path: { id } });
+    this.#open.delete(id);
+    return evidence;
+  }
+  respond(tag, call) {
+    const settle = this.#open.get(tag);
+    return settle && sendOnce(call, settle);
+  }
+}
+async function sendOnce({ send, signal }, settle) {
+  try {
+    const response = await watchCheck(await send(new AbortController().signal), settle);
+    await response.arrayBuffer();
+    settle(undefined);
+  } catch (error) {
+    settle({ error, hint: "unreachable" });
+  }
+  if (signal && !signal.aborted)
+    await once2(signal, "abort");
+  throw signal?.reason ?? new Error(CHECK_OVER);
 }
 
 // src/hosts/v1/turns.ts
@@ -484,9 +610,13 @@ var HOST_TIMEOUT_MS = 300000;
 async function server({ client, directory }, options) {
   let config = {};
   const plugins = () => (config.plugin ?? []).map((plugin) => Array.isArray(plugin) ? plugin[0] : plugin);
-  const { engine, detach } = attach(directory, createHost(client, plugins), options);
+  const bridge = new Bridge;
+  const { engine, detach } = attach(directory, { ...createHost(client, plugins), ...createOutlet(client, bridge) }, options);
+  const pings = new Pings(client);
+  const windows = new Broadcast(client, directory, bridge.methods(engine, { ping: (model) => pings.ping(model) }));
+  bridge.connect(engine, (name, data) => windows.emit(name, data));
   const turns = new Turns(client, engine);
-  const stopIntercepting = intercept((tag, call) => turns.respond(tag, call));
+  const stopIntercepting = intercept((tag, call) => pings.respond(tag, call) ?? turns.respond(tag, call));
   const limitsSteps = (agent) => Boolean(config.agent?.[agent]?.steps ?? config.agent?.[agent]?.maxSteps);
   const on = (name, hook) => ({
     [name]: guard(engine, name, hook)
@@ -494,6 +624,7 @@ async function server({ client, directory }, options) {
   return {
     ...on("dispose", () => {
       stopIntercepting();
+      bridge.dispose();
       detach();
       engine.release();
     }),
@@ -507,13 +638,19 @@ async function server({ client, directory }, options) {
     }),
     ...on("chat.message", (_, output) => {
       const message = output.message;
+      if (pings.owns(message.sessionID))
+        return;
       return turns.prompt(message, output.parts, !config.agent?.[message.agent]?.model);
     }),
     ...on("experimental.chat.messages.transform", (_, { messages }) => turns.history(messages)),
+    ...on("experimental.chat.system.transform", ({ sessionID }, { system }) => {
+      if (pings.owns(sessionID))
+        system.splice(0, Infinity, CHECK.system);
+    }),
     ...on("chat.headers", async ({ sessionID, agent, model: { providerID, id }, ...input }, { headers }) => {
       const message = input.message;
       const model = toRef({ providerID, id, variant: message.model.variant });
-      const tag = await turns.request({ sessionID, agent, model, message, mayReturn: !limitsSteps(agent) });
+      const tag = pings.owns(sessionID) ? sessionID : await turns.request({ sessionID, agent, model, message, mayReturn: !limitsSteps(agent) });
       if (tag)
         headers[TAG] = tag;
     }),
@@ -528,6 +665,8 @@ async function server({ client, directory }, options) {
 ${note}`;
     }),
     ...on("event", ({ event }) => {
+      if (event.type === COMMAND_EVENT)
+        return windows.serve(event.properties.command);
       if (event.type === "session.deleted")
         turns.deleted(event.properties.info.id);
       if (event.type === "message.updated")

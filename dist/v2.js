@@ -1,18 +1,17 @@
 import {
   isStop,
-  untilNextProbe,
+  once,
   nameOf,
   sameModel,
   sameRef,
   explain,
   currentOf,
   isUnderway,
+  CLOUD_STALL_MS,
+  RPC,
+  plain,
   systemClock,
   follows,
-  once,
-  SETTINGS,
-  CLOUD_STALL_MS,
-  readFailure,
   bound,
   renew,
   TAG,
@@ -21,10 +20,10 @@ import {
   Refusal,
   unlessDeleted,
   guard,
-  chainView,
-  modelsView,
-  candidatesOf,
-  snapshot,
+  Bridge,
+  Reply,
+  readError,
+  watch,
   CONTROL_TOOL,
   control,
   toRef,
@@ -41,138 +40,8 @@ import {
   plainError,
   textOf,
   lastMessageText,
-  Reply,
-  readError,
-  watch,
   summarize
 } from "./core.js";
-
-// src/engine/check.ts
-async function checkModel(project, candidates, ref, ping) {
-  const { clock, cooldowns, sessions } = project.machine;
-  const ban = candidates.ban(ref, { fit: false });
-  const model = project.catalog.get(ref);
-  if (!model || ban)
-    return { model: ref, reason: ban ?? { kind: "missing" } };
-  const start = clock.uptime();
-  const evidence = await ping(ref);
-  if (evidence) {
-    const { kind, text } = readFailure(project, model, evidence);
-    return { model: ref, reason: { kind, text } };
-  }
-  cooldowns.lift(model);
-  const tracked = sessions.get(candidates.session.id);
-  if (tracked)
-    project.dispatch(tracked, { is: "checked", model });
-  return { model: ref, ms: clock.uptime() - start };
-}
-
-// src/rpc.ts
-var object = { type: "object" };
-var event = { schema: object };
-var method = (properties = {}, required = []) => ({
-  input: { ...object, properties, required },
-  output: object
-});
-var text = { type: "string" };
-var model = { ...object, properties: { providerID: text, id: text, variant: text }, required: ["providerID", "id"] };
-var subject = { sessionID: text, agent: text, model };
-var RPC = {
-  id: "spillover",
-  methods: {
-    snapshot: method(),
-    chain: method(subject),
-    models: method(subject),
-    check: method({ ...subject, only: model }),
-    control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
-    save: method({ key: text, value: {} }, ["key", "value"]),
-    leave: method({ sessionID: text })
-  },
-  events: { changed: event, notice: event, reloaded: event }
-};
-var plain = (value) => JSON.parse(JSON.stringify(value));
-
-// src/hosts/bridge.ts
-var COALESCE_MS = 40;
-var watched = shared("watched");
-
-class Bridge {
-  #emit;
-  #publish;
-  #cancel;
-  #cancelExpiry;
-  #stopWatching;
-  #last = "";
-  connect(engine, emit) {
-    this.#emit = emit;
-    this.#publish = guard(engine, "a snapshot", async () => {
-      engine.project.machine.store.refresh();
-      const text = JSON.stringify(this.#take(engine));
-      if (text === this.#last)
-        return;
-      this.#last = text;
-      await emit("changed", JSON.parse(text));
-    });
-    if (watched.value?.has(engine))
-      emit("reloaded", {}).catch(() => {});
-  }
-  notify(notice) {
-    if (notice.topic !== "gate")
-      this.#emit?.("notice", plain(notice)).catch(() => {});
-  }
-  changed() {
-    if (!this.#stopWatching || this.#cancel)
-      return;
-    this.#cancel = systemClock.after(COALESCE_MS, () => {
-      this.#cancel = undefined;
-      this.#publish?.();
-    });
-  }
-  methods(engine, { ping, copyOf }) {
-    const { project } = engine;
-    const about = (subject) => candidatesOf(project, subject, copyOf?.(subject.model));
-    return {
-      snapshot: async () => {
-        this.#watch(engine);
-        await project.ready();
-        this.#last = "";
-        return this.#take(engine);
-      },
-      chain: async (subject) => chainView(await about(subject)),
-      models: async (subject) => modelsView(await about(subject)),
-      async check({ only, ...subject }) {
-        const candidates = await about(subject);
-        const refs = candidates.chain().filter((ref) => only ? sameModel(ref, only) : ref.id !== "");
-        return { rows: await Promise.all(refs.map((ref) => checkModel(project, candidates, ref, ping))) };
-      },
-      async control({ sessionID, action }) {
-        await engine.control(sessionID, action);
-        return {};
-      },
-      save: async ({ key, value }) => ({
-        problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`
-      })
-    };
-  }
-  dispose() {
-    this.#cancel?.();
-    this.#cancelExpiry?.();
-    this.#stopWatching?.();
-    this.#stopWatching = undefined;
-  }
-  #take({ project }) {
-    const taken = snapshot(project);
-    const soonest = untilNextProbe(Object.values(taken.sessions), systemClock.now());
-    this.#cancelExpiry?.();
-    this.#cancelExpiry = Number.isFinite(soonest) ? systemClock.after(soonest, () => this.changed()) : undefined;
-    return taken;
-  }
-  #watch(engine) {
-    watched.value ??= new WeakSet;
-    watched.value.add(engine);
-    this.#stopWatching ??= engine.project.machine.watch(() => this.changed());
-  }
-}
 
 // src/hosts/v2/handover.ts
 var HANDOVER_MS = 60000;

@@ -8,11 +8,22 @@ const root = join(import.meta.dir, "..")
 /** What the two adapters share becomes `core.js`. */
 const SERVER_FILES = ["server.ts", "hosts/v1.ts", "hosts/v2.ts", "state/sqlite-bun.ts", "state/sqlite-node.ts"]
 
+const TUI_FILES = ["tui.tsx", "tui-v1.tsx", "tui-v2.tsx"]
+
+const leaveExternal = (filter: RegExp): Bun.BunPlugin => ({
+  name: "external",
+  setup: (build) => void build.onResolve({ filter }, ({ path }) => ({ path, external: true })),
+})
+
 /** Bun would follow the `paths` in tsconfig.json and inline its own driver, which Node cannot load. */
-const leaveSqliteToTheHost: Bun.BunPlugin = {
-  name: "sqlite",
-  setup: (build) => void build.onResolve({ filter: /^#sqlite$/ }, ({ path }) => ({ path, external: true })),
-}
+const leaveSqliteToTheHost = leaveExternal(/^#sqlite$/)
+
+/** In a git install, V1 does not redirect these imports to its own copies. OpenTUI's names for the copies always work. */
+const withRuntimeModules = (code: string): string =>
+  code.replace(
+    /from "(solid-js|@opentui\/solid)"/g,
+    (_, name) => `from "opentui:runtime-module:${encodeURIComponent(name)}"`,
+  )
 
 /** Compiles the package's own code into `outdir`. Unminified, because the host finds its imports by a text search. */
 export async function bundle(outdir: string) {
@@ -28,14 +39,14 @@ export async function bundle(outdir: string) {
     plugins: [leaveSqliteToTheHost],
   })
   const tui = await Bun.build({
-    entrypoints: [join(root, "src", "tui.tsx")],
+    entrypoints: TUI_FILES.map((file) => join(root, "src", file)),
     outdir,
-    splitting: true,
-    naming: { entry: "[name].js", chunk: "tui-[name].js" },
     target: "bun",
     packages: "external",
-    plugins: [solid],
+    plugins: [solid, leaveExternal(/^\.\/tui-v\d\.js$/)],
   })
+  const forV1 = Bun.file(join(outdir, "tui-v1.js"))
+  await Bun.write(forV1, withRuntimeModules(await forV1.text()))
   // Bun names each source file in a comment, by its path from the working directory.
   const source = `// ${relative(process.cwd(), join(root, "src")).replaceAll(sep, "/")}`
   const paths = [...server.outputs, ...tui.outputs].map(({ path }) => path).sort()

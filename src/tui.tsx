@@ -1,13 +1,10 @@
+import type { Plugin } from "@opencode/plugin/tui"
+import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
 import type { ID } from "./rpc"
-import type { Context } from "./tui/link"
 
-/**
- * V2 calls `setup`. V1 calls `tui`, and there the server half shows its own toasts. The views load only for V2, since
- * V1 fails to load them from a git install.
- */
+/** V1 calls `tui` and V2 calls `setup`. Each loads a build of its own, since they find Solid in different ways. */
 export default {
-  // Spelt out, so that this file shares no chunk with the views.
   id: "opencode-spillover" satisfies typeof ID,
-  tui: async (): Promise<void> => {},
-  setup: async (ctx: Context): Promise<() => void> => (await import("./tui/views")).setup(ctx),
+  tui: async (api: TuiPluginApi): Promise<void> => (await import("./tui-v1.js")).setup(api),
+  setup: async (ctx: Plugin.Context): Promise<() => void> => (await import("./tui-v2.js")).setup(ctx),
 }

@@ -10,8 +10,16 @@ export type Notice = {
   sessionID?: string
 }
 
-/** Where the engine's words go. `changed` says that the views may now read differently. */
-export type Outlet = { log(line: string): void; notify(notice: Notice): void; changed(): void }
+/** Where the engine's words go. */
+export type Outlet = {
+  /** Warnings and debug lines. */
+  log(line: string): void
+  /** One line for each move and wait, for whoever has no terminal UI. */
+  report?(line: string): void
+  notify(notice: Notice): void
+  /** The views may now read differently. */
+  changed(): void
+}
 
 /** A session as the host has it. */
 export type Description = {

@@ -7,10 +7,11 @@ import { printable, redact } from "../support/redact"
 import type { Outlet } from "./host"
 import type { Machine } from "./machine"
 
-const TITLES = { failover: "Model Fallback", gate: "Gate", problem: "Spillover" }
 const NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on."
 
-/** Tells what was decided: to the log of decisions, to stderr and in toasts. */
+const oneLine = (text: string): string => printable(text.replaceAll("\n", "; "), 2000)
+
+/** Tells what was decided: to the log of decisions, in lines of text and in toasts. */
 export class Journal {
   /** For each chosen model, the stand-ins that the user has been told of since it was last healthy. */
   readonly #announced = new Map<string, Set<string>>()
@@ -26,7 +27,7 @@ export class Journal {
   trace(session: Session, text: string, topic: "failover" | "gate" = "failover"): void {
     if (!this.options().debug) return
     const prefix = topic === "gate" ? "[gate]" : "[model-fallback]"
-    this.outlet().log(`${prefix} session ${session.id}: ${printable(text.replaceAll("\n", "; "), 2000)}`)
+    this.outlet().log(`${prefix} session ${session.id}: ${oneLine(text)}`)
   }
 
   record(session: Session, decision: Action): void {
@@ -36,6 +37,8 @@ export class Journal {
     const rerouted = decision.type === "move" && decision.cause === "reroute"
     const topic = rerouted || decision.type === "deny" ? "gate" : "failover"
     this.trace(session, text, topic)
+    // The host shows why a turn has failed.
+    if (!this.options().debug && decision.type !== "give-up") this.#report(session, text)
 
     if (rerouted) counts.rerouted++
     if (decision.type === "deny") counts.denied++
@@ -71,7 +74,7 @@ export class Journal {
     this.logProblems(problems)
     const fresh = problems.filter((problem) => this.#isNew(problem))
     if (fresh.length === 0) return
-    this.outlet().notify({ topic: "problem", title: TITLES.problem, message: fresh.join("\n"), variant: "error" })
+    this.outlet().notify({ topic: "problem", title: "Spillover", message: fresh.join("\n"), variant: "error" })
   }
 
   /** At start-up no UI is listening yet, so the toast comes with the first prompt. */
@@ -82,6 +85,10 @@ export class Journal {
 
   fault(where: string, error: unknown): void {
     this.logProblems([`fault in ${where}, carrying on without it: ${redact(String(error))}`])
+  }
+
+  #report({ parentID }: Session, text: string): void {
+    this.outlet().report?.(`[spillover] ${parentID ? "Subagent: " : ""}${oneLine(text)}`)
   }
 
   #moved(session: Session, { from, to, cause }: Move, text: string): void {
@@ -97,7 +104,7 @@ export class Journal {
   #toast(topic: "failover" | "gate", message: string, session: Session): void {
     if (!this.options().notify) return
     const variant = topic === "gate" ? "info" : "warning"
-    this.outlet().notify({ topic, title: TITLES[topic], message, variant, sessionID: session.id })
+    this.outlet().notify({ topic, title: "Spillover", message, variant, sessionID: session.id })
   }
 
   #isNew(text: string): boolean {

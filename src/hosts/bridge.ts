@@ -45,6 +45,11 @@ export class Bridge {
     if (watched.value?.has(engine)) emit("reloaded", {}).catch(() => {})
   }
 
+  /** A terminal UI has asked for a snapshot. */
+  get watched(): boolean {
+    return this.#stopWatching !== undefined
+  }
+
   notify(notice: Notice): void {
     // The panels show what the gate does.
     if (notice.topic !== "gate") this.#emit?.("notice", plain(notice)).catch(() => {})

@@ -25,7 +25,7 @@ const move = (app: App, name: string, by: number): unknown =>
   })
 
 export async function addModel(app: App): Promise<void> {
-  const { models, chosen } = await app.call("models", subjectOf(app.ctx))
+  const { models, chosen } = await app.call("models", subjectOf(app))
   const taken = chainOf(app).map((name) => nameOf(parseRef(name)))
   const add = (name: string) => edit(app, (chain) => [...chain, name])
   const items = models

@@ -12,10 +12,10 @@ import { descendants, foremost, subagentsOf } from "./subagents"
 import { fitting, modelName, shortModel } from "./text"
 
 /** The countdown of the wait that ends first, in this session or below it. The host shows none for a wait in a hook. */
-function waitText({ ctx, snapshot }: App, sessionID: string, width: number): string | undefined {
+function waitText({ shell, snapshot }: App, sessionID: string, width: number): string | undefined {
   const waitOf = (id: string) => snapshot()?.sessions[id]?.waiting
   const own = waitOf(sessionID)
-  const waits = own ? [own] : descendants(ctx, sessionID).flatMap((id) => waitOf(id) ?? [])
+  const waits = own ? [own] : descendants(shell, sessionID).flatMap((id) => waitOf(id) ?? [])
   const [first] = waits.toSorted((a, b) => a.until - b.until)
   if (!first) return undefined
   const who = own ? "Waiting" : waits.length === 1 ? "A subagent is waiting" : `${waits.length} subagents are waiting`
@@ -28,17 +28,15 @@ function waitText({ ctx, snapshot }: App, sessionID: string, width: number): str
 }
 
 /** What is going on right now: subagents that run or queue, and any wait. */
-export function ComposerPanel(props: { app: App; sessionID: string }): JSX.Element {
+export function ComposerPanel(props: { app: App; sessionID: string; withStandIn: boolean }): JSX.Element {
   const { app } = props
-  const { ctx } = app
+  const { shell } = app
   const terminal = useTerminalDimensions()
   const live = createMemo(() => subagentsOf(app, props.sessionID).filter(({ state }) => state !== "finished"))
   const shown = createMemo(() => foremost(live(), terminal().height < 32 ? 3 : 6))
   const waits = (): boolean =>
     [props.sessionID, ...live().map(({ id }) => id)].some((id) => app.snapshot()?.sessions[id]?.waiting)
-  // A subagent's screen has no prompt to put this under.
-  const standsIn = (): boolean =>
-    Boolean(ctx.data.session.get(props.sessionID)?.parentID && standInOf(app, props.sessionID))
+  const standsIn = (): boolean => props.withStandIn && standInOf(app, props.sessionID) !== undefined
 
   return (
     <Show when={app.snapshot() && (live().length > 0 || waits() || standsIn())}>
@@ -49,14 +47,14 @@ export function ComposerPanel(props: { app: App; sessionID: string }): JSX.Eleme
               <box flexDirection="row" justifyContent="space-between" gap={2}>
                 <Counters app={app} heading />
                 <Show when={live().length > shown().length}>
-                  <text fg={ctx.theme.text.muted}>{`+ ${live().length - shown().length} more`}</text>
+                  <text fg={shell.colors().muted}>{`+ ${live().length - shown().length} more`}</text>
                 </Show>
               </box>
               <Rows app={app} width={width()} subagents={shown()} compact />
               <QueueHint app={app} width={width()} subagents={live()} />
             </Show>
             <Show when={waits()}>
-              <text fg={ctx.theme.text.feedback.warning.base} wrapMode="none">
+              <text fg={shell.colors().warning} wrapMode="none">
                 {waitText(app, props.sessionID, width())}
               </text>
             </Show>

@@ -21,13 +21,13 @@ function stateText({ state, reason }: ChainRow, check: Check): string {
 }
 
 /** A model and its state. One that cannot take work opens the provider's own words; any other does `otherwise`. */
-export function chainItem({ ctx }: App, row: ChainRow, check: Check, otherwise: Step): Item {
+export function chainItem({ shell }: App, row: ChainRow, check: Check, otherwise: Step): Item {
   const { model, state, reason } = row
-  const { warning, success } = ctx.theme.text.feedback
+  const { warning, success } = shell.colors()
   const trouble = typeof check === "object" && "reason" in check ? check.reason : reason
-  const color = trouble ? warning.base : state === "in use" ? success.base : undefined
+  const color = trouble ? warning : state === "in use" ? success : undefined
   const explain = (reason: Reason): Promise<void> =>
-    ctx.ui.dialog.alert({ title: modelName(model), message: printable(explainModel(model, reason, Date.now()), 600) })
+    shell.alert({ title: modelName(model), message: printable(explainModel(model, reason, Date.now()), 600) })
   return {
     id: `model ${formatRef(model)}`,
     title: formatRef(model),

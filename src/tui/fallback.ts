@@ -26,7 +26,7 @@ function liveChain(app: App, subject: Subject, first: ChainView) {
 
 /** `/fallback` */
 export async function fallbackDialog(app: App): Promise<void> {
-  const subject = subjectOf(app.ctx)
+  const subject = subjectOf(app)
   const { sessionID } = subject
   const { chain, reload, dispose } = liveChain(app, subject, await app.call("chain", subject))
   const [checks, setChecks] = createSignal<Record<string, Check>>({})
@@ -56,7 +56,7 @@ export async function fallbackDialog(app: App): Promise<void> {
     await app.call("control", { sessionID, action })
     await reload()
     const message = waits ? "Trying the chosen model now." : "The next prompt tries the chosen model."
-    if (action === "retry") app.ctx.ui.toast.show({ title: "Model Fallback", message })
+    if (action === "retry") app.toast({ message })
   }
 
   function chainItems(): Item[] {

@@ -1,7 +1,7 @@
-import type { RGBA } from "@opentui/core"
 import type { Setting } from "../engine/settings"
 import { printable } from "../support/redact"
 import type { App } from "./link"
+import type { Row, Select } from "./shell"
 import { clip, columns } from "./text"
 
 const LARGE = 88
@@ -11,34 +11,20 @@ const MARGINS = 12
 /** What a row or a key leads to. The menu opens again afterwards, unless it gives `"close"`. */
 export type Step = () => unknown
 
-export type Item = {
+export type Item = Omit<Row, "value"> & {
   id: string
-  title: string
-  description?: string
   /** Follows the description, and is never cut. */
   ending?: string
-  footer?: string
-  /** Undocumented, and harmless where the host does not know it. */
-  footerColor?: RGBA
-  category?: string
   run?: Step
 }
 
 /** A key in the footer. It acts on the row under the cursor and leaves the menu open, unless it `leaves`. */
 export type Key = { bind: string; title: string; run(id: string): unknown; leaves?: boolean }
 
-export type Menu = {
-  title(): string
-  items(): Item[]
-  keys?(): Key[]
-  /** The cursor follows its row when rows move. The host then shows no categories. */
-  follows?: boolean
-  /** The row that is marked as the present value. */
-  current?: string
-}
+export type Menu = Pick<Select, "title" | "follows" | "current"> & { items(): Item[]; keys?(): Key[] }
 
 /** The host cuts titles by characters and lets a footer push them out, so each row is fitted here. */
-function fit({ id, title, description, ending = "", footer, footerColor, category }: Item, width: number) {
+function fit({ id, title, description, ending = "", footer, footerColor, category }: Item, width: number): Row {
   const right = footer && clip(footer, Math.max(width - columns(title) - 2, Math.floor(width / 2)))
   const room = width - (right ? columns(right) + 2 : 0)
   const share = Math.max(room - columns(title) - 1, Math.floor(room * 0.7))
@@ -47,29 +33,18 @@ function fit({ id, title, description, ending = "", footer, footerColor, categor
   return { value: id, title: name, description: note, footer: right, footerColor, category }
 }
 
-/** Shows a menu once, and gives the step that the user chose. The host reads the getters, so the rows stay live. */
-async function choose({ ctx }: App, menu: Menu): Promise<Step | undefined> {
+/** Shows a menu once, and gives the step that the user chose. */
+async function choose({ shell }: App, menu: Menu): Promise<Step | undefined> {
   const chosen = Promise.withResolvers<Step | undefined>()
   const press = (key: Key, id: string): void => {
     if (key.leaves) chosen.resolve(() => key.run(id))
     else Promise.resolve(key.run(id)).catch(chosen.reject)
   }
-  const selected = ctx.ui.dialog.select<string>({
-    get title() {
-      return menu.title()
-    },
-    get options() {
-      return menu.items().map((item) => fit(item, Math.min(LARGE, ctx.renderer.width - 2) - MARGINS))
-    },
-    get actions() {
-      return menu.keys?.().map((key) => ({ ...key, onTrigger: (id: string) => press(key, id) }))
-    },
-    current: menu.current,
-    search: menu.follows
-      ? (query, options) => options.filter(({ title }) => title.toLowerCase().includes(query.toLowerCase()))
-      : undefined,
+  const selected = shell.select({
+    ...menu,
+    rows: () => menu.items().map((item) => fit(item, Math.min(LARGE, shell.columns() - 2) - MARGINS)),
+    keys: () => menu.keys?.().map((key) => ({ ...key, onTrigger: (id: string) => press(key, id) })) ?? [],
   })
-  ctx.ui.dialog.set({ size: "large" })
   const stepOf = (id: string): Step => menu.items().find((item) => item.id === id)?.run ?? (() => {})
   return Promise.race([chosen.promise, selected.then((id) => (id === undefined ? undefined : stepOf(id)))])
 }
@@ -88,18 +63,18 @@ export async function pick(app: App, menu: Menu): Promise<void> {
 }
 
 /** Saves a setting, or clears it with `null`, and says whether the server took it. */
-export async function save({ ctx, call, refresh }: App, key: Setting, value: unknown): Promise<boolean> {
+export async function save({ toast, call, refresh }: App, key: Setting, value: unknown): Promise<boolean> {
   const { problem } = await call("save", { key, value })
-  if (problem) ctx.ui.toast.show({ variant: "error", title: "Not saved", message: printable(problem, 400) })
+  if (problem) toast({ variant: "error", message: `Not saved: ${printable(problem, 400)}` })
   await refresh()
   return !problem
 }
 
-export const problemItems = ({ ctx, snapshot }: App): Item[] =>
+export const problemItems = ({ shell, snapshot }: App): Item[] =>
   (snapshot()?.problems ?? []).map((problem, index) => ({
     id: `problem ${index}`,
     category: "Problems",
     title: "✗",
     description: problem,
-    run: () => ctx.ui.dialog.alert({ title: "Problem", message: printable(problem, 1000) }),
+    run: () => shell.alert({ title: "Problem", message: printable(problem, 1000) }),
   }))

@@ -9,7 +9,7 @@ const MARKS = { running: "●", queued: "◌", finished: "○" }
 type Layout = { app: App; width: number /** Keeps each subagent to one line. */; compact?: boolean }
 
 function Row(props: Layout & { subagent: Subagent }): JSX.Element {
-  const { ctx } = props.app
+  const { shell } = props.app
   const [hovered, setHovered] = createSignal(false)
   const route = (): string => (props.subagent.movedTo ? `→ ${shortModel(props.subagent.movedTo)}` : "")
   const note = (): string => {
@@ -18,25 +18,25 @@ function Row(props: Layout & { subagent: Subagent }): JSX.Element {
     return props.compact && route() ? ` ${clip(route(), Math.floor(props.width / 2))}` : ""
   }
   const markColor = () => {
-    const { feedback, muted } = ctx.theme.text
-    return { running: feedback.success.base, queued: feedback.warning.base, finished: muted }[props.subagent.state]
+    const { success, warning, muted } = shell.colors()
+    return { running: success, queued: warning, finished: muted }[props.subagent.state]
   }
   const dim = (): boolean => props.subagent.state === "finished" && !hovered()
   return (
     <box
       onMouseOver={() => setHovered(true)}
       onMouseOut={() => setHovered(false)}
-      onMouseUp={() => ctx.ui.router.navigate({ type: "session", sessionID: props.subagent.id })}
+      onMouseUp={() => shell.openSession(props.subagent.id)}
     >
-      <text fg={ctx.theme.text.muted} wrapMode="none" selectable={false}>
+      <text fg={shell.colors().muted} wrapMode="none" selectable={false}>
         <span style={{ fg: markColor() }}>{MARKS[props.subagent.state]}</span>{" "}
-        <span style={{ fg: dim() ? ctx.theme.text.muted : ctx.theme.text.base }}>
+        <span style={{ fg: dim() ? shell.colors().muted : shell.colors().text }}>
           {clip(props.subagent.title, props.width - 2 - columns(note()))}
         </span>
         {note()}
       </text>
       <Show when={!props.compact && route()}>
-        <text fg={ctx.theme.text.muted} wrapMode="none" selectable={false}>
+        <text fg={shell.colors().muted} wrapMode="none" selectable={false}>
           {`  ${clip(route(), props.width - 2)}`}
         </text>
       </Show>
@@ -50,13 +50,13 @@ export function Rows(props: Layout & { subagents: Subagent[] }): JSX.Element {
 
 /** Points to the setting that would spare these subagents their wait. */
 export function QueueHint(props: Layout & { subagents: Subagent[] }): JSX.Element {
-  const { ctx, snapshot } = props.app
+  const { shell, snapshot } = props.app
   const queues = (): boolean =>
     snapshot()?.settings.reroute_model.length === 0 && props.subagents.some(({ state }) => state === "queued")
   const wordings = ["Overflow is queued. Reroute it in /gate-settings", "Reroute overflow: /gate-settings"]
   return (
     <Show when={queues()}>
-      <text fg={ctx.theme.text.muted} wrapMode="none" onMouseUp={() => ctx.keymap.dispatch("spillover.gate-settings")}>
+      <text fg={shell.colors().muted} wrapMode="none" onMouseUp={() => shell.command("gate-settings")}>
         {fitting(wordings, props.width)}
       </text>
     </Show>

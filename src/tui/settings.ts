@@ -11,13 +11,13 @@ type Question = { key: Setting; title: string; description: string; value: strin
 
 /** Asks until the server takes the answer or the user gives up. */
 async function ask(app: App, { key, empty, ...prompt }: Question): Promise<void> {
-  const typed = await app.ctx.ui.dialog.prompt({ ...prompt, value: printable(prompt.value, 2000) })
+  const typed = await app.shell.prompt({ ...prompt, value: printable(prompt.value, 2000) })
   if (typed === undefined || (await save(app, key, typed.trim() || empty))) return
   await ask(app, { key, empty, ...prompt, value: typed })
 }
 
 async function pickTarget(app: App): Promise<void> {
-  const { models, auto } = await app.call("models", subjectOf(app.ctx))
+  const { models, auto } = await app.call("models", subjectOf(app))
   const set = (value: string[] | null) => save(app, "reroute_model", value)
   const { settings, saved = [] } = app.snapshot() ?? {}
   const clear: Item = { id: "clear", title: "Clear", description: "back to opencode.json", run: () => set(null) }

@@ -10,14 +10,10 @@ const ROWS = 10
 
 export function SidebarPanel(props: { app: App; sessionID: string }): JSX.Element {
   const { app } = props
-  const [view, update] = app.ctx.storage.store("view", { initial: { open: true } })
+  const { isOpen, toggle } = app.shell.sidebar
   const [unfolded, setUnfolded] = createSignal<string>()
   const subagents = createMemo(() => subagentsOf(app, props.sessionID))
   const all = (): boolean => unfolded() === props.sessionID
-  const toggle = (): void =>
-    void update((draft) => {
-      draft.open = !draft.open
-    }).catch(() => {})
 
   return (
     <Show when={app.snapshot() && subagents().length > 0}>
@@ -25,16 +21,16 @@ export function SidebarPanel(props: { app: App; sessionID: string }): JSX.Elemen
         {(width) => (
           <>
             <box flexDirection="row" gap={1} onMouseDown={toggle}>
-              <text fg={app.ctx.theme.text.base} flexShrink={0}>
-                {view.open ? "▼" : "▶"}
+              <text fg={app.shell.colors().text} flexShrink={0}>
+                {isOpen() ? "▼" : "▶"}
               </text>
               <Counters app={app} heading />
             </box>
-            <Show when={view.open}>
+            <Show when={isOpen()}>
               <Rows app={app} width={width()} subagents={all() ? subagents() : foremost(subagents(), ROWS)} />
               <Show when={subagents().length > ROWS}>
                 <text
-                  fg={app.ctx.theme.text.muted}
+                  fg={app.shell.colors().muted}
                   selectable={false}
                   onMouseUp={() => setUnfolded(all() ? undefined : props.sessionID)}
                 >

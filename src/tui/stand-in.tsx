@@ -2,7 +2,7 @@ import type { JSX } from "@opentui/solid"
 import { type Accessor, Show } from "solid-js"
 import { type Ref, sameModel } from "../options/ref"
 import type { SessionView } from "../views/snapshot"
-import { type App, shownModel } from "./link"
+import type { App } from "./link"
 import { Measured } from "./measured"
 import { clip, columns, fitting, liveReason, modelName, shortModel } from "./text"
 
@@ -25,12 +25,12 @@ function wordings({ chosen, standIn, reason }: StandIn, width: number): string[]
 }
 
 export function StandInLine(props: { app: App; sessionID?: string; width: number }): JSX.Element {
-  const { ctx } = props.app
+  const { shell } = props.app
   return (
     <Show when={standInOf(props.app, props.sessionID)}>
       {(view: Accessor<StandIn>) => (
-        <text fg={ctx.theme.text.muted} wrapMode="none" onMouseUp={() => ctx.keymap.dispatch("spillover.fallback")}>
-          <span style={{ fg: ctx.theme.text.feedback.warning.base }}>↪</span>{" "}
+        <text fg={shell.colors().muted} wrapMode="none" onMouseUp={() => shell.command("fallback")}>
+          <span style={{ fg: shell.colors().warning }}>↪</span>{" "}
           {fitting(wordings(view(), props.width - 2), props.width - 2)}
         </text>
       )}
@@ -42,7 +42,7 @@ export function StandInLine(props: { app: App; sessionID?: string; width: number
 export function UnderPrompt(props: { app: App; sessionID?: string }): JSX.Element {
   const applies = (): boolean => {
     const view = standInOf(props.app, props.sessionID)
-    const shown = shownModel(props.app.ctx)
+    const shown = props.app.shell.shownModel()
     // Any other model is a pick that has yet to be sent, and the next prompt goes there.
     return sameModel(shown, view?.chosen) || sameModel(shown, view?.standIn)
   }

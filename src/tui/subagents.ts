@@ -1,5 +1,6 @@
 import { splitTitle } from "../core/explain"
-import type { App, Context } from "./link"
+import type { App } from "./link"
+import type { Shell } from "./shell"
 
 export type Subagent = {
   id: string
@@ -11,29 +12,26 @@ export type Subagent = {
   movedTo?: string
 }
 
-const titleOf = (ctx: Context, id: string): string =>
-  splitTitle(ctx.data.session.get(id)?.title ?? "").title || "Untitled"
-
 /** Every session below `sessionID`, newest first. */
-export function descendants({ data: { session } }: Context, sessionID: string): string[] {
+export function descendants(shell: Shell, sessionID: string): string[] {
   const below = (id: string): boolean => {
-    const parentID = session.get(id)?.parentID
+    const parentID = shell.session(id)?.parentID
     return parentID !== undefined && (parentID === sessionID || below(parentID))
   }
-  const created = (id: string): number => session.get(id)?.time.created ?? 0
-  return session
+  const created = (id: string): number => shell.session(id)?.created ?? 0
+  return shell
     .family(sessionID)
     .filter(below)
     .toReversed()
     .sort((a, b) => created(b) - created(a))
 }
 
-export function subagentsOf({ ctx, snapshot }: App, sessionID: string): Subagent[] {
-  return descendants(ctx, sessionID).map((id) => {
+export function subagentsOf({ shell, snapshot }: App, sessionID: string): Subagent[] {
+  return descendants(shell, sessionID).map((id) => {
     const place = snapshot()?.queue[id]
-    const state = place ? "queued" : ctx.data.session.status(id) === "running" ? "running" : "finished"
-    const { routedTo } = splitTitle(ctx.data.session.get(id)?.title ?? "")
-    return { id, title: titleOf(ctx, id), state, place, movedTo: snapshot()?.sessions[id]?.standIn?.id ?? routedTo }
+    const state = place ? "queued" : shell.isRunning(id) ? "running" : "finished"
+    const { title, routedTo } = splitTitle(shell.session(id)?.title ?? "")
+    return { id, title: title || "Untitled", state, place, movedTo: snapshot()?.sessions[id]?.standIn?.id ?? routedTo }
   })
 }
 

@@ -1,60 +1,64 @@
 import { expect } from "bun:test"
 import { delegating, latch, providers, worker } from "../e2e/setup"
 import { rateLimit } from "../rig"
-import { home, installed, open, row, uiScenario } from "./setup"
+import { BOTH, home, installed, open, row, uiScenario } from "./setup"
 
-uiScenario("a new user is protected after /fallback, and can reorder, check and clear the chain", async (t) => {
-  const { main } = await providers(t, {
-    main: { models: { big: {} }, script: ({ kind }) => (kind === "title" ? "Title" : rateLimit(300)) },
-    spare: { models: { small: {} }, script: () => "From spare" },
-    twin: { models: { big: {} }, script: () => "From twin" },
-  })
-  const ui = await home(t, await installed(t), { cols: 100, rows: 36 })
-  await ui.command("fallback")
-  await ui.see("Add a fallback model", row("main/big", "in use"))
-  ui.press("enter")
-  await ui.see(/Same model, other provider\s+twin\/big\s+local\s+Models\s+spare\/small/)
-  ui.press("enter")
-  await ui.see("Edit the chain", "1. twin/big")
-  ui.press("enter")
-  await ui.see("Add to the chain")
-  await ui.choose("spare")
-  await ui.see("1. twin/big", "2. spare/small")
-  ui.press("down", "down", "shift+up")
-  await ui.see("1. spare/small", "2. twin/big")
-  await ui.escape("Edit the chain")
-  await ui.see(row("spare/small", "ready"))
-  ui.press("ctrl+t")
-  await ui.see(row("main/big", "✗ rate limit"), /spare\/small +ready · ✓ \d+ ms/, /twin\/big +ready · ✓ \d+ ms/)
-  expect(main.requests).toHaveLength(1)
-  expect(ui.text()).not.toContain("Chain check")
-  await ui.escape("Model fallback")
+uiScenario(
+  "a new user is protected after /fallback, and can reorder, check and clear the chain",
+  async (t) => {
+    const { main } = await providers(t, {
+      main: { models: { big: {} }, script: ({ kind }) => (kind === "title" ? "Title" : rateLimit(300)) },
+      spare: { models: { small: {} }, script: () => "From spare" },
+      twin: { models: { big: {} }, script: () => "From twin" },
+    })
+    const ui = await home(t, await installed(t), { cols: 100, rows: 36 })
+    await ui.command("fallback")
+    await ui.see("Add a fallback model", row("main/big", "in use"))
+    ui.press("enter")
+    await ui.see(/Same model, other provider\s+twin\/big\s+local\s+Models\s+spare\/small/)
+    ui.press("enter")
+    await ui.see("Edit the chain", "1. twin/big")
+    ui.press("enter")
+    await ui.see("Add to the chain")
+    await ui.choose("spare")
+    await ui.see("1. twin/big", "2. spare/small")
+    ui.press("down", "down", "shift+up")
+    await ui.see("1. spare/small", "2. twin/big")
+    await ui.escape("Edit the chain")
+    await ui.see(row("spare/small", "ready"))
+    ui.press("ctrl+t")
+    await ui.see(row("main/big", "✗ rate limit"), /spare\/small +ready · ✓ \d+ ms/, /twin\/big +ready · ✓ \d+ ms/)
+    expect(main.requests).toHaveLength(1)
+    expect(ui.text()).not.toContain("Chain check")
+    await ui.escape("Model fallback")
 
-  await ui.prompt("hello")
-  await ui.see("Switched to spare/small", "main/big: rate limit · back in")
-  await ui.see("From spare", /↪ spare\/small stands in for main\/big: rate limit · back in 4m \d+s/)
-  const [countdown = ""] = /stands in .* 4m \d+s/.exec(ui.text()) ?? []
-  await ui.gone(countdown)
+    await ui.prompt("hello")
+    await ui.see("Switched to spare/small", "main/big: rate limit · back in")
+    await ui.see("From spare", /↪ spare\/small stands in for main\/big: rate limit · back in 4m \d+s/)
+    const [countdown = ""] = /stands in .* 4m \d+s/.exec(ui.text()) ?? []
+    await ui.gone(countdown)
 
-  await ui.command("fallback")
-  await ui.see(row("main/big", "rate limit · back in 4m"), row("spare/small", "in use"), row("twin/big", "ready"))
-  await ui.see("→ spare/small · rate limit · just now", row("Spent on moved work today", "$0.00"))
-  ui.press("ctrl+o")
-  await ui.see("Model fallback: off in this session", "turn on")
-  ui.press("ctrl+o")
-  await ui.see("turn off")
-  ui.press("ctrl+e")
-  await ui.see("Edit the chain")
-  ui.press("down", "ctrl+d")
-  await ui.see("1. twin/big")
-  await ui.choose("1. twin")
-  await ui.see("Move down")
-  await ui.choose("Remove")
-  await ui.see(/Add a model\s+Clear the saved chain/)
-  await ui.choose("Clear")
-  await ui.see("Edit the chain")
-  await ui.gone("Clear the saved chain")
-})
+    await ui.command("fallback")
+    await ui.see(row("main/big", "rate limit · back in 4m"), row("spare/small", "in use"), row("twin/big", "ready"))
+    await ui.see("→ spare/small · rate limit · just now", row("Spent on moved work today", "$0.00"))
+    ui.press("ctrl+o")
+    await ui.see("Model fallback: off in this session", "turn on")
+    ui.press("ctrl+o")
+    await ui.see("turn off")
+    ui.press("ctrl+e")
+    await ui.see("Edit the chain")
+    ui.press("down", "ctrl+d")
+    await ui.see("1. twin/big")
+    await ui.choose("1. twin")
+    await ui.see("Move down")
+    await ui.choose("Remove")
+    await ui.see(/Add a model\s+Clear the saved chain/)
+    await ui.choose("Clear")
+    await ui.see("Edit the chain")
+    await ui.gone("Clear the saved chain")
+  },
+  BOTH,
+)
 
 uiScenario("a session started with /new in the middle of a turn returns to the chosen model", async (t) => {
   const held = latch()

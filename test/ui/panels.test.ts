@@ -2,7 +2,7 @@ import { expect } from "bun:test"
 import { jobs, latch, providers, worker } from "../e2e/setup"
 import { never, type Script, subagent } from "../rig"
 import type { Subagent } from "../rig/tools"
-import { home, installed, open, row, uiScenario } from "./setup"
+import { BOTH_IF_ASKED, home, installed, open, row, uiScenario } from "./setup"
 
 /** A parent that starts one background subagent a step, since those of one step start in any order. */
 const oneByOne =
@@ -14,40 +14,44 @@ const oneByOne =
 
 const names = (...titles: string[]) => titles.map((prompt) => ({ agent: "worker", prompt }))
 
-uiScenario("the panels follow a burst that is rerouted, and /gate opens a subagent", async (t) => {
-  const work = latch()
-  const burst = oneByOne(...names("First job", "Second job", "Third job"))
-  await providers(t, {
-    groq: (request) => (request.prompt === "burst" ? burst(request) : "Quiet reply"),
-    llama: () => ({ text: "done", before: work }),
-    xai: { models: { "org/spare": {} }, script: () => ({ text: "Spare reply", before: work }) },
-  })
-  const host = await installed(t, { options: { reroute_model: "xai/org/spare" }, config: worker("llama/m") })
-  const ui = await home(t, host)
-  await ui.see("Subagents 0/2 · ↪ 0")
+uiScenario(
+  "the panels follow a burst that is rerouted, and /gate opens a subagent",
+  async (t) => {
+    const work = latch()
+    const burst = oneByOne(...names("First job", "Second job", "Third job"))
+    await providers(t, {
+      groq: (request) => (request.prompt === "burst" ? burst(request) : "Quiet reply"),
+      llama: () => ({ text: "done", before: work }),
+      xai: { models: { "org/spare": {} }, script: () => ({ text: "Spare reply", before: work }) },
+    })
+    const host = await installed(t, { options: { reroute_model: "xai/org/spare" }, config: worker("llama/m") })
+    const ui = await home(t, host)
+    await ui.see("Subagents 0/2 · ↪ 0")
 
-  await ui.prompt("hello")
-  await ui.see(/ {5}Quiet reply/)
-  expect(ui.text()).not.toMatch(/Subagents|↪|Spillover|Fallback/)
+    await ui.prompt("hello")
+    await ui.see(/ {5}Quiet reply/)
+    expect(ui.text()).not.toMatch(/Subagents|↪|Spillover|Fallback/)
 
-  await ui.prompt("burst")
-  await ui.see(/▼ Subagents 2\/2 · ↪ 1\n.*● Third job\n.* {2}→ spare\n.*● Second job\n.*● First job\n/)
-  await ui.see(/^ {5}Subagents 2\/2 · ↪ 1.*\n {5}● Third job → spare.*\n {5}● Second job/m)
-  work.open()
-  await ui.see(/▼ Subagents 0\/2 · ↪ 1\n.*○ Third job\n.*\n.*○ Second job\n.*○ First job\n/)
-  await ui.gone(/^ {5}Subagents/m)
+    await ui.prompt("burst")
+    await ui.see(/▼ Subagents 2\/2 · ↪ 1\n.*● Third job\n.* {2}→ spare\n.*● Second job\n.*● First job\n/)
+    await ui.see(/^ {3,5}Subagents 2\/2 · ↪ 1.*\n +● Third job → spare.*\n +● Second job/m)
+    work.open()
+    await ui.see(/▼ Subagents 0\/2 · ↪ 1\n.*○ Third job\n.*\n.*○ Second job\n.*○ First job\n/)
+    await ui.gone(/^ {3,5}Subagents/m)
 
-  await ui.click("▼ Subagents")
-  await ui.see("▶ Subagents 0/2 · ↪ 1")
-  await ui.gone("○ Third job")
-  await ui.click("▶ Subagents")
-  await ui.see("○ Third job")
+    await ui.click("▼ Subagents")
+    await ui.see("▶ Subagents 0/2 · ↪ 1")
+    await ui.gone("○ Third job")
+    await ui.click("▶ Subagents")
+    await ui.see("○ Third job")
 
-  await ui.command("gate")
-  await ui.see(row("Local subagents", "0/2 active"), "1 rerouted", "Third job → xai/org/spare · just now")
-  await ui.choose("Third")
-  await ui.see("Spare reply")
-})
+    await ui.command("gate")
+    await ui.see(row("Local subagents", "0/2 active"), "1 rerouted", "Third job → xai/org/spare · just now")
+    await ui.choose("Third")
+    await ui.see("Spare reply")
+  },
+  BOTH_IF_ASKED,
+)
 
 uiScenario("queued subagents show their place, titles stay text, and a row opens its session", async (t) => {
   const hostile = "\x1b]0;owned\x07Red \x1b[31malert\x1b[2J\nnow"

@@ -1,14 +1,22 @@
-import { type Host, installFromGit } from "../rig"
+import { type Host, installFromGit, type Version } from "../rig"
 import type { SandboxOptions } from "../rig/sandbox"
 import { type Context, scenario } from "../rig/scenario"
-import { openWindow, type Window, type WindowOptions } from "./terminal"
+import { configureUI, openWindow, type Window, type WindowOptions } from "./terminal"
 
-export const uiScenario = (name: string, body: (t: Context) => Promise<void>): void =>
-  scenario(name, body, { hosts: ["v2"], timeoutMs: 150_000 })
+export const BOTH: Version[] = ["v2", "v1"]
+/** V1 takes twice as long to start, so `UI_ALL=1` is needed for the scenarios that test nothing of its shell alone. */
+export const BOTH_IF_ASKED: Version[] = process.env.UI_ALL ? BOTH : ["v2"]
+
+export const uiScenario = (name: string, body: (t: Context) => Promise<void>, hosts: Version[] = ["v2"]): void =>
+  scenario(name, body, { hosts, timeoutMs: 150_000 })
 
 /** A host that has installed the package by git URL, since a directory install hides loading faults. */
-export const installed = async (t: Context, options: Partial<SandboxOptions> = {}): Promise<Host> =>
-  t.host({ plugin: await installFromGit(), ...options })
+export async function installed(t: Context, options: Partial<SandboxOptions> = {}): Promise<Host> {
+  const plugin = await installFromGit()
+  const host = await t.host({ plugin, ...options })
+  if (host.version !== "v2") await configureUI(host.sandbox, { plugin: [plugin] })
+  return host
+}
 
 /** A window on `host`, once its prompt names a model. */
 export async function open(t: Context, host: Host, options?: WindowOptions): Promise<Window> {

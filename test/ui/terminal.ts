@@ -22,22 +22,43 @@ const KEYS = {
   "ctrl+u": "\x15",
 }
 
-export type WindowOptions = { cols?: number; rows?: number; sessionID?: string; directory?: string; pollMs?: number }
+export type WindowOptions = {
+  cols?: number
+  rows?: number
+  sessionID?: string
+  directory?: string
+  pollMs?: number
+  /** Runs a server of its own, as plain `opencode` does on V1, whose output then shares the terminal. */
+  standalone?: boolean
+}
 export type Window = ReturnType<typeof openWindow>
 type Pattern = string | RegExp
 
 /** Writes the terminal UI's own settings. */
 export const configureUI = (box: Sandbox, settings: object): Promise<number> =>
-  Bun.write(join(box.home, ".config", "opencode", "cli.json"), JSON.stringify(settings))
+  Bun.write(
+    join(box.home, ".config", "opencode", box.version === "v2" ? "cli.json" : "tui.json"),
+    JSON.stringify(settings),
+  )
 
 /** How to start the real UI as a client of `host`. */
-export function clientOf(host: Host, { sessionID, directory = host.directory }: WindowOptions = {}) {
+export function clientOf(host: Host, { sessionID, directory = host.directory, standalone }: WindowOptions = {}) {
   const { url, password } = host.server()
   const { binary, env } = host.sandbox
+  const v2 = host.version === "v2"
+  const attached = v2 ? ["--server", url] : ["attach", url, "--dir", directory]
+  const alone = v2 ? ["--standalone"] : []
   return {
-    cmd: [binary, "--server", url, ...(sessionID ? ["--session", sessionID] : [])],
+    cmd: [binary, ...(standalone ? alone : attached), ...(sessionID ? ["--session", sessionID] : [])],
     cwd: directory,
-    env: { ...env, OPENCODE_PASSWORD: password, TERM: "xterm-256color", COLORTERM: "truecolor", LANG: "C.UTF-8" },
+    env: {
+      ...env,
+      OPENCODE_PASSWORD: password,
+      OPENCODE_SERVER_PASSWORD: password,
+      TERM: "xterm-256color",
+      COLORTERM: "truecolor",
+      LANG: "C.UTF-8",
+    },
   }
 }
 

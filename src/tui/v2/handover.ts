@@ -1,12 +1,16 @@
-import { type Accessor, createEffect, createSignal, untrack } from "solid-js"
-import { type Ref, sameModel } from "../options/ref"
-import { type App, shownModel } from "./link"
+import { type Accessor, createEffect, createSignal, onCleanup, untrack } from "solid-js"
+import { type Ref, sameModel } from "../../options/ref"
+import type { App } from "../link"
+import type { Context } from "./shell"
+
+/** The server forgets a handover after a minute, in case its window has closed. */
+const RENEW_MS = 20_000
 
 /**
  * `/new` carries the model on display to the home screen, and in the middle of a turn that is the stand-in. This tells
  * the server whose it is, so that the new session does not take it for the user's choice. Gives the session left.
  */
-export function followHandover({ ctx, call, snapshot }: App): Accessor<string | undefined> {
+export function followHandover(ctx: Context, { shell, call, snapshot }: App): Accessor<string | undefined> {
   const [left, setLeft] = createSignal<string>()
   let carried: { sessionID: string; standIn: Ref } | undefined
   let older = new Set<string>()
@@ -20,7 +24,7 @@ export function followHandover({ ctx, call, snapshot }: App): Accessor<string | 
 
   function atHome(): void {
     if (ctx.ui.router.current().type !== "home") return
-    const shown = shownModel(ctx)
+    const shown = shell.shownModel()
     if (shown && !sameModel(shown, carried?.standIn)) carried = undefined
     hand(carried?.sessionID)
   }
@@ -34,13 +38,19 @@ export function followHandover({ ctx, call, snapshot }: App): Accessor<string | 
 
   createEffect(() => {
     const route = ctx.ui.router.current()
-    const shown = shownModel(ctx)
+    const shown = shell.shownModel()
     // `/new` goes home first, and sets the model only then.
     if (route.type === "home") return queueMicrotask(atHome)
     if (route.type !== "session") return
     const { sessionID } = route
     const standIn = snapshot()?.sessions[sessionID]?.standIn
     untrack(() => inSession(sessionID, sameModel(shown, standIn) ? standIn : undefined))
+  })
+  createEffect(() => {
+    const sessionID = left()
+    if (!sessionID) return
+    const timer = setInterval(() => call("leave", { sessionID }).catch(() => {}), RENEW_MS).unref()
+    onCleanup(() => clearInterval(timer))
   })
   return left
 }

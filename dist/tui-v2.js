@@ -1,0 +1,1337 @@
+// @bun
+// src/tui-v2.tsx
+import { memo as _$memo4 } from "@opentui/solid";
+import { createComponent as _$createComponent6 } from "@opentui/solid";
+import { createRoot as createRoot2 } from "solid-js";
+
+// src/tui/fallback.ts
+import { createEffect, createRoot, createSignal as createSignal3, on, onCleanup as onCleanup2 } from "solid-js";
+
+// src/core/decision.ts
+var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
+
+// src/options/ref.ts
+function parseRef(text) {
+  const [name = "", variant] = text.split("#");
+  const [providerID = "", ...id] = name.split("/");
+  return { providerID, id: id.join("/"), ...variant ? { variant } : {} };
+}
+var nameOf = (ref) => `${ref.providerID}/${ref.id}`;
+var formatRef = (ref) => ref.variant ? `${nameOf(ref)}#${ref.variant}` : nameOf(ref);
+var sameModel = (a, b) => a !== undefined && a.providerID === b?.providerID && a.id === b.id;
+
+// src/tui/link.ts
+import { createSignal, onCleanup } from "solid-js";
+function connect(shell, { call, on, onChange }) {
+  const [snapshot, setSnapshot] = createSignal();
+  let alive = true;
+  let latest = 0;
+  async function refresh() {
+    const asked = ++latest;
+    try {
+      const answer = await call("snapshot", {});
+      if (asked === latest || !snapshot())
+        setSnapshot(answer);
+    } catch (error) {
+      if (asked === latest)
+        setSnapshot(undefined);
+      throw error;
+    }
+  }
+  on("changed", (next) => {
+    latest++;
+    setSnapshot(next);
+  });
+  const reconnect = () => void refresh().catch(() => {});
+  on("reloaded", reconnect);
+  onChange(reconnect);
+  onCleanup(() => {
+    alive = false;
+  });
+  const toast = (toast) => shell.toast({ ...toast, title: "Spillover" });
+  return { shell, call, on, toast, snapshot, refresh, alive: () => alive };
+}
+var subjectOf = ({ shell }) => ({ sessionID: shell.shownSession(), model: shell.shownModel() });
+
+// src/support/redact.ts
+var MAX_READ = 4096;
+var HIDDEN = "[redacted]";
+var ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*|\x1b[ -/]*[0-~]/g;
+var BREAKS = /[\t-\r\x85\p{Z}]+/gu;
+var INVISIBLE = /(?!(?<=\p{ExtPict}|\p{EMod}|\ufe0f)\u200d\p{ExtPict})[\p{Cc}\p{Cf}\p{Cs}]/gu;
+var SECRETS = [
+  [/(:\/\/)[^\s/]{1,512}@/g, `$1${HIDDEN}@`],
+  [/\b(bearer|basic) (?![a-z]{1,15}\b(?![-.~+/=]\w))[\w.~+/=*-]{4,}/gi, `$1 ${HIDDEN}`],
+  [/((?:key|token|secret|password|passwd|sig|signature|credential|auth)=["']?)[^\s&"']+/gi, `$1${HIDDEN}`],
+  [/((?:secret|password)["']?: ?["']?)[^\s,"']+/gi, `$1${HIDDEN}`],
+  [
+    /((?:key|token|authorization)(?: provided| is)?["'`]? ?[:=] ?["'`]?)(?=[\w.+/*-]{0,40}[\d*])[\w.+/=*-]{6,}/gi,
+    `$1${HIDDEN}`
+  ],
+  [/eyJ[\w-]{8,}(?:\.[\w-]*){0,4}/g, HIDDEN],
+  [/(?<![a-z])(?:(?:sk|csk|pk|ak|glpat|nvapi)-|(?:sk|gsk|hf|fw|r8|gh[opusr]|github_pat)_)[\w.*-]{2,}[\w*]/gi, HIDDEN],
+  [/(?:xai-|pplx-)[A-Za-z\d]{16,}|(?:AIza|ya29\.)[\w.-]{8,}|(?:AKIA|ASIA)[A-Z\d]{12,}/g, HIDDEN],
+  [/(?<![\w*\u2022-])[\w-]*[*\u2022]{3}[\w*\u2022-]*/g, HIDDEN],
+  [/\b(?=[\w.\u2026-]{0,24}\d)[\w-]{2,12}(?:\.{3}|\u2026)\w{3,6}\b/g, HIDDEN],
+  [/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi, HIDDEN]
+];
+function printable(text, max = 200) {
+  const line = text.slice(0, Math.max(MAX_READ, max * 2)).replace(ESCAPES, "").replace(BREAKS, " ").replace(INVISIBLE, "").replace(/ {2,}/g, " ").trim();
+  if (line.length <= max)
+    return line;
+  if (max < 1)
+    return "";
+  const head = line.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "");
+  return `${head.trimEnd()}\u2026`;
+}
+
+// src/support/duration.ts
+function duration(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
+  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
+  return small ? `${large} ${small}` : large;
+}
+
+// src/core/explain.ts
+var LABELS = {
+  rate_limit: "rate limit",
+  overloaded: "overloaded",
+  stall: "stalled",
+  model_unavailable: "model unavailable",
+  quota: "quota used up",
+  auth: "auth failed",
+  unreachable: "unreachable",
+  context_overflow: "request too large",
+  content_policy: "refused",
+  bad_request: "request rejected",
+  missing: "not available in OpenCode",
+  unavailable: "in unavailable_models",
+  local_only: "not allowed by local_only",
+  budget: "daily budget spent",
+  unfit: "does not fit",
+  full: "no free slot",
+  loading: "loading"
+};
+var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
+function explainReason(reason, now) {
+  if (now === undefined)
+    return label(reason);
+  if (!reason.guessed && reason.until !== undefined && reason.until > now)
+    return `${label(reason)} \xB7 back in ${duration(reason.until - now)}`;
+  if (reason.probeAt === undefined)
+    return label(reason);
+  return `${label(reason)} \xB7 ${reason.probeAt > now ? `next try in ${duration(reason.probeAt - now)}` : "being tried again"}`;
+}
+function explainModel(ref, reason, now) {
+  const words = reason.text && reason.kind !== "unfit" ? ` (${reason.text})` : "";
+  return `${nameOf(ref)}: ${explainReason(reason, now)}${words}`;
+}
+var TAG = /\s*\[routed to ([^\]]*)\]/;
+var splitTitle = (title) => ({
+  title: title.replace(TAG, ""),
+  routedTo: TAG.exec(title)?.[1]
+});
+
+// src/tui/now.ts
+import { createSignal as createSignal2 } from "solid-js";
+var [tick, setTick] = createSignal2(0);
+var pending = false;
+function now() {
+  tick();
+  if (!pending) {
+    pending = true;
+    setTimeout(() => {
+      pending = false;
+      setTick((count) => count + 1);
+    }, 1000).unref();
+  }
+  return Date.now();
+}
+var nowFor = ({ until = 0, probeAt = 0 }) => Math.max(until, probeAt) > Date.now() ? now() : Date.now();
+
+// src/tui/text.ts
+var graphemes = new Intl.Segmenter;
+var ordinals = new Intl.PluralRules("en", { type: "ordinal" });
+var SUFFIXES = { one: "st", two: "nd", few: "rd" };
+var columns = (text) => Bun.stringWidth(text);
+function clip(text, width) {
+  const line = printable(text, 500);
+  if (columns(line) <= width)
+    return line;
+  let head = "";
+  for (const { segment } of graphemes.segment(line)) {
+    if (columns(head + segment) >= width)
+      break;
+    head += segment;
+  }
+  return width > 0 ? `${head.trimEnd()}\u2026` : "";
+}
+var fitting = (wordings, width) => clip(wordings.find((text) => columns(printable(text, 500)) <= width) ?? wordings.at(-1) ?? "", width);
+var modelName = (ref) => printable(nameOf(ref));
+var shortModel = (name) => name.slice(name.lastIndexOf("/") + 1);
+var liveReason = (reason) => printable(explainReason(reason, nowFor(reason)));
+var ordinal = (place) => `${place}${SUFFIXES[ordinals.select(place)] ?? "th"}`;
+function ago(at) {
+  const ms = Date.now() - at;
+  return ms < 60000 ? "just now" : `${duration(ms).split(" ")[0]} ago`;
+}
+function counters({ active, cap, rerouted, denied, queued }) {
+  return [`${active}/${cap}`, `\u21AA ${rerouted}`, denied && `\u2717 ${denied}`, queued && `\u25CC ${queued}`].filter(Boolean).join(" \xB7 ");
+}
+
+// src/tui/menu.ts
+var LARGE = 88;
+var MARGINS = 12;
+function fit({ id, title, description, ending = "", footer, footerColor, category }, width) {
+  const right = footer && clip(footer, Math.max(width - columns(title) - 2, Math.floor(width / 2)));
+  const room = width - (right ? columns(right) + 2 : 0);
+  const share = Math.max(room - columns(title) - 1, Math.floor(room * 0.7));
+  const note = description && clip(description, share - columns(ending)) + ending;
+  const name = clip(title, Math.min(60, room - (note ? columns(note) + 1 : 0)));
+  return { value: id, title: name, description: note, footer: right, footerColor, category };
+}
+async function choose({ shell }, menu) {
+  const chosen = Promise.withResolvers();
+  const press = (key, id) => {
+    if (key.leaves)
+      chosen.resolve(() => key.run(id));
+    else
+      Promise.resolve(key.run(id)).catch(chosen.reject);
+  };
+  const selected = shell.select({
+    ...menu,
+    rows: () => menu.items().map((item) => fit(item, Math.min(LARGE, shell.columns() - 2) - MARGINS)),
+    keys: () => menu.keys?.().map((key) => ({ ...key, onTrigger: (id) => press(key, id) })) ?? []
+  });
+  const stepOf = (id) => menu.items().find((item) => item.id === id)?.run ?? (() => {});
+  return Promise.race([chosen.promise, selected.then((id) => id === undefined ? undefined : stepOf(id))]);
+}
+async function browse(app, menu) {
+  while (app.alive()) {
+    const step = await choose(app, menu);
+    if (!step || await step() === "close")
+      return;
+  }
+}
+async function pick(app, menu) {
+  await (await choose(app, menu))?.();
+}
+async function save({ toast, call, refresh }, key, value) {
+  const { problem } = await call("save", { key, value });
+  if (problem)
+    toast({ variant: "error", message: `Not saved: ${printable(problem, 400)}` });
+  await refresh();
+  return !problem;
+}
+var problemItems = ({ shell, snapshot }) => (snapshot()?.problems ?? []).map((problem, index) => ({
+  id: `problem ${index}`,
+  category: "Problems",
+  title: "\u2717",
+  description: problem,
+  run: () => shell.alert({ title: "Problem", message: printable(problem, 1000) })
+}));
+
+// src/tui/models.ts
+var usd = (amount) => `$${Number(amount.toFixed(2))}`;
+function facts({ local, tools, price }) {
+  const cost = price && `${usd(price.input)} in \xB7 ${usd(price.output)} out`;
+  return [tools ? "" : "no tools", local ? "local" : cost].filter(Boolean).join(" \xB7 ");
+}
+var modelItem = (model, category, run) => ({
+  id: model.model,
+  title: model.model,
+  footer: facts(model),
+  category,
+  run: () => run(model.model)
+});
+
+// src/tui/chain-editor.ts
+var chainOf = (app) => app.snapshot()?.settings.fallback_models ?? [];
+var edits = Promise.resolve();
+function edit(app, change) {
+  edits = edits.catch(() => {}).then(() => save(app, "fallback_models", change(chainOf(app))));
+  return edits;
+}
+var remove = (app, name) => chainOf(app).includes(name) && edit(app, (chain) => chain.filter((other) => other !== name));
+var move = (app, name, by) => chainOf(app).includes(name) && edit(app, (chain) => {
+  const index = chain.indexOf(name);
+  return index < 0 ? chain : chain.toSpliced(index, 1).toSpliced(Math.max(0, index + by), 0, name);
+});
+async function addModel(app) {
+  const { models, chosen } = await app.call("models", subjectOf(app));
+  const taken = chainOf(app).map((name) => nameOf(parseRef(name)));
+  const add = (name) => edit(app, (chain) => [...chain, name]);
+  const items = models.filter(({ model }) => !taken.includes(model)).toSorted((a, b) => Number(a.model === chosen) - Number(b.model === chosen)).map((model) => {
+    const category = model.twin ? "Same model, other provider" : model.model === chosen ? "Chosen model" : "Models";
+    return modelItem(model, category, add);
+  });
+  await pick(app, { title: () => "Add to the chain", items: () => items });
+}
+function changeModel(app, name) {
+  const items = [
+    { id: "up", title: "Move up", run: () => move(app, name, -1) },
+    { id: "down", title: "Move down", run: () => move(app, name, 1) },
+    { id: "remove", title: "Remove", run: () => remove(app, name) }
+  ];
+  return pick(app, { title: () => clip(name, 60), items: () => items });
+}
+function chainEditor(app, routed) {
+  const clear = {
+    id: "clear",
+    title: "Clear the saved chain",
+    description: "back to opencode.json",
+    run: () => edit(app, () => null)
+  };
+  return browse(app, {
+    title: () => routed ? "Edit the chain (a route overrides it in this session)" : "Edit the chain",
+    follows: true,
+    items: () => [
+      { id: "add", title: "Add a model", run: () => addModel(app) },
+      ...chainOf(app).map((name, index) => ({
+        id: name,
+        title: `${index + 1}. ${name}`,
+        run: () => changeModel(app, name)
+      })),
+      ...app.snapshot()?.saved.includes("fallback_models") ? [clear] : []
+    ],
+    keys: () => [
+      { bind: "shift+up", title: "move up", run: (name) => move(app, name, -1) },
+      { bind: "shift+down", title: "move down", run: (name) => move(app, name, 1) },
+      { bind: "ctrl+d", title: "remove", run: (name) => remove(app, name) }
+    ]
+  });
+}
+
+// src/tui/recent.ts
+function loadSessions({ shell }, entries) {
+  for (const id of new Set(entries.map(({ sessionID }) => sessionID)))
+    if (!shell.session(id))
+      shell.loadSession(id);
+}
+function entryItem({ shell, toast }, { sessionID, at, type }, what, category) {
+  const session = shell.session(sessionID);
+  return {
+    id: `${type} ${sessionID} ${at}`,
+    category,
+    title: session ? splitTitle(session.title).title || "Untitled" : "Unknown session",
+    description: what,
+    ending: ` \xB7 ${ago(at)}`,
+    run() {
+      if (!session)
+        return toast({ message: "That session was deleted, or belongs to another OpenCode." });
+      shell.openSession(sessionID);
+      return "close";
+    }
+  };
+}
+
+// src/tui/fallback-rows.ts
+function stateText({ state, reason }, check) {
+  if (check === "checking")
+    return "checking\u2026";
+  const known = reason ? `${state === "skipped" ? "skipped: " : ""}${liveReason(reason)}` : state;
+  if (!check || state === "skipped")
+    return known;
+  if ("ms" in check)
+    return reason ? known : `${known} \xB7 \u2713 ${Math.round(check.ms)} ms`;
+  return `\u2717 ${check.reason.kind === reason?.kind ? known : label(check.reason)}`;
+}
+function chainItem({ shell }, row, check, otherwise) {
+  const { model, state, reason } = row;
+  const { warning, success } = shell.colors();
+  const trouble = typeof check === "object" && "reason" in check ? check.reason : reason;
+  const color = trouble ? warning : state === "in use" ? success : undefined;
+  const explain = (reason) => shell.alert({ title: modelName(model), message: printable(explainModel(model, reason, Date.now()), 600) });
+  return {
+    id: `model ${formatRef(model)}`,
+    title: formatRef(model),
+    footer: stateText(row, check),
+    footerColor: check === "checking" ? undefined : color,
+    run: trouble ? () => explain(trouble) : otherwise
+  };
+}
+var movesOf = ({ snapshot }) => snapshot()?.moves ?? [];
+function happened(entry) {
+  if (entry.type === "wait")
+    return `waited for ${modelName(entry.to)} \xB7 ${label(entry.reason)}`;
+  if (entry.type !== "move")
+    return "\u2717 no model could answer";
+  const why = entry.cause === "recovery" ? "recovered" : entry.reason && label(entry.reason);
+  return [`\u2192 ${modelName(entry.to)}`, why].filter(Boolean).join(" \xB7 ");
+}
+function historyItems(app) {
+  const category = "Recent moves";
+  const { spentToday = 0, settings } = app.snapshot() ?? {};
+  const budget = settings?.daily_budget_usd;
+  const moves = movesOf(app).map((entry) => entryItem(app, entry, happened(entry), category));
+  if (moves.length === 0 && spentToday === 0 && budget === undefined)
+    return [];
+  const footer = `$${spentToday.toFixed(2)}${budget === undefined ? "" : ` of $${budget.toFixed(2)}`}`;
+  return [...moves, { id: "spend", category, title: "Spent on moved work today", footer }];
+}
+
+// src/tui/fallback.ts
+function liveChain(app, subject, first) {
+  const [chain, setChain] = createSignal3(first);
+  const reload = async () => void setChain(await app.call("chain", subject));
+  const quietly = () => void reload().catch(() => {});
+  return createRoot((dispose) => {
+    createEffect(on(app.snapshot, quietly, { defer: true }));
+    createEffect(() => {
+      const soonest = untilNextProbe(chain().rows, Date.now());
+      const timer = soonest < 2 ** 30 ? setTimeout(quietly, soonest + 50) : undefined;
+      onCleanup2(() => clearTimeout(timer));
+    });
+    return { chain, reload, dispose };
+  });
+}
+async function fallbackDialog(app) {
+  const subject = subjectOf(app);
+  const { sessionID } = subject;
+  const { chain, reload, dispose } = liveChain(app, subject, await app.call("chain", subject));
+  const [checks, setChecks] = createSignal3({});
+  async function edit() {
+    await chainEditor(app, chain().routed);
+    await reload();
+  }
+  async function start() {
+    await addModel(app);
+    if (app.snapshot()?.settings.fallback_models.length)
+      await edit();
+  }
+  async function check({ model }) {
+    const show = (result) => setChecks((all) => ({ ...all, [nameOf(model)]: result }));
+    if (checks()[nameOf(model)] === "checking")
+      return;
+    show("checking");
+    const { rows } = await app.call("check", { ...subject, only: model });
+    await reload();
+    show(rows[0]);
+  }
+  async function control(sessionID, action) {
+    const waits = app.snapshot()?.sessions[sessionID]?.waiting;
+    await app.call("control", { sessionID, action });
+    await reload();
+    const message = waits ? "Trying the chosen model now." : "The next prompt tries the chosen model.";
+    if (action === "retry")
+      app.toast({ message });
+  }
+  function chainItems() {
+    const { rows, routed } = chain();
+    const models = rows.map((row) => chainItem(app, row, checks()[nameOf(row.model)], edit));
+    if (routed || app.snapshot()?.settings.fallback_models.length)
+      return models;
+    return [{ id: "start", title: "Add a fallback model", description: "nothing stands in yet", run: start }, ...models];
+  }
+  const sessionKeys = (id) => [
+    { bind: "ctrl+r", title: "retry", run: () => control(id, "retry") },
+    chain().enabled ? { bind: "ctrl+o", title: "turn off", run: () => control(id, "disable") } : { bind: "ctrl+o", title: "turn on", run: () => control(id, "enable") }
+  ];
+  loadSessions(app, movesOf(app));
+  await browse(app, {
+    title: () => chain().enabled ? "Model fallback" : `Model fallback: off${sessionID ? " in this session" : ""}`,
+    items: () => [...chainItems(), ...problemItems(app), ...historyItems(app)],
+    keys: () => [
+      { bind: "ctrl+e", title: "edit", run: edit, leaves: true },
+      { bind: "ctrl+t", title: "check", run: () => Promise.all(chain().rows.map(check)) },
+      ...sessionID ? sessionKeys(sessionID) : []
+    ]
+  }).finally(dispose);
+}
+
+// src/tui/settings.ts
+var overflowText = (targets) => targets.map((name) => name === "auto" ? "Auto" : name).join(", ") || "Off (queue)";
+async function ask(app, { key, empty, ...prompt }) {
+  const typed = await app.shell.prompt({ ...prompt, value: printable(prompt.value, 2000) });
+  if (typed === undefined || await save(app, key, typed.trim() || empty))
+    return;
+  await ask(app, { key, empty, ...prompt, value: typed });
+}
+async function pickTarget(app) {
+  const { models, auto } = await app.call("models", subjectOf(app));
+  const set = (value) => save(app, "reroute_model", value);
+  const { settings, saved = [] } = app.snapshot() ?? {};
+  const clear = { id: "clear", title: "Clear", description: "back to opencode.json", run: () => set(null) };
+  const items = [
+    { id: "off", title: "Off (queue)", description: "overflow waits for a slot", run: () => set([]) },
+    { id: "auto", title: "Auto", description: auto ? `now ${auto}` : "no cloud model now", run: () => set(["auto"]) },
+    ...saved.includes("reroute_model") ? [clear] : [],
+    ...models.toSorted((a, b) => Number(a.local) - Number(b.local)).map((model) => modelItem(model, model.local ? "Local" : "Cloud", (name) => set([name])))
+  ];
+  await pick(app, { title: () => "Reroute model", items: () => items, current: settings?.reroute_model[0] ?? "off" });
+}
+function settingItems(app) {
+  const snapshot = app.snapshot();
+  if (!snapshot)
+    return [];
+  const { cap, reroute_model, extra_cloud_providers, debug } = snapshot.settings;
+  const providers = extra_cloud_providers.join(", ");
+  const item = (id, title, footer, run) => {
+    return { id, title, footer, run, description: snapshot.saved.includes(id) ? "(saved)" : undefined };
+  };
+  const askCap = () => ask(app, {
+    key: "cap",
+    title: "Cap",
+    description: "Local subagents at once: 1\u201332, auto or off. Leave it empty to go back to opencode.json.",
+    value: String(cap),
+    empty: null
+  });
+  const askProviders = () => ask(app, {
+    key: "extra_cloud_providers",
+    title: "Extra cloud providers",
+    description: "Provider ids that count as cloud, separated by commas.",
+    value: providers,
+    empty: []
+  });
+  return [
+    item("cap", "Cap", String(cap), askCap),
+    item("reroute_model", "Reroute model", overflowText(reroute_model), () => pickTarget(app)),
+    item("extra_cloud_providers", "Extra cloud providers", providers || "none", askProviders),
+    item("debug", "Debug logging", debug ? "on" : "off", () => save(app, "debug", !debug))
+  ];
+}
+function settingsDialog(app) {
+  const clear = (id) => {
+    const key = app.snapshot()?.saved.find((saved) => saved === id);
+    return key && save(app, key, null);
+  };
+  return browse(app, {
+    title: () => "Gate settings",
+    items: () => [...settingItems(app), ...problemItems(app)],
+    keys: () => [{ bind: "ctrl+d", title: "clear saved value", run: clear }]
+  });
+}
+
+// src/tui/gate.ts
+function summary(app) {
+  const snapshot = app.snapshot();
+  if (!snapshot)
+    return [];
+  const { gate, pools, settings } = snapshot;
+  const rows = [
+    ["Local subagents", `${gate.active}/${gate.cap} active \xB7 ${gate.queued} queued`],
+    ...pools.map(({ name, active, cap }) => [`Pool ${name}`, `${active}/${cap} active`]),
+    ["Overflow", `${gate.rerouted} rerouted \xB7 ${gate.denied} denied`],
+    ["Reroute model", overflowText(settings.reroute_model)],
+    ["Extra cloud providers", settings.extra_cloud_providers.join(", ")],
+    ["Local only", settings.local_only ? "on" : ""],
+    ["Debug logging", settings.debug ? "on" : ""]
+  ];
+  return rows.flatMap(([title = "", footer]) => footer ? { id: title, title, footer, run: () => settingsDialog(app) } : []);
+}
+function gateDialog(app) {
+  const entries = () => app.snapshot()?.overflow ?? [];
+  const recent = () => entries().map((entry) => {
+    const what = entry.type === "move" ? `\u2192 ${modelName(entry.to)}` : "\u2717 denied";
+    return entryItem(app, entry, what, "Recent reroutes and denials");
+  });
+  loadSessions(app, entries());
+  return browse(app, { title: () => "Gate", items: () => [...summary(app), ...problemItems(app), ...recent()] });
+}
+
+// src/tui/commands.ts
+var COMMANDS = [
+  { name: "fallback", title: "Model fallback", description: "See, edit and check the chain", open: fallbackDialog },
+  { name: "gate", title: "Subagent gate", description: "Slots, reroutes and denials", open: gateDialog },
+  { name: "gate-settings", title: "Gate settings", description: "The cap and the overflow", open: settingsDialog }
+];
+var UNREACHABLE = "The server half of opencode-spillover is not answering. Check that opencode.json lists it.";
+async function run(app, open) {
+  try {
+    await app.refresh();
+    await open(app);
+  } catch {
+    app.toast({ variant: "error", message: UNREACHABLE });
+  }
+}
+var commandsOf = (app) => COMMANDS.map(({ open, ...texts }) => ({ ...texts, id: commandID(texts.name), run: () => void run(app, open) }));
+var commandID = (name) => `spillover.${name}`;
+
+// src/tui/composer.tsx
+import { effect as _$effect4 } from "@opentui/solid";
+import { insert as _$insert5 } from "@opentui/solid";
+import { setProp as _$setProp4 } from "@opentui/solid";
+import { createElement as _$createElement5 } from "@opentui/solid";
+import { createComponent as _$createComponent4 } from "@opentui/solid";
+import { memo as _$memo2 } from "@opentui/solid";
+import { useTerminalDimensions } from "@opentui/solid";
+import { createMemo, Show as Show4 } from "solid-js";
+
+// src/tui/counters.tsx
+import { effect as _$effect } from "@opentui/solid";
+import { insert as _$insert } from "@opentui/solid";
+import { createTextNode as _$createTextNode } from "@opentui/solid";
+import { insertNode as _$insertNode } from "@opentui/solid";
+import { setProp as _$setProp } from "@opentui/solid";
+import { createElement as _$createElement } from "@opentui/solid";
+import { createComponent as _$createComponent } from "@opentui/solid";
+import { Show } from "solid-js";
+function Counters(props) {
+  const {
+    colors
+  } = props.app.shell;
+  return _$createComponent(Show, {
+    get when() {
+      return props.app.snapshot();
+    },
+    children: (snapshot) => (() => {
+      var _el$ = _$createElement("text"), _el$2 = _$createElement("span"), _el$4 = _$createTextNode(` `);
+      _$insertNode(_el$, _el$2);
+      _$insertNode(_el$, _el$4);
+      _$setProp(_el$, "flexShrink", 1);
+      _$insertNode(_el$2, _$createTextNode(`Subagents`));
+      _$insert(_el$, () => counters(snapshot().gate), null);
+      _$effect((_p$) => {
+        var _v$ = colors().muted, _v$2 = {
+          fg: props.heading ? colors().text : colors().muted,
+          bold: props.heading
+        };
+        _v$ !== _p$.e && (_p$.e = _$setProp(_el$, "fg", _v$, _p$.e));
+        _v$2 !== _p$.t && (_p$.t = _$setProp(_el$2, "style", _v$2, _p$.t));
+        return _p$;
+      }, {
+        e: undefined,
+        t: undefined
+      });
+      return _el$;
+    })()
+  });
+}
+
+// src/tui/measured.tsx
+import { insert as _$insert2 } from "@opentui/solid";
+import { spread as _$spread } from "@opentui/solid";
+import { mergeProps as _$mergeProps } from "@opentui/solid";
+import { createElement as _$createElement2 } from "@opentui/solid";
+import { createSignal as createSignal4, splitProps } from "solid-js";
+function Measured(props) {
+  const [own, rest] = splitProps(props, ["children"]);
+  const [width, setWidth] = createSignal4(200);
+  function resized() {
+    queueMicrotask(() => setWidth(this.width));
+  }
+  return (() => {
+    var _el$ = _$createElement2("box");
+    _$spread(_el$, _$mergeProps(rest, {
+      "onSizeChange": resized
+    }), true);
+    _$insert2(_el$, () => own.children(width));
+    return _el$;
+  })();
+}
+
+// src/tui/rows.tsx
+import { mergeProps as _$mergeProps2 } from "@opentui/solid";
+import { createComponent as _$createComponent2 } from "@opentui/solid";
+import { effect as _$effect2 } from "@opentui/solid";
+import { memo as _$memo } from "@opentui/solid";
+import { createTextNode as _$createTextNode2 } from "@opentui/solid";
+import { insertNode as _$insertNode2 } from "@opentui/solid";
+import { insert as _$insert3 } from "@opentui/solid";
+import { setProp as _$setProp2 } from "@opentui/solid";
+import { createElement as _$createElement3 } from "@opentui/solid";
+import { createSignal as createSignal5, Index, Show as Show2 } from "solid-js";
+var MARKS = {
+  running: "\u25CF",
+  queued: "\u25CC",
+  finished: "\u25CB"
+};
+function Row(props) {
+  const {
+    shell
+  } = props.app;
+  const [hovered, setHovered] = createSignal5(false);
+  const route = () => props.subagent.movedTo ? `\u2192 ${shortModel(props.subagent.movedTo)}` : "";
+  const note = () => {
+    const {
+      place
+    } = props.subagent;
+    if (place)
+      return ` (${ordinal(place)} in line)`;
+    return props.compact && route() ? ` ${clip(route(), Math.floor(props.width / 2))}` : "";
+  };
+  const markColor = () => {
+    const {
+      success,
+      warning,
+      muted
+    } = shell.colors();
+    return {
+      running: success,
+      queued: warning,
+      finished: muted
+    }[props.subagent.state];
+  };
+  const dim = () => props.subagent.state === "finished" && !hovered();
+  return (() => {
+    var _el$ = _$createElement3("box"), _el$2 = _$createElement3("text"), _el$3 = _$createElement3("span"), _el$4 = _$createTextNode2(` `), _el$5 = _$createElement3("span");
+    _$insertNode2(_el$, _el$2);
+    _$setProp2(_el$, "onMouseOver", () => setHovered(true));
+    _$setProp2(_el$, "onMouseOut", () => setHovered(false));
+    _$setProp2(_el$, "onMouseUp", () => shell.openSession(props.subagent.id));
+    _$insertNode2(_el$2, _el$3);
+    _$insertNode2(_el$2, _el$4);
+    _$insertNode2(_el$2, _el$5);
+    _$setProp2(_el$2, "wrapMode", "none");
+    _$setProp2(_el$2, "selectable", false);
+    _$insert3(_el$3, () => MARKS[props.subagent.state]);
+    _$insert3(_el$5, () => clip(props.subagent.title, props.width - 2 - columns(note())));
+    _$insert3(_el$2, note, null);
+    _$insert3(_el$, _$createComponent2(Show2, {
+      get when() {
+        return _$memo(() => !!!props.compact)() && route();
+      },
+      get children() {
+        var _el$6 = _$createElement3("text");
+        _$setProp2(_el$6, "wrapMode", "none");
+        _$setProp2(_el$6, "selectable", false);
+        _$insert3(_el$6, () => `  ${clip(route(), props.width - 2)}`);
+        _$effect2((_$p) => _$setProp2(_el$6, "fg", shell.colors().muted, _$p));
+        return _el$6;
+      }
+    }), null);
+    _$effect2((_p$) => {
+      var _v$ = shell.colors().muted, _v$2 = {
+        fg: markColor()
+      }, _v$3 = {
+        fg: dim() ? shell.colors().muted : shell.colors().text
+      };
+      _v$ !== _p$.e && (_p$.e = _$setProp2(_el$2, "fg", _v$, _p$.e));
+      _v$2 !== _p$.t && (_p$.t = _$setProp2(_el$3, "style", _v$2, _p$.t));
+      _v$3 !== _p$.a && (_p$.a = _$setProp2(_el$5, "style", _v$3, _p$.a));
+      return _p$;
+    }, {
+      e: undefined,
+      t: undefined,
+      a: undefined
+    });
+    return _el$;
+  })();
+}
+function Rows(props) {
+  return _$createComponent2(Index, {
+    get each() {
+      return props.subagents;
+    },
+    children: (subagent) => _$createComponent2(Row, _$mergeProps2(props, {
+      get subagent() {
+        return subagent();
+      }
+    }))
+  });
+}
+function QueueHint(props) {
+  const {
+    shell,
+    snapshot
+  } = props.app;
+  const queues = () => snapshot()?.settings.reroute_model.length === 0 && props.subagents.some(({
+    state
+  }) => state === "queued");
+  const wordings = ["Overflow is queued. Reroute it in /gate-settings", "Reroute overflow: /gate-settings"];
+  return _$createComponent2(Show2, {
+    get when() {
+      return queues();
+    },
+    get children() {
+      var _el$7 = _$createElement3("text");
+      _$setProp2(_el$7, "wrapMode", "none");
+      _$setProp2(_el$7, "onMouseUp", () => shell.command("gate-settings"));
+      _$insert3(_el$7, () => fitting(wordings, props.width));
+      _$effect2((_$p) => _$setProp2(_el$7, "fg", shell.colors().muted, _$p));
+      return _el$7;
+    }
+  });
+}
+
+// src/tui/stand-in.tsx
+import { mergeProps as _$mergeProps3 } from "@opentui/solid";
+import { effect as _$effect3 } from "@opentui/solid";
+import { insert as _$insert4 } from "@opentui/solid";
+import { createTextNode as _$createTextNode3 } from "@opentui/solid";
+import { insertNode as _$insertNode3 } from "@opentui/solid";
+import { setProp as _$setProp3 } from "@opentui/solid";
+import { createElement as _$createElement4 } from "@opentui/solid";
+import { createComponent as _$createComponent3 } from "@opentui/solid";
+import { Show as Show3 } from "solid-js";
+function standInOf({
+  snapshot
+}, sessionID) {
+  const view = sessionID ? snapshot()?.sessions[sessionID] : undefined;
+  return view?.standIn && !view.waiting ? {
+    ...view,
+    standIn: view.standIn
+  } : undefined;
+}
+function wordings({
+  chosen,
+  standIn,
+  reason
+}, width) {
+  const why = reason ? `: ${liveReason(reason)}` : "";
+  const short = (ref) => chosen.id === standIn.id ? ref.providerID : shortModel(ref.id);
+  return [`${modelName(standIn)} stands in for ${modelName(chosen)}${why}`, `${short(standIn)} stands in for ${short(chosen)}${why}`, `${clip(short(standIn), Math.max(10, width - columns(` stands in${why}`)))} stands in${why}`];
+}
+function StandInLine(props) {
+  const {
+    shell
+  } = props.app;
+  return _$createComponent3(Show3, {
+    get when() {
+      return standInOf(props.app, props.sessionID);
+    },
+    children: (view) => (() => {
+      var _el$ = _$createElement4("text"), _el$2 = _$createElement4("span"), _el$4 = _$createTextNode3(` `);
+      _$insertNode3(_el$, _el$2);
+      _$insertNode3(_el$, _el$4);
+      _$setProp3(_el$, "wrapMode", "none");
+      _$setProp3(_el$, "onMouseUp", () => shell.command("fallback"));
+      _$insertNode3(_el$2, _$createTextNode3(`\u21AA`));
+      _$insert4(_el$, () => fitting(wordings(view(), props.width - 2), props.width - 2), null);
+      _$effect3((_p$) => {
+        var _v$ = shell.colors().muted, _v$2 = {
+          fg: shell.colors().warning
+        };
+        _v$ !== _p$.e && (_p$.e = _$setProp3(_el$, "fg", _v$, _p$.e));
+        _v$2 !== _p$.t && (_p$.t = _$setProp3(_el$2, "style", _v$2, _p$.t));
+        return _p$;
+      }, {
+        e: undefined,
+        t: undefined
+      });
+      return _el$;
+    })()
+  });
+}
+function UnderPrompt(props) {
+  const applies = () => {
+    const view = standInOf(props.app, props.sessionID);
+    const shown = props.app.shell.shownModel();
+    return sameModel(shown, view?.chosen) || sameModel(shown, view?.standIn);
+  };
+  return _$createComponent3(Show3, {
+    get when() {
+      return applies();
+    },
+    get children() {
+      return _$createComponent3(Measured, {
+        position: "absolute",
+        top: 1,
+        left: 0,
+        right: 0,
+        height: 1,
+        children: (width) => _$createComponent3(StandInLine, _$mergeProps3(props, {
+          get width() {
+            return width();
+          }
+        }))
+      });
+    }
+  });
+}
+
+// src/tui/subagents.ts
+function descendants(shell, sessionID) {
+  const below = (id) => {
+    const parentID = shell.session(id)?.parentID;
+    return parentID !== undefined && (parentID === sessionID || below(parentID));
+  };
+  const created = (id) => shell.session(id)?.created ?? 0;
+  return shell.family(sessionID).filter(below).toReversed().sort((a, b) => created(b) - created(a));
+}
+function subagentsOf({ shell, snapshot }, sessionID) {
+  return descendants(shell, sessionID).map((id) => {
+    const place = snapshot()?.queue[id];
+    const state = place ? "queued" : shell.isRunning(id) ? "running" : "finished";
+    const { title, routedTo } = splitTitle(shell.session(id)?.title ?? "");
+    return { id, title: title || "Untitled", state, place, movedTo: snapshot()?.sessions[id]?.standIn?.id ?? routedTo };
+  });
+}
+function foremost(subagents, limit) {
+  const rank = ({ state, place }) => state === "running" ? 0 : place ?? Number.MAX_SAFE_INTEGER;
+  const kept = new Set(subagents.toSorted((a, b) => rank(a) - rank(b)).slice(0, limit));
+  return subagents.filter((subagent) => kept.has(subagent));
+}
+
+// src/tui/composer.tsx
+function waitText({
+  shell,
+  snapshot
+}, sessionID, width) {
+  const waitOf = (id) => snapshot()?.sessions[id]?.waiting;
+  const own = waitOf(sessionID);
+  const waits = own ? [own] : descendants(shell, sessionID).flatMap((id) => waitOf(id) ?? []);
+  const [first] = waits.toSorted((a, b) => a.until - b.until);
+  if (!first)
+    return;
+  const who = own ? "Waiting" : waits.length === 1 ? "A subagent is waiting" : `${waits.length} subagents are waiting`;
+  const left = first.until - now();
+  const when = `${label(first.reason)} \xB7 ${left > 0 ? `next try in ${duration(left)}` : "being tried again"}`;
+  const wordings = [` for ${modelName(first.to)}`, ` for ${shortModel(first.to.id)}`, ""].map((model) => `\u26A0 ${who}${model}: ${when}`);
+  return fitting(wordings, width);
+}
+function ComposerPanel(props) {
+  const {
+    app
+  } = props;
+  const {
+    shell
+  } = app;
+  const terminal = useTerminalDimensions();
+  const live = createMemo(() => subagentsOf(app, props.sessionID).filter(({
+    state
+  }) => state !== "finished"));
+  const shown = createMemo(() => foremost(live(), terminal().height < 32 ? 3 : 6));
+  const waits = () => [props.sessionID, ...live().map(({
+    id
+  }) => id)].some((id) => app.snapshot()?.sessions[id]?.waiting);
+  const standsIn = () => props.withStandIn && standInOf(app, props.sessionID) !== undefined;
+  return _$createComponent4(Show4, {
+    get when() {
+      return _$memo2(() => !!app.snapshot())() && (live().length > 0 || waits() || standsIn());
+    },
+    get children() {
+      return _$createComponent4(Measured, {
+        marginLeft: 3,
+        marginRight: 2,
+        marginBottom: 1,
+        flexShrink: 0,
+        children: (width) => [_$createComponent4(Show4, {
+          get when() {
+            return live().length > 0;
+          },
+          get children() {
+            return [(() => {
+              var _el$ = _$createElement5("box");
+              _$setProp4(_el$, "flexDirection", "row");
+              _$setProp4(_el$, "justifyContent", "space-between");
+              _$setProp4(_el$, "gap", 2);
+              _$insert5(_el$, _$createComponent4(Counters, {
+                app,
+                heading: true
+              }), null);
+              _$insert5(_el$, _$createComponent4(Show4, {
+                get when() {
+                  return live().length > shown().length;
+                },
+                get children() {
+                  var _el$2 = _$createElement5("text");
+                  _$insert5(_el$2, () => `+ ${live().length - shown().length} more`);
+                  _$effect4((_$p) => _$setProp4(_el$2, "fg", shell.colors().muted, _$p));
+                  return _el$2;
+                }
+              }), null);
+              return _el$;
+            })(), _$createComponent4(Rows, {
+              app,
+              get width() {
+                return width();
+              },
+              get subagents() {
+                return shown();
+              },
+              compact: true
+            }), _$createComponent4(QueueHint, {
+              app,
+              get width() {
+                return width();
+              },
+              get subagents() {
+                return live();
+              }
+            })];
+          }
+        }), _$createComponent4(Show4, {
+          get when() {
+            return waits();
+          },
+          get children() {
+            var _el$3 = _$createElement5("text");
+            _$setProp4(_el$3, "wrapMode", "none");
+            _$insert5(_el$3, () => waitText(app, props.sessionID, width()));
+            _$effect4((_$p) => _$setProp4(_el$3, "fg", shell.colors().warning, _$p));
+            return _el$3;
+          }
+        }), _$createComponent4(Show4, {
+          get when() {
+            return standsIn();
+          },
+          get children() {
+            return _$createComponent4(StandInLine, {
+              app,
+              get sessionID() {
+                return props.sessionID;
+              },
+              get width() {
+                return width();
+              }
+            });
+          }
+        })]
+      });
+    }
+  });
+}
+
+// src/tui/notices.ts
+import { createEffect as createEffect2, untrack } from "solid-js";
+var PROBLEMS_PER_TOAST = 3;
+var LONG_MS = 15000;
+var HOST_TOAST_MS = 250;
+var safe = (lines) => lines.map((line) => printable(line, 400)).join(`
+`);
+function showNotices({ shell, on, snapshot, toast: show }) {
+  let advice;
+  function tell(problems) {
+    const told = untrack(() => [...shell.told.list()]);
+    const fresh = problems.filter((problem) => !told.includes(problem));
+    if (fresh.length === 0)
+      return;
+    shell.told.set([...told, ...fresh].slice(-500));
+    const more = fresh.length - PROBLEMS_PER_TOAST;
+    const lines = [...fresh.slice(0, PROBLEMS_PER_TOAST), ...more > 0 ? [`/fallback lists ${more} more.`] : []];
+    show({ variant: "error", message: safe(lines), duration: LONG_MS });
+  }
+  createEffect2(() => tell(snapshot()?.problems ?? []));
+  on("notice", ({ topic, message, variant, sessionID }) => {
+    if (topic === "problem")
+      return tell(message.split(`
+`));
+    const advises = message.includes("/fallback");
+    const toast = {
+      message: safe(message.split(`
+`)),
+      variant,
+      sessionID,
+      duration: advises ? LONG_MS : undefined
+    };
+    advice = advises ? { toast, until: Date.now() + LONG_MS } : undefined;
+    show(toast);
+  });
+  shell.onTurnFailed((sessionID) => {
+    if (advice?.toast.sessionID !== sessionID || advice.until < Date.now())
+      return;
+    const { toast } = advice;
+    advice = undefined;
+    setTimeout(() => show(toast), HOST_TOAST_MS);
+  });
+}
+
+// src/tui/sidebar.tsx
+import { effect as _$effect5 } from "@opentui/solid";
+import { insertNode as _$insertNode4 } from "@opentui/solid";
+import { insert as _$insert6 } from "@opentui/solid";
+import { setProp as _$setProp5 } from "@opentui/solid";
+import { createElement as _$createElement6 } from "@opentui/solid";
+import { createComponent as _$createComponent5 } from "@opentui/solid";
+import { memo as _$memo3 } from "@opentui/solid";
+import { createMemo as createMemo2, createSignal as createSignal6, Show as Show5 } from "solid-js";
+var ROWS = 10;
+function SidebarPanel(props) {
+  const {
+    app
+  } = props;
+  const {
+    isOpen,
+    toggle
+  } = app.shell.sidebar;
+  const [unfolded, setUnfolded] = createSignal6();
+  const subagents = createMemo2(() => subagentsOf(app, props.sessionID));
+  const all = () => unfolded() === props.sessionID;
+  return _$createComponent5(Show5, {
+    get when() {
+      return _$memo3(() => !!app.snapshot())() && subagents().length > 0;
+    },
+    get children() {
+      return _$createComponent5(Measured, {
+        children: (width) => [(() => {
+          var _el$ = _$createElement6("box"), _el$2 = _$createElement6("text");
+          _$insertNode4(_el$, _el$2);
+          _$setProp5(_el$, "flexDirection", "row");
+          _$setProp5(_el$, "gap", 1);
+          _$setProp5(_el$, "onMouseDown", toggle);
+          _$setProp5(_el$2, "flexShrink", 0);
+          _$insert6(_el$2, () => isOpen() ? "\u25BC" : "\u25B6");
+          _$insert6(_el$, _$createComponent5(Counters, {
+            app,
+            heading: true
+          }), null);
+          _$effect5((_$p) => _$setProp5(_el$2, "fg", app.shell.colors().text, _$p));
+          return _el$;
+        })(), _$createComponent5(Show5, {
+          get when() {
+            return isOpen();
+          },
+          get children() {
+            return [_$createComponent5(Rows, {
+              app,
+              get width() {
+                return width();
+              },
+              get subagents() {
+                return _$memo3(() => !!all())() ? subagents() : foremost(subagents(), ROWS);
+              }
+            }), _$createComponent5(Show5, {
+              get when() {
+                return subagents().length > ROWS;
+              },
+              get children() {
+                var _el$3 = _$createElement6("text");
+                _$setProp5(_el$3, "selectable", false);
+                _$setProp5(_el$3, "onMouseUp", () => setUnfolded(all() ? undefined : props.sessionID));
+                _$insert6(_el$3, (() => {
+                  var _c$ = _$memo3(() => !!all());
+                  return () => _c$() ? "  Show fewer" : `  + ${subagents().length - ROWS} more`;
+                })());
+                _$effect5((_$p) => _$setProp5(_el$3, "fg", app.shell.colors().muted, _$p));
+                return _el$3;
+              }
+            }), _$createComponent5(QueueHint, {
+              app,
+              get width() {
+                return width();
+              },
+              get subagents() {
+                return subagents();
+              }
+            })];
+          }
+        })]
+      });
+    }
+  });
+}
+
+// src/tui/v2/handover.ts
+import { createEffect as createEffect3, createSignal as createSignal7, onCleanup as onCleanup3, untrack as untrack2 } from "solid-js";
+var RENEW_MS = 20000;
+function followHandover(ctx, { shell, call, snapshot }) {
+  const [left, setLeft] = createSignal7();
+  let carried;
+  let older = new Set;
+  function hand(sessionID) {
+    if (sessionID === left())
+      return;
+    setLeft(sessionID);
+    older = new Set(ctx.data.session.list().map(({ id }) => id));
+    call("leave", { sessionID }).catch(() => {});
+  }
+  function atHome() {
+    if (ctx.ui.router.current().type !== "home")
+      return;
+    const shown = shell.shownModel();
+    if (shown && !sameModel(shown, carried?.standIn))
+      carried = undefined;
+    hand(carried?.sessionID);
+  }
+  function inSession(sessionID, standIn) {
+    if (older.has(sessionID) || ctx.data.session.get(sessionID)?.time.idle)
+      hand(undefined);
+    setLeft(undefined);
+    carried = standIn && { sessionID, standIn };
+  }
+  createEffect3(() => {
+    const route = ctx.ui.router.current();
+    const shown = shell.shownModel();
+    if (route.type === "home")
+      return queueMicrotask(atHome);
+    if (route.type !== "session")
+      return;
+    const { sessionID } = route;
+    const standIn = snapshot()?.sessions[sessionID]?.standIn;
+    untrack2(() => inSession(sessionID, sameModel(shown, standIn) ? standIn : undefined));
+  });
+  createEffect3(() => {
+    const sessionID = left();
+    if (!sessionID)
+      return;
+    const timer = setInterval(() => call("leave", { sessionID }).catch(() => {}), RENEW_MS).unref();
+    onCleanup3(() => clearInterval(timer));
+  });
+  return left;
+}
+
+// src/tui/v2/shell.ts
+import { onCleanup as onCleanup4 } from "solid-js";
+function select({ ui }, { title, rows, keys, follows, current }) {
+  const selected = ui.dialog.select({
+    get title() {
+      return title();
+    },
+    get options() {
+      return rows();
+    },
+    get actions() {
+      return keys();
+    },
+    current,
+    search: follows ? (query, options) => options.filter(({ title }) => title.toLowerCase().includes(query.toLowerCase())) : undefined
+  });
+  ui.dialog.set({ size: "large" });
+  return selected;
+}
+function createShell(ctx) {
+  const { ui, data } = ctx;
+  const [view, updateView] = ctx.storage.store("view", { initial: { open: true } });
+  const [memory, remember] = ctx.storage.memory("problems", { initial: { told: [] } });
+  return {
+    colors() {
+      const { base, muted, feedback } = ctx.theme.text;
+      return { text: base, muted, success: feedback.success.base, warning: feedback.warning.base };
+    },
+    columns: () => ctx.renderer.width,
+    toast: (toast) => ui.toast.show(toast),
+    select: (list) => select(ctx, list),
+    prompt: (question) => ui.dialog.prompt(question),
+    alert: (alert) => ui.dialog.alert(alert),
+    closeDialog: () => ui.dialog.clear(),
+    command: (name) => ctx.keymap.dispatch(commandID(name)),
+    shownSession() {
+      const route = ui.router.current();
+      return route.type === "session" ? route.sessionID : undefined;
+    },
+    shownModel() {
+      const model = ui.model.current();
+      return model && { providerID: model.providerID, id: model.modelID, variant: model.variant };
+    },
+    openSession: (sessionID) => ui.router.navigate({ type: "session", sessionID }),
+    session(id) {
+      const info = data.session.get(id);
+      return info && { title: info.title ?? "", parentID: info.parentID, created: info.time.created };
+    },
+    loadSession: (id) => void data.session.sync(id).catch(() => {}),
+    family: (id) => data.session.family(id),
+    isRunning: (id) => data.session.status(id) === "running",
+    onTurnFailed: (handler) => onCleanup4(data.on("session.execution.failed", (event) => handler(event.data.sessionID))),
+    sidebar: {
+      isOpen: () => view.open,
+      toggle: () => void updateView((draft) => void Object.assign(draft, { open: !draft.open })).catch(() => {})
+    },
+    told: { list: () => memory.told, set: (told) => remember((draft) => void Object.assign(draft, { told })) }
+  };
+}
+
+// src/tui/v2/transport.ts
+import { createEffect as createEffect4, createMemo as createMemo3, on as on2, onCleanup as onCleanup5 } from "solid-js";
+
+// src/rpc.ts
+var object = { type: "object" };
+var event = { schema: object };
+var method = (properties = {}, required = []) => ({
+  input: { ...object, properties, required },
+  output: object
+});
+var text = { type: "string" };
+var model = { ...object, properties: { providerID: text, id: text, variant: text }, required: ["providerID", "id"] };
+var subject = { sessionID: text, agent: text, model };
+var RPC = {
+  id: "spillover",
+  methods: {
+    snapshot: method(),
+    chain: method(subject),
+    models: method(subject),
+    check: method({ ...subject, only: model }),
+    control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
+    save: method({ key: text, value: {} }, ["key", "value"]),
+    leave: method({ sessionID: text })
+  },
+  events: { changed: event, notice: event, reloaded: event }
+};
+var plain = (value) => JSON.parse(JSON.stringify(value));
+
+// src/tui/v2/transport.ts
+function createTransport(ctx) {
+  const rpc = ctx.client.rpc(RPC);
+  const location = () => ctx.location ?? ctx.data.location.default();
+  const directory = createMemo3(() => location().directory);
+  return {
+    call: (name, input) => rpc[name](plain(input), { location: location() }),
+    on(name, handler) {
+      const stop = rpc.events.on(name, (event) => {
+        if (event.location?.directory === directory())
+          handler(event.data);
+      });
+      onCleanup5(stop);
+    },
+    onChange(handler) {
+      createEffect4(on2(directory, handler));
+      onCleanup5(ctx.data.on("plugin.updated", handler));
+      onCleanup5(ctx.data.on("server.connected", handler));
+    }
+  };
+}
+
+// src/tui-v2.tsx
+function setup(ctx) {
+  const {
+    app,
+    left,
+    dispose
+  } = createRoot2((dispose) => {
+    const app = connect(createShell(ctx), createTransport(ctx));
+    showNotices(app);
+    return {
+      app,
+      left: followHandover(ctx, app),
+      dispose
+    };
+  });
+  const {
+    slot
+  } = ctx.ui;
+  slot({
+    append: "home.footer.status",
+    render: () => _$createComponent6(Counters, {
+      app
+    })
+  });
+  slot({
+    append: "sidebar.content",
+    render: (input) => _$createComponent6(SidebarPanel, {
+      app,
+      get sessionID() {
+        return input.sessionID;
+      }
+    })
+  });
+  slot({
+    append: "session.composer.top",
+    render: (input) => _$createComponent6(ComposerPanel, {
+      app,
+      get sessionID() {
+        return input.sessionID;
+      },
+      get withStandIn() {
+        return app.shell.session(input.sessionID)?.parentID !== undefined;
+      }
+    })
+  });
+  slot({
+    append: "prompt.footer",
+    render: (input) => _$createComponent6(UnderPrompt, {
+      app,
+      get sessionID() {
+        return input.sessionID ?? left();
+      }
+    })
+  });
+  ctx.keymap.layer(() => ({
+    mode: "global",
+    commands: commandsOf(app).map(({
+      name,
+      ...command
+    }) => ({
+      ...command,
+      group: "Spillover",
+      palette: true,
+      slash: {
+        name
+      }
+    }))
+  }));
+  return dispose;
+}
+export {
+  setup
+};
