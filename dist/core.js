@@ -4599,7 +4599,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "cd8c6bb4";
+var BUILD = "a0ae3643";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

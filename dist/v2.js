@@ -218,8 +218,8 @@ async function endTurn(ctx, engine, sessionID, at) {
   const booking = guard(engine, "booking spend", bookSpend)(ctx, engine, sessionID);
   await engine.ended(sessionID, at, async (chosen) => {
     const placed = engine.session(sessionID)?.placed;
-    const { model } = await ctx.session.get({ sessionID });
-    if (sameModel(model, placed))
+    const held = await ctx.session.get({ sessionID }).catch(unlessDeleted);
+    if (sameModel(held?.model, placed))
       await switchModelOn(ctx, sessionID)(chosen);
   });
   await booking;

@@ -120,31 +120,37 @@ scenario(
   V2_ONLY,
 )
 
-scenario("a key or an escape sequence in an error reaches no log, toast, message or file of ours", async (t) => {
-  const key = "sk-proj-Zq81mXw2Lk93Hd7Tt5Vb"
-  const leaky = {
-    status: 401,
-    body: {
-      error: { message: `\u001b]0;owned\u0007\u001b[2JIncorrect API key provided: ${key}, after trying mock-key` },
-    },
-  }
-  const { b, host, session } = await pair(t, () => leaky, { debug: true })
-  await session.prompt("a private prompt")
-  b.script = () => leaky
-  const { error } = await session.prompt("a private prompt")
-  expect(error).toContain("Incorrect API key provided")
+scenario(
+  "a key, a header's value or an escape sequence in an error reaches no log, toast, message or file of ours",
+  async (t) => {
+    const key = "sk-proj-Zq81mXw2Lk93Hd7Tt5Vb"
+    const leaky = {
+      status: 401,
+      body: {
+        error: {
+          message: `\u001b]0;owned\u0007\u001b[2JIncorrect API key provided: ${key}, after trying mock-key and open sesame please`,
+        },
+      },
+    }
+    const signed = { options: { headers: { "x-team": "open sesame please" } } }
+    const { b, host, session } = await pair(t, () => leaky, { debug: true }, { provider: { a: signed, b: signed } })
+    await session.prompt("a private prompt")
+    b.script = () => leaky
+    const { error } = await session.prompt("a private prompt")
+    expect(error).toContain("Incorrect API key provided")
 
-  const directory = join(host.home, ".local/state/opencode-spillover")
-  const files = (await readdir(directory)).filter((name) => name.startsWith("state.db"))
-  const stored = await Promise.all(files.map((name) => Bun.file(join(directory, name)).text()))
-  const snapshot = t.version === "v2" ? await host.rpc("spillover", "snapshot") : {}
-  const { stderr, toasts } = await told(host)
-  const shown = [error, stderr, ...toasts, JSON.stringify(snapshot)].join()
-  expect(stored.join()).toContain("Incorrect API key provided")
-  for (const secret of [key.slice(8), "mock-key", "private prompt", "from b", "[2J"])
-    expect(shown + stored.join()).not.toContain(secret)
-  expect(shown).not.toContain("\u001b")
-})
+    const directory = join(host.home, ".local/state/opencode-spillover")
+    const files = (await readdir(directory)).filter((name) => name.startsWith("state.db"))
+    const stored = await Promise.all(files.map((name) => Bun.file(join(directory, name)).text()))
+    const snapshot = t.version === "v2" ? await host.rpc("spillover", "snapshot") : {}
+    const { stderr, toasts } = await told(host)
+    const shown = [error, stderr, ...toasts, JSON.stringify(snapshot)].join()
+    expect(stored.join()).toContain("Incorrect API key provided")
+    for (const secret of [key.slice(8), "mock-key", "sesame", "private prompt", "from b", "[2J"])
+      expect(shown + stored.join()).not.toContain(secret)
+    expect(shown).not.toContain("\u001b")
+  },
+)
 
 scenario("a pattern that backtracks badly does not hang the host, and the next one still counts", async (t) => {
   const error = { status: 400, body: { error: { message: `Gremlins ${"a".repeat(3000)}!` } } }

@@ -1,7 +1,7 @@
 import { isUnderway } from "../../core/session"
 import type { Engine } from "../../engine/engine"
 import { type Ref, sameModel, sameRef } from "../../options/ref"
-import { guard } from "../runtime"
+import { guard, unlessDeleted } from "../runtime"
 import { toRef } from "../translate"
 import type { Context, Event } from "./context"
 import { switchModelOn } from "./host"
@@ -17,8 +17,8 @@ export async function endTurn(ctx: Context, engine: Engine, sessionID: string, a
   const booking = guard(engine, "booking spend", bookSpend)(ctx, engine, sessionID)
   await engine.ended(sessionID, at, async (chosen) => {
     const placed = engine.session(sessionID)?.placed
-    const { model } = await ctx.session.get({ sessionID })
-    if (sameModel(model, placed)) await switchModelOn(ctx, sessionID)(chosen)
+    const held = await ctx.session.get({ sessionID }).catch(unlessDeleted)
+    if (sameModel(held?.model, placed)) await switchModelOn(ctx, sessionID)(chosen)
   })
   await booking
   if (!engine.session(sessionID)?.turn) forgetStep(sessionID)
