@@ -162,6 +162,13 @@ describe("shapes", () => {
     expect(run({ status: 400, body: `${" ".repeat(MAX_BODY)}overloaded${"x".repeat(20e6)}` }).moves).toBe(false)
   })
 
+  test.each([
+    { messages: Array(2000).fill({ content: "echo ".repeat(20) }), error: { message: "The prompt is too long" } },
+    { error: { message: `Refused ${"echo ".repeat(20_000)} as the prompt is too long` } },
+  ])("finds the cause behind 100 kB of echo %#", (body) => {
+    expect(run({ status: 400, body: JSON.stringify(body) }).kind).toBe("context_overflow")
+  })
+
   test("survives deep nesting and an endless chain of causes", () => {
     const endless = (): object => Object.defineProperty({}, "cause", { get: endless })
     expect(run({ status: 503, body: '{"a":['.repeat(1e5), error: endless() }).text).toBe("HTTP 503")

@@ -1,6 +1,6 @@
 import type { Kind } from "../options/kinds"
 
-/** No more of an error body than this is ever read. */
+/** No more of an error body than this is searched for its cause. */
 export const MAX_BODY = 64 * 1024
 
 /** A failure as a host or the wire shows it. */

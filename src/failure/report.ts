@@ -43,7 +43,7 @@ const THROWN_CAUSES = ["cause", "error", "errors", "lastError", "reason", "data"
 
 export function read(evidence: Evidence, providerID: string): Report {
   const hide = hiding(evidence.secrets)
-  const body = hide(evidence.body ?? "").slice(0, MAX_BODY)
+  const body = shorten(hide(evidence.body ?? ""))
   const headers = headerFields(evidence.headers)
   const fields = [...scan(body), ...thrownFields(evidence.error, hide)]
   // A secret may show only now that its escapes are undone.
@@ -60,6 +60,20 @@ export function read(evidence: Evidence, providerID: string): Report {
   const status = own ?? quoted[0] ?? bareStatus(words)
   const answered = body !== ""
   return { providerID, status, quoted: quoted.at(-1), answered, headers, fields, messages, codes, words, prose }
+}
+
+/** An error may repeat the whole request before it says what is wrong, so a long one loses its middle. */
+function shorten(body: string): string {
+  if (body.length <= MAX_BODY) return body
+  const ends = (text: string, size: number): string =>
+    text.length > 2 * size ? `${text.slice(0, size)} … ${text.slice(-size)}` : text
+  const shorter = (_: string, value: unknown): unknown =>
+    typeof value === "string" ? ends(value, MAX_MESSAGE / 4) : Array.isArray(value) ? value.slice(0, 3) : value
+  try {
+    return JSON.stringify(JSON.parse(body), shorter).slice(0, MAX_BODY)
+  } catch {
+    return ends(body, MAX_MESSAGE / 4)
+  }
 }
 
 function distinct(fields: Field[]): string[] {

@@ -34,6 +34,10 @@ const BANS = [
   /(?:账[户号]|用户).{0,16}(?:封禁|禁用|锁定|冻结|停用)/,
 ]
 
+/** Sizes and allowances that compacting does not help with. */
+const OTHER_SIZE =
+  /max(?:imum)? (?:(?:output|completion|new) )?tokens(?! allowed)|\b(?:output|budget|images?|files?|tools?|name|schema|deadline|cache)\b|\b(?:today|daily|month\w{0,2}|plan|account|free|usage)\b/
+
 const isNot =
   (...statuses: number[]) =>
   (report: Report): boolean =>
@@ -81,7 +85,18 @@ export const RULES: readonly Rules[] = [
       /(?:inappropriate|unsafe|sensitive|harmful) (?:content|words?|information)|(?:new|is) sensitive/,
       /data inspection failed|content (?:exists risk|blocked)|considered high risk|infringement|censorship/,
       /safety (?:check|filter|system|reasons)|safeguards|prompt injection|^(?:safety|recitation|refusal)$/m,
+      /(?:prompt|content|input|output).{0,40}\b(?:is|was|been) blocked|prompt blocked|\bmoderated\b|\bnsfw\b/,
+      /(?:against|breach\w{0,3}|contrary to).{0,30}(?:(?:use|usage|content) (?:polic|guideline)|terms of)/,
       /敏感|违规|不安全|内容审[核查]|不合规|策略阻止/,
+    ],
+  },
+  // The model is healthy, whatever the status: it lacks something that this request happens to need.
+  {
+    kind: "bad_request",
+    when: isNot(429),
+    says: [
+      /(?:\bnot?\b|cannot).{0,30}(?:supports?|accepts?|handle) (?:\w{1,9} ){0,2}(?:image|vision|audio|video|pdf|file|multimodal)/,
+      /no (?:endpoints?|providers?).{0,40}(?:parameters|tool choice)|blocks must (?:be non|contain)/,
     ],
   },
   // A model that cannot do what every agent's request needs.
@@ -104,12 +119,18 @@ export const RULES: readonly Rules[] = [
   { kind: "overloaded", says: [/high demand|peak load|(?:tier|server|model) capacity (?:exceeded|exhausted)/] },
   { kind: "quota", empty: true, says: [/more credits, or fewer|can only afford|more credits are required|预扣费/] },
   // The fault is in the reply, though the words are those for a bad request.
-  { kind: "overloaded", says: [/model (?:produced|generated|returned) (?:an )?invalid|bad response body/] },
+  {
+    kind: "overloaded",
+    says: [
+      /model (?:produced|generated|returned) (?:an )?invalid|bad response body/,
+      /ended its reply with|malformed function call|failed to call a function|tool use failed/,
+    ],
+  },
   {
     kind: "context_overflow",
     when: isNot(429),
     says: [
-      /context (?:length|window|size|limit) (?:is |was )?(?:exceed|full|reached|of only)|context.{0,6}overflow/,
+      /context (?:length|window|size|limit) (?:is |was )?(?:exceed|full|reached|(?:of )?only)|context.{0,6}overflow/,
       /(?:exceed|(?:longer|larger|greater|more) than|too (?:large|long) for).{0,60}context(?! deadline| cancel)/,
       /(?:prompt|input|conversation|context|messages?|text) (?:is |are |was )?too (?:long|large)/,
       /(?:input|prompt|message) (?:token|length)(?!.{0,20}per ).{0,50}(?:exceed|should be|too long)/,
@@ -118,7 +139,8 @@ export const RULES: readonly Rules[] = [
       /(?:request|payload|entity|body) (?:is )?too (?:large|big)|(?:body|payload|request|message) size.{0,16} exceeds/,
       /inputs tokens \+ max new tokens|tokens to keep|n keep.{0,20}n ctx|tokens must be at least 1, got -/,
       /\b(?:total|input|prompt)(?:.{0,12} tokens\)?)? (?:is too large|exceed)(?!.{0,60}(?:per |rate|quota))/,
-      /上下文.{0,12}(?:超|过长)|超.{0,12}(?:上下文|最大长度)|(?:输入|prompt) ?(?:过长|超长)/,
+      /(?:only|up to|at most) [\d,.]{1,9}[km]? (?:tokens? )?(?:of )?context|exceeds? (?:the )?max(?:imum)? message token/,
+      /(?:对话|内容|文本|消息).{0,6}[太过]长|token.{0,8}超[过出].{0,6}模型|上下文.{0,12}(?:超|过长)|超.{0,12}(?:上下文|最大长度)|(?:输入|prompt) ?(?:过长|超长)/,
     ],
   },
   {
@@ -157,6 +179,7 @@ export const RULES: readonly Rules[] = [
     says: [
       /(?:insufficient|not enough|out of|\bno|negative|depleted) (?:\w{1,12} ){0,3}(?:balance|credits?|funds)\b/,
       /\b(?:balance|credits?|funds)\b.{0,24}(?:too low|insufficient|not enough|exhausted|depleted|used up|run out)/,
+      /\b(?:balance|wallet) is (?:empty|zero|negative|\$? ?(?:-|0(?:\.0{1,9})?(?!\.?\d)))|included credits/,
       /all available credits|run out of tokens|credits error|(?:positive|any) (?:balance|credits)/,
       /arrear|overdue|past due|unpaid|good standing|(?:no|valid) (?:payment method|credit card)/,
       /billing (?:hard limit|not active|error|(?:is |has been )?(?:disabled|not enabled)|to be enabled)/,
@@ -181,7 +204,7 @@ export const RULES: readonly Rules[] = [
     account: true,
     says: [
       /usage limits? (?:has been |was )?(?:reached|exceeded)|(?:reached|hit|exceeded) your.{0,40}usage (?:limit|quota)/,
-      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage )?limit|hit your (?:session )?limit|subscription limit|使用上限/,
+      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage |session |rate )?limit|hit your (?:session )?limit|subscription limit|使用上限/,
     ],
   },
   {
@@ -206,7 +229,7 @@ export const RULES: readonly Rules[] = [
       /(?:(?:no|have) access|permission|entitle|not allowed|not authorized).{0,40}\bmodel\b|model access/,
       /model.{0,40}requires? (?:\w{1,12} ){0,2}(?:subscription|plan|upgrade)|(?:plan|tier) does not (?:yet )?include/,
       /unable to access.{0,20}model|use case details|operation is unsupported/,
-      /(?:deployment|provider).{0,40}not (?:found|exist)|on demand throughput|no router for|no models? loaded/,
+      /(?:deployment|provider|endpoint).{0,40}not (?:found|exist)|on demand throughput|no router for|no models? loaded/,
       /(?:only|not) supported in (?:the )?v1|(?:api|operation) (?:is |does )?not (?:support|work).{0,30}model/,
       /模型.{0,40}(?:不存在|不支持.{0,16}协议|已下线|未开通|未配置)|(?:无权|不支持).{0,8}模型|无可用渠道|no available channel/,
     ],
@@ -215,12 +238,12 @@ export const RULES: readonly Rules[] = [
     kind: "auth",
     account: true,
     says: [
-      /(?:invalid|incorrect|missing|expired|revoked|wrong|\bno) (?:\w{1,12} )?(?:api ?key|(?:access|bearer) token)/,
+      /(?:invalid|incorrect|missing|expired|revoked|wrong|\bno) (?:\w{1,12} )?(?:api ?key|(?:access|bearer) token|credentials)/,
       /api ?key.{0,50}(?:invalid|not valid|expired|revoked|missing|leaked|not found|disabled)/,
       /(?:access|auth|security|refresh|authentication) token.{0,50}(?:invalid|expired|revoked|missing|already been)/,
       /(?:invalid|bad|expired|no auth) (?:authentication|credentials|grant)|token (?:has |is )?expired|expired token/,
       ...BANS,
-      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|is only authorized|authorization header/,
+      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|^authentication failed\.?$|is only authorized|authorization header/m,
       /(?:location|country|territory).{0,30}not supported|unsupported countr/,
       /无效的?(?:令牌|密钥)|(?:令牌|密钥).{0,6}(?:无效|过期|不正确)|身份验证失败/,
     ],
@@ -291,6 +314,15 @@ export const RULES: readonly Rules[] = [
   },
 
   // New wordings appear every week. What is left is judged by what it is about.
+  {
+    kind: "context_overflow",
+    when: (report) => isVague(report) && !OTHER_SIZE.test(report.prose),
+    says: [
+      /(?:tokens?|context|prompt|content length)\b.{0,80}(?:exceed|too long|more than|less than|not fit|over the)/,
+      /(?:exceed|over the|more than).{0,50}(?:\btokens\b|token limit|request body)/,
+      /\d tokens.{0,60}context (?:size|length|window)|context (?:size|length|window) (?:is|of) (?:only )?\d/,
+    ],
+  },
   {
     kind: "bad_request",
     when: isAboutRequest,
@@ -376,6 +408,7 @@ export const RELAYED = /error from provider|provider returned|upstream|litellm\.
 /** Marks of a limit or a refusal that leaves the account's other models working. */
 export const ONE_MODEL = [
   /(?:for|on|per|to|access) (?:this |the |that )?model|(?:free|paid|premium|other|switch) model|^model |模型/m,
+  /(?:this|selected|requested) model (?:requires|needs|is)|paid balance/,
   /opus|sonnet|for (?:gpt|gemini|glm|qwen|grok|claude \w{1,8}-\d)|for this request/,
 ]
 
