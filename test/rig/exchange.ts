@@ -1,6 +1,7 @@
 import type { Json } from "./json"
 import type { Answer, Refusal, Reply } from "./reply"
 import type { ModelRequest } from "./request"
+import { callID } from "./vendors"
 import type { Conversation, Output, Wire } from "./wires/wire"
 
 /** One request and the means to reply to it, over either transport. */
@@ -27,14 +28,17 @@ function split(text: string, count: number) {
   return Array.from({ length: count }, (_, i) => characters.slice(edge(i), edge(i + 1)).join("")).filter(Boolean)
 }
 
-function outputOf(answer: Answer, request: ModelRequest): Output {
+function outputOf(answer: Answer, request: ModelRequest, { entries }: Conversation): Output {
+  const earlier = entries.filter((entry) => entry.role === "call").length
   const id = crypto.randomUUID().replaceAll("-", "").slice(0, 20)
   return {
     id,
     model: request.model,
     reasoning: answer.reasoning,
     chunks: split(answer.text ?? "", answer.chunks ?? 1),
-    calls: (answer.tools ?? []).map((call, index) => ({ ...call(request.tools), id: `call_${id}${index}` })),
+    calls: (answer.tools ?? [])
+      .map((call) => call(request.tools))
+      .map((call, index) => ({ ...call, id: callID(request.model, call.name, id, index, earlier) })),
     usage: { input: 10, output: 5, cached: 0, ...answer.usage },
   }
 }
@@ -50,7 +54,7 @@ export async function play(reply: Reply, request: ModelRequest, wire: Wire, exch
     await Promise.race([hold, request.closed]).finally(() => clearInterval(pinging))
     return request.endedAt !== undefined
   }
-  const { content, finish } = wire.write(outputOf(answer, request))
+  const { content, finish } = wire.write(outputOf(answer, request, exchange.conversation))
   exchange.open()
   if (answer.before && (await leftDuring(answer.before))) return
   exchange.send(content)

@@ -8,8 +8,10 @@ import { type Exchange, play } from "./exchange"
 import { type Json, merge } from "./json"
 import type { Reply } from "./reply"
 import { describe, type ModelRequest } from "./request"
+import { vendorRefusal } from "./vendors"
 import { anthropic } from "./wires/anthropic"
 import { chat } from "./wires/chat"
+import { gemini } from "./wires/gemini"
 import { httpExchange, respond } from "./wires/http"
 import { responses } from "./wires/responses"
 import { acceptWebSockets } from "./wires/websocket"
@@ -17,7 +19,8 @@ import { acceptWebSockets } from "./wires/websocket"
 /** A package that no host bundles. V2 runs it as it does GitHub Copilot's, and it is stricter than V1's own copy. */
 const sdk = { ...chat, npm: import.meta.resolve("@ai-sdk/openai-compatible") }
 const unseen = { ...chat, npm: import.meta.resolve("./wires/unseen-provider.js") }
-const wires = { chat, anthropic, responses, websocket: responses, sdk, unseen }
+const mistral = { ...chat, npm: "@ai-sdk/mistral" }
+const wires = { chat, anthropic, gemini, mistral, responses, websocket: responses, sdk, unseen }
 const DECODERS: Record<string, () => Transform> = { zstd: createZstdDecompress, gzip: createGunzip }
 const defaultModel = { tool_call: true, limit: { context: 200_000, output: 8_000 } }
 
@@ -65,7 +68,9 @@ export async function mockProvider(options: ProviderOptions) {
     provider.requests.push(request)
     provider.peak = Math.max(provider.peak, ++provider.active)
     try {
-      const reply = await provider.script(request)
+      const refusal = vendorRefusal(wire.api, body)
+      if (refusal) provider.rejected.push(refusal)
+      const reply = refusal ?? (await provider.script(request))
       if (request.endedAt === undefined) await play(reply, request, wire, exchange)
     } catch (error) {
       provider.errors.push(error)
@@ -75,10 +80,14 @@ export async function mockProvider(options: ProviderOptions) {
 
   async function serve(request: IncomingMessage, response: ServerResponse) {
     const url = new URL(request.url ?? "/", provider.url)
-    if (request.method === "POST" && /\/(completions|messages|responses)$/.test(url.pathname)) {
+    // Gemini has the model's name in the address.
+    const model = wire === gemini ? /([^/]+):streamGenerateContent$/.exec(url.pathname)?.[1] : undefined
+    if (request.method === "POST" && (model || /\/(completions|messages|responses)$/.test(url.pathname))) {
       const expand = DECODERS[request.headers["content-encoding"] ?? ""]
       const body = await json(expand ? request.pipe(expand()) : request).catch(() => undefined)
-      return body ? handle(httpExchange(wire, request, body, response)) : respond(response, { status: 400 })
+      return body
+        ? handle(httpExchange(wire, request, { ...body, model: model ?? body.model }, response))
+        : respond(response, { status: 400 })
     }
     provider.hits.push(url.pathname + url.search)
     const route = provider.routes[url.pathname]
@@ -120,6 +129,8 @@ export async function mockProvider(options: ProviderOptions) {
     requests: [] as ModelRequest[],
     /** The path of every request that was not for a model. */
     hits: [] as string[],
+    /** The answers to histories that the real vendor would refuse. The script never sees those requests. */
+    rejected: [] as object[],
     /** What the script or a route threw. */
     errors: [] as unknown[],
     active: 0,

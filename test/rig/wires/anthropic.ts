@@ -28,6 +28,7 @@ function blocksOf({ reasoning, chunks, calls }: Output) {
 
 /** Anthropic Messages. */
 export const anthropic: Wire = {
+  api: "messages",
   npm: "@ai-sdk/anthropic",
   ping: { type: "ping" },
 

@@ -12,6 +12,7 @@ function entriesOf(message: Json): Entry[] {
 
 /** OpenAI Chat Completions. */
 export const chat: Wire = {
+  api: "completions",
   npm: "@ai-sdk/openai-compatible",
   trailer: "data: [DONE]\n\n",
 

@@ -45,6 +45,7 @@ function itemsOf({ id, reasoning, chunks, calls }: Output) {
 
 /** OpenAI Responses. */
 export const responses: Wire = {
+  api: "responses",
   npm: "@ai-sdk/openai",
   errorDefaults: { sequence_number: 0 },
 

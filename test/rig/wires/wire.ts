@@ -15,6 +15,7 @@ export type Output = {
 }
 
 export type Wire = {
+  api: "completions" | "messages" | "responses" | "gemini"
   /** The package that makes a host speak this wire. */
   npm: string
   read(body: Json): Conversation
