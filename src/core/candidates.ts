@@ -131,7 +131,7 @@ export class Candidates {
     if (!model) return { kind: "missing" }
     if (sameModel(ref, this.session.chosen)) return undefined
     if (options.local_only && !isPrivate(model, options)) return { kind: "local_only" }
-    const text = fit ? misfit(model, facts.needs()) : undefined
+    const text = fit ? misfit(model, facts.needs(), facts.catalog.get(this.session.chosen)) : undefined
     if (text) return { kind: "unfit", text }
     const budget = options.daily_budget_usd ?? Infinity
     if (!priceOf(model) || facts.spentToday < budget) return undefined

@@ -36,10 +36,12 @@ function inputOf(part: Record<string, unknown>): string | undefined {
   return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("")
 }
 
-/** Why a model cannot take the work, if it cannot. */
-export function misfit(model: Model, needs: Needs): string | undefined {
+/** Why a model cannot take the work, if it cannot. A file that the `chosen` model cannot read was never sent to it. */
+export function misfit(model: Model, needs: Needs, chosen: Model | undefined): string | undefined {
   if (!model.tools) return "cannot call tools"
-  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input))
+  const missing = [...needs.inputs].find(
+    (input) => !model.inputs.includes(input) && (chosen?.inputs.includes(input) ?? true),
+  )
   if (missing) return `cannot read ${missing} input`
   const room = Math.min(model.output || 4096, 32_000, model.context / 4)
   return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined

@@ -13,7 +13,7 @@ import type { Project } from "./project"
 import type { Outstanding, Run, Tracked } from "./sessions"
 
 /** Long, since reasoning can be silent. */
-export const CLOUD_STALL_MS = 300_000
+const CLOUD_STALL_MS = 300_000
 
 export function readFailure(project: Project, model: Model, evidence: Evidence): Failure {
   const secrets = [model.apiKey ?? [], model.headers ?? []].flat()
@@ -30,6 +30,7 @@ export class Attempt implements Outstanding {
   #hasContent = false
   #watched = false
   #decision?: Decision
+  #failure?: Failure
   #usage: Usage = {}
 
   constructor(
@@ -56,6 +57,18 @@ export class Attempt implements Outstanding {
 
   get decision(): Decision | undefined {
     return this.#decision
+  }
+
+  get failure(): Failure | undefined {
+    return this.#failure
+  }
+
+  /** The provider's words, if the step has outgrown its model and the host should compact. */
+  get overflow(): string | undefined {
+    const { kind, moves, sharedContext, text } = this.#failure ?? {}
+    const { session } = this.tracked
+    if (kind !== "context_overflow" || moves || sharedContext || this.#decision?.type !== "stay") return undefined
+    return this.project.candidates(session).enabled && !session.turn?.asked.compacting ? text : undefined
   }
 
   /** 0 is none. */
@@ -121,6 +134,7 @@ export class Attempt implements Outstanding {
   mended(): void {
     this.project.machine.cooldowns.lift(this.model)
     this.#decision = undefined
+    this.#failure = undefined
     this.content()
   }
 
@@ -143,6 +157,7 @@ export class Attempt implements Outstanding {
     const { store, clock, cooldowns } = project.machine
     store.refresh()
     const failure = readFailure(project, model, evidence)
+    this.#failure = failure
     const full = this.permit.refused(failure)
     if (full) project.journal.trace(tracked.session, `${nameOf(model)} is full (${failure.text})`, "gate")
     else project.dispatch(tracked, { is: "failed", model, failure, tookMs: clock.uptime() - this.#sentAt })

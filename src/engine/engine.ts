@@ -238,6 +238,11 @@ export class Engine {
     return session !== undefined && this.project.candidates(session).failoverActive
   }
 
+  /** Only such a session has its requests mended. Any other is sent as it would be without the plugin. */
+  hasMoved(sessionID: string): boolean {
+    return this.machine.sessions.hasMoved(sessionID)
+  }
+
   mayEndForStall(session: Session): boolean {
     return mayEndForStall(this.project.candidates(session))
   }

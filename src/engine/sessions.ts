@@ -60,9 +60,11 @@ export class Sessions {
   readonly #known = new Map<string, Tracked>()
   readonly #endings = new Map<string, number>()
   readonly #choices: Table<Selection>
+  readonly #moved: Table<true>
 
   constructor(store: Store) {
     this.#choices = store.table("choices", MAX_SESSIONS)
+    this.#moved = store.table("moved", MAX_SESSIONS)
   }
 
   get(id: string | undefined): Tracked | undefined {
@@ -77,6 +79,11 @@ export class Sessions {
     return this.#choices.get(id)
   }
 
+  /** Whether the session has ever been on a stand-in, so that its history may hold another vendor's replies. */
+  hasMoved(id: string): boolean {
+    return this.#moved.get(id) ?? this.#choices.get(id) !== undefined
+  }
+
   /** Adds the session, or marks it as recently used. */
   keep(tracked: Tracked): void {
     this.#known.delete(tracked.session.id)
@@ -88,12 +95,14 @@ export class Sessions {
   }
 
   save({ id, chosen, placed, standIn }: Session): void {
+    if ((standIn || this.#choices.get(id)) && !this.#moved.get(id)) this.#moved.put(id, true)
     if (standIn) this.#choices.put(id, { chosen, placed, standIn })
     else if (this.#choices.get(id)) this.#choices.remove(id)
   }
 
   forget(id: string): void {
     this.#known.delete(id)
+    if (this.#moved.get(id)) this.#moved.remove(id)
     if (this.#choices.get(id)) this.#choices.remove(id)
   }
 

@@ -1,3 +1,4 @@
+import type { Model } from "../core/catalog"
 import type { Ref } from "../options/ref"
 
 export type Tokens = { input: number; output: number; cache: { read: number; write: number } }
@@ -20,3 +21,6 @@ export const windowOf = (limit: { context: number; input?: number }): number =>
 /** The text values of headers from the config, wherever the host lists them. */
 export const headerValues = (...sets: unknown[]): string[] =>
   sets.flatMap((headers) => Object.values(headers ?? {})).filter((value) => typeof value === "string")
+
+/** All that names a model's vendor. */
+export const vendorOf = ({ providerID, baseURL = "", apiID }: Model): string => `${providerID} ${baseURL} ${apiID}`

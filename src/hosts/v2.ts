@@ -13,6 +13,7 @@ import type { Context } from "./v2/context"
 import { endTurn, listen } from "./v2/events"
 import { createHost, switchModelOn } from "./v2/host"
 import { lingers } from "./v2/lingering"
+import { mendHistory, mendRequest } from "./v2/mend"
 import { Models } from "./v2/models"
 import { Requests } from "./v2/requests"
 import { retry } from "./v2/retry"
@@ -87,6 +88,8 @@ export async function setup(ctx: Context): Promise<() => void> {
 
   await Promise.all([
     on("prompt", prompt),
+    ...(["context", "compaction", "generate"] as const).map((name) => on(name, (e) => mendHistory(engine, e))),
+    on("http.request", (e) => mendRequest(engine, e)),
     on("context", (e) => requests.context(e)),
     on("compaction", (e) => background.compaction(e)),
     on("model.request", (e) => {

@@ -1,6 +1,5 @@
 import { chat, chunk } from "./chat"
-import { PROTOCOLS } from "./events"
-import type { Protocol } from "./protocols"
+import { protocolAt } from "./events"
 import { sdk } from "./sdk"
 
 export const sdkParts = sdk.answer
@@ -10,9 +9,6 @@ export const eventStream = (body: string): Response =>
 
 const frame = (event: object): string =>
   `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`
-
-const protocolAt = (url: string): Protocol | undefined =>
-  PROTOCOLS.find(({ path }) => path.test(url.split("?")[0] ?? ""))
 
 export const canAnswer = (url: string): boolean => protocolAt(url) !== undefined
 
@@ -32,3 +28,18 @@ export const unknownFinish = (url: string): string => (protocolAt(url) === chat 
 /** An error that no host takes for a context overflow. With status 400, none retries it. */
 export const plainError = (message: string, headers: Record<string, string> = {}, status = 400): Response =>
   Response.json({ type: "error", error: { type: "spillover", message }, message }, { status, headers })
+
+/** An error that both hosts take for a context overflow, and answer by compacting. */
+export const overflowError = (words: string): Response =>
+  Response.json(
+    {
+      type: "error",
+      error: { code: "context_length_exceeded", message: overflowText(words) },
+      message: overflowText(words),
+    },
+    { status: 400 },
+  )
+
+/** The hosts rule an overflow out when its text mentions a rate limit. */
+export const overflowText = (words: string): string =>
+  `The prompt is too long: ${words.replace(/rate limit|too many requests/gi, "limit")}`

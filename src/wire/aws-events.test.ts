@@ -34,10 +34,10 @@ test("a frame reads as an event", () => {
   const usage = { inputTokens: 1, cacheReadInputTokens: 20, cacheWriteInputTokens: 300, outputTokens: 4 }
   const frames = [delta, stop, awsFrame("event", "metadata", { usage }), awsFrame("event", "chunk", { bytes: "e30=" })]
   expect(frames.map((frame) => readEvent(eventOfFrame(frame)))).toMatchObject([
-    { is: "content" },
-    { is: "alive", finish: "stop" },
+    { is: "text" },
+    { is: "alive", reason: "end_turn" },
     { is: "alive", usage: { prompt: 321, cached: 20, output: 4 } },
-    { is: "content" },
+    undefined,
   ])
 })
 

@@ -42,10 +42,16 @@ export function frameReader(reader: Reader): Reader {
           unread = unread.subarray(length)
           return { value }
         }
-        const { value } = await reader.read()
-        if (!value && unread.length > 0) throw new Error("The reply was cut short")
-        if (!value) return {}
-        unread = Buffer.concat([unread, value])
+        // Joined once, or a large frame would be copied again for each of its chunks.
+        const chunks: Uint8Array[] = [unread]
+        for (let size = unread.length; size < length; ) {
+          const { value } = await reader.read()
+          if (!value && size > 0) throw new Error("The reply was cut short")
+          if (!value) return {}
+          chunks.push(value)
+          size += value.length
+        }
+        unread = Buffer.concat(chunks)
       }
     },
   }

@@ -1,16 +1,17 @@
 import { AWS_EVENTS, awsFrame } from "./aws-events"
-import { ending, fields, type Protocol, summed } from "./protocols"
+import { fields, type Protocol, says, summed } from "./protocols"
 
 /** Bedrock's Converse. */
 export const bedrock: Protocol = {
   path: /\/converse-stream$/,
   recognises: (_, type) => /^aws\.(message|contentBlock|metadata)/.test(type),
-  read(event, type) {
-    const payload = fields(event.payload)
-    const usage = fields(payload.usage)
+  read(event) {
+    const { start, delta, stopReason, usage: used } = fields(event.payload)
+    const { toolUse, text, reasoningContent } = fields(start ?? delta)
+    const usage = fields(used)
     return {
-      is: /(Delta|BlockStart)$/.test(type) ? "content" : "alive",
-      finish: ending(payload.stopReason),
+      is: toolUse ? "call" : says(text) ? "text" : reasoningContent ? "thinking" : "alive",
+      reason: stopReason,
       usage: summed(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens),
     }
   },

@@ -1,18 +1,19 @@
-import { ending, fields, type Protocol, tokens } from "./protocols"
+import { fields, type Protocol, says, tokens } from "./protocols"
 
 /** Cohere's chat, version 2. */
 export const cohere: Protocol = {
   path: /\/v2\/chat$/,
-  recognises: (_, type) => /^(message|content)-(start|delta|end)$/.test(type),
+  recognises: (_, type) => /^(message|content|tool-call)-(start|delta|end)$/.test(type),
   read(event, type) {
-    const { finish_reason: reason, error, usage } = fields(event.delta)
-    if (reason === "ERROR" || reason === "TIMEOUT") return { is: "error", words: String(error ?? reason) }
+    const { finish_reason: reason, error, usage, message } = fields(event.delta)
+    if (error) return { is: "error", words: String(error) }
+    const { text, thinking } = fields(fields(message).content)
     const { tokens: used, cached_tokens: cached } = fields(usage)
-    const { input_tokens: prompt, output_tokens: output } = fields(used)
     return {
-      is: type === "content-delta" ? "content" : "alive",
-      finish: ending(reason),
-      usage: tokens(prompt, cached, output),
+      is: type.startsWith("tool-call") ? "call" : says(text) ? "text" : thinking ? "thinking" : "alive",
+      reason,
+      last: type === "message-end",
+      usage: tokens(fields(used).input_tokens, cached, fields(used).output_tokens),
     }
   },
   answer: (text) => [

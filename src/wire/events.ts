@@ -8,29 +8,36 @@ import { type Fields, fields, filled, type Protocol, type Sign } from "./protoco
 import { responses } from "./responses"
 import { sdk } from "./sdk"
 
-export const PROTOCOLS: Protocol[] = [chat, gemini, responses, anthropic, cohere, sdk, interactions, bedrock]
+const PROTOCOLS: Protocol[] = [chat, gemini, responses, anthropic, cohere, sdk, interactions, bedrock]
 
-const TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/
-const MORE_THAN_TEXT = /"(?:error|response|interaction)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/
+export const protocolAt = (url: string): Protocol | undefined =>
+  PROTOCOLS.find(({ path }) => path.test(url.split("?")[0] ?? ""))
 
-/** Nearly every event of a long reply is just more text, which shows without parsing it. */
-export const isPlainText = (data: string): boolean => TEXT.test(data) && !MORE_THAN_TEXT.test(data)
-
-/** Reads one event's data. What it does not know counts as content, so an unknown protocol is never cut off. */
-export function readEvent(data: string): Sign & { known?: true } {
-  if (data === "[DONE]") return { is: "alive", finish: "stop" }
+/** Reads one event's data. Gives nothing for an event that no protocol knows. */
+export function readEvent(data: string): Sign | undefined {
+  if (data.trim() === "[DONE]") return { is: "alive", last: true }
   if (data.trim() === "") return { is: "silence" }
   const event = parse(data)
-  const type = String(event.type ?? event.event_type)
-  if (filled(event.error) || type === "error" || event.object === "error") return { is: "error" }
+  const type = [event.type, event.event_type].find((name) => typeof name === "string") ?? ""
+  if (type === "error" || isError(event)) return { is: "error" }
   if (/^(ping|keep.?alive|heartbeat)$/.test(type)) return { is: "silence" }
-  const sign = PROTOCOLS.find((protocol) => protocol.recognises(event, type))?.read(event, type)
-  return sign ? { ...sign, known: true } : { is: "content" }
+  return PROTOCOLS.find((protocol) => protocol.recognises(event, type))?.read(event, type)
+}
+
+/** MiniMax has `base_resp` in every event, with the code 0 when all is well. */
+const isError = (event: Fields): boolean =>
+  filled(event.error) || event.object === "error" || event.success === false || !!fields(event.base_resp).status_code
+
+/** Whether a body that is no stream has a reply in it, in any protocol's shape. */
+export function holdsReply(body: string): boolean {
+  const { choices, candidates, content, output, steps, response, message } = parse(body)
+  return [choices, candidates, content, output, steps, response, fields(message).content].some(filled)
 }
 
 function parse(data: string): Fields {
   try {
-    return fields(JSON.parse(data))
+    // Google wraps its errors in a list.
+    return fields([JSON.parse(data)].flat()[0])
   } catch {
     return {}
   }

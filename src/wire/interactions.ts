@@ -1,21 +1,25 @@
-import { ending, fields, filled, type Protocol, tokens } from "./protocols"
+import { type Fields, fields, list, type Protocol, type Sign, says, tokens } from "./protocols"
+
+function kindOf({ type, text, content }: Fields): Sign["is"] {
+  if (String(type).startsWith("thought")) return "thinking"
+  if (String(type).endsWith("_call")) return "call"
+  const parts = [{ type, text }, ...list(content)]
+  return parts.some((part) => says(part.text) || part.type === "image" || part.type === "audio") ? "text" : "alive"
+}
 
 /** Gemini Interactions. */
 export const interactions: Protocol = {
   path: /\/interactions$/,
   recognises: (event, type) => !!event.event_type && /^(interaction|step)\./.test(type),
   read(event, type) {
-    if (type !== "interaction.completed") {
-      const step = fields(event.step)
-      const content = event.delta || filled(step.content) || (step.type && step.type !== "model_output")
-      return { is: content ? "content" : "alive" }
-    }
-    const interaction = fields(event.interaction)
-    if (interaction.status === "failed" || interaction.status === "cancelled") return { is: "error" }
-    const usage = fields(interaction.usage)
+    if (type !== "interaction.completed") return { is: kindOf(fields(event.step ?? event.delta)) }
+    const { status, usage: used } = fields(event.interaction)
+    if (status === "failed" || status === "cancelled") return { is: "error" }
+    const usage = fields(used)
     return {
       is: "alive",
-      finish: ending(interaction.status),
+      reason: status,
+      last: true,
       usage: tokens(usage.total_input_tokens, usage.total_cached_tokens, usage.total_output_tokens),
     }
   },

@@ -1,4 +1,17 @@
-import { fields, filled, first, type Protocol, tokens } from "./protocols"
+import { type Fields, fields, filled, list, type Protocol, type Sign, says, tokens } from "./protocols"
+
+function kindOf({ type, content }: Fields): Sign["is"] {
+  if (type === "reasoning") return "thinking"
+  if (type && type !== "message") return "call"
+  return list(content).some((part) => says(part.text ?? part.refusal)) ? "text" : "alive"
+}
+
+function progressOf(event: Fields, type: string): Sign["is"] {
+  if (type.startsWith("response.reasoning")) return "thinking"
+  if (/^response\.(output_text|refusal)\./.test(type)) return says(event.delta ?? event.text) ? "text" : "alive"
+  const kind = kindOf(fields(event.item))
+  return kind === "thinking" && type.endsWith(".done") ? "alive" : kind
+}
 
 /** OpenAI Responses, over HTTP or WebSocket. */
 export const responses: Protocol = {
@@ -6,17 +19,17 @@ export const responses: Protocol = {
   recognises: (_, type) => type.startsWith("response."),
   read(event, type) {
     if (type === "response.failed") return { is: "error" }
+    if (!/^response\.(completed|incomplete|done)$/.test(type)) return { is: progressOf(event, type) }
     const response = fields(event.response)
-    if (!/^response\.(completed|incomplete|done)$/.test(type)) {
-      const item = fields(event.item)
-      const content = event.delta || event.text || filled(item.content) || (item.type && item.type !== "message")
-      return { is: content ? "content" : "alive" }
-    }
+    if (filled(response.error)) return { is: "error" }
+    const output = list(response.output).map(kindOf)
     const usage = fields(response.usage)
-    const output = Array.isArray(response.output) ? response.output.map(fields) : []
     return {
-      is: output.some((item) => item.type !== "message" || first(item.content).text) ? "content" : "alive",
-      finish: type === "response.incomplete" ? "other" : "stop",
+      is: output.find((kind) => kind === "call") ?? output.find((kind) => kind === "text") ?? "alive",
+      reason:
+        fields(response.incomplete_details).reason ??
+        (type === "response.incomplete" ? "length" : response.status === "failed" ? "failed" : "stop"),
+      last: true,
       usage: tokens(usage.input_tokens, fields(usage.input_tokens_details).cached_tokens, usage.output_tokens),
     }
   },

@@ -14,13 +14,15 @@ function closed(chunks: string[]) {
     pull: (controller) => (chunks.length > 0 ? controller.enqueue(Buffer.from(chunks.shift())) : controller.close()),
   })
   const failed = async () => ({ close: "last" })
-  return watch(new Response(body), { attempt, clock: systemClock, failed, fault() {} }).text()
+  return watch(new Response(body), { url: "", attempt, clock: systemClock, failed, fault() {} }).text()
 }
 
 test.each([
   ["follows whole events", [text, error], `${text}last`],
   ["stands alone in an empty stream", [], "last"],
   ["never follows half an event", [text, "data: {"], `${text}data: {`],
+  ["takes the place of a finish that had no answer", [stop], "last"],
+  ["is not needed when the answer follows its finish", [stop, text], stop + text],
   ["never overrides the provider's own finish", [text, stop, error], text + stop],
 ])("our last event %s", async (_, chunks, read) => {
   expect(await closed(chunks)).toBe(read)

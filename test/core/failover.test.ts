@@ -179,7 +179,7 @@ test("a variant is kept where the target has it, unless the chain names one", as
 
 test("a stand-in must hold an estimate of the history, and read its files", async () => {
   const models = [
-    model("a/m"),
+    model("a/m", { inputs: ["pdf"] }),
     model("b/m", { context: 8000, inputs: ["pdf"] }),
     model("c/m"),
     model("d/m", { inputs: ["pdf"] }),
@@ -188,6 +188,12 @@ test("a stand-in must hold an estimate of the history, and read its files", asyn
   await s.prompt()
   const history = [{ text: "word ".repeat(6000) }, { mime: "application/pdf", url: "x".repeat(1e6) }]
   expect(await s.step(failing({ "a/m": outage }), history)).toBe("d/m")
+})
+
+test("a picture that the chosen model never got rules no stand-in out", async () => {
+  const { s } = setup({ fallback_models: ["b/m"] }, [model("a/m"), model("b/m")])
+  await s.prompt()
+  expect(await s.step(failing({ "a/m": outage }), [{ mime: "image/png" }])).toBe("b/m")
 })
 
 test("a prompt tries the cooling chosen model when its only stand-in does not fit", async () => {

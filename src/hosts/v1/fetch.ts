@@ -1,8 +1,8 @@
 import { shared, TAG } from "../runtime"
 
-/** Sends the request on. `signal` is added to the caller's own. */
-export type Send = (signal: AbortSignal) => Promise<Response>
-export type Call = { url: string; body(): Response; signal?: AbortSignal | null; send: Send }
+/** Sends the request on. `signal` is added to the caller's own, and `body` replaces it. */
+export type Send = (signal: AbortSignal, body?: string) => Promise<Response>
+export type Call = { url: string; headers: Headers; body(): Response; signal?: AbortSignal | null; send: Send }
 export type Handler = (tag: string, call: Call) => Promise<Response> | undefined
 
 type Wrap = { handlers: Set<Handler>; inner: typeof fetch; wrapper: typeof fetch }
@@ -41,11 +41,13 @@ function install(): Wrap {
     const own = init?.signal ?? request?.signal
     const call: Call = {
       url: request?.url ?? String(input),
+      headers: read,
       body: () => new Response(init?.body ?? request?.clone().body, { headers: read }),
       signal: own,
-      send: (signal) =>
+      send: (signal, body) =>
         inner((request?.clone() as Request | undefined) ?? input, {
           ...init,
+          ...(body && { body }),
           headers,
           signal: own ? AbortSignal.any([own, signal]) : signal,
         }),

@@ -21,7 +21,14 @@ export type Message = {
   cost?: number
   tokens?: Tokens
 }
-export type Stored = { info: Message; parts: { type: string; text?: string; ignored?: boolean }[] }
+type Part = {
+  type: string
+  text?: string
+  ignored?: boolean
+  callID?: string
+  metadata?: { providerExecuted?: boolean }
+}
+export type Stored = { info: Message; parts: Part[] }
 type SessionInfo = { parentID?: string; title: string; agent?: string; model?: Ref }
 type Provider = { id: string; key?: string; options: Record<string, unknown>; models: Record<string, ModelInfo> }
 type ModelInfo = {

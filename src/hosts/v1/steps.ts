@@ -6,13 +6,17 @@ import type { Evidence } from "../../failure/failure"
 import { type Ref, sameModel } from "../../options/ref"
 import { systemClock } from "../../support/clock"
 import { canAnswer, cannedReply, eventStream, plainError, unknownFinish } from "../../wire/answer"
+import { readError } from "../../wire/refusal"
+import { stallTimer } from "../../wire/stall"
 import { lastMessageText } from "../../wire/text"
-import { type Ending, readError, stallTimer, type Watcher, watch } from "../../wire/watch"
+import { type Ending, type Watcher, watch } from "../../wire/watch"
 import { guard } from "../runtime"
 import { summarize } from "../summary"
 import type { Call } from "./fetch"
 import type { Message } from "./host"
+import { mended } from "./mend"
 import type { Messages } from "./messages"
+import type { Repeats } from "./repeats"
 import type { Writers } from "./writers"
 
 const HOST_TRIES = 6
@@ -28,6 +32,9 @@ export type Step = {
   outcome: Attempt | Decision
   /** A `summary` is our own request for the text of a failed compaction. */
   kind: "primary" | "compaction" | "summary"
+  repeats: Repeats
+  /** We gave the host an ending after which it takes another step. */
+  endedByUs?: boolean
 }
 
 /** Turns what the engine decides into the responses that make V1 do it. */
@@ -41,7 +48,8 @@ export class Steps {
   /** An auth plugin may send a failed request once more, for another account. That call is its own affair. */
   responder(step: Step): (call: Call) => Promise<Response> {
     let calls = 0
-    return async (call) => {
+    return async (given) => {
+      const call = mended(this.engine, step.sessionID, step.model.providerID, given)
       if (calls++ === 0 || step.outcome.type !== "attempt") return this.#respond(step, call)
       const response = await call.send(new AbortController().signal)
       if (response.ok) step.outcome.mended()
@@ -63,6 +71,7 @@ export class Steps {
       return outcome.fail(aborted ? { observed: "stall", error: reason } : evidence)
     })
     const watcher: Watcher = {
+      url: call.url,
       attempt: outcome,
       clock: systemClock,
       fault: (error) => this.engine.fault("a stream", error),
@@ -85,13 +94,15 @@ export class Steps {
       return response ?? Promise.reject(sent.error)
     }
     if (sent.ok) return (await guard(this.engine, "a stream", watch)(sent, watcher)) ?? sent
-    const { evidence, response } = await readError(sent, systemClock)
+    const { evidence, whole, cut } = await readError(sent, systemClock)
     const decision = (await fail(evidence)) ?? stay()
     // With no chain, the real 429 goes to any auth plugin and then to the host, whose retry waits for the reset.
     const handsOn =
-      decision.type === "wait" && decision.reason.kind !== "full" && response.status === 429 && step.tries < HOST_TRIES
-    if (handsOn && !this.engine.failoverActive(step.sessionID)) return response
-    return (await carryOut(decision)) ?? response
+      decision.type === "wait" && decision.reason.kind !== "full" && sent.status === 429 && step.tries < HOST_TRIES
+    if (handsOn && !this.engine.failoverActive(step.sessionID)) return whole()
+    const ours = outcome.overflow ? step.repeats.compact(outcome.overflow) : await carryOut(decision)
+    if (ours) cut()
+    return ours ?? whole()
   }
 
   /** The response that stands for a request which failed or must not leave. With none, the host gets the real one. */
@@ -107,7 +118,7 @@ export class Steps {
     if (isStop(decision)) return refusal(decision.message)
     // With no move behind it, an empty reply would have the host ask the same model again at once, without end.
     if (decision.type === "stay") return undefined
-    if (step.kind === "primary") return eventStream(unknownFinish(call.url))
+    if (step.kind === "primary") return eventStream(endStep(step, call))
 
     // An empty reply would be taken for the summary.
     const prompt = await lastMessageText(call.body())
@@ -121,15 +132,21 @@ export class Steps {
     // A summary that is cut short must fail, or the host would keep it in place of the history.
     const cut = evidence.observed ? retried(`Connection lost: ${evidence.error}`) : "pass"
     if (step.kind === "summary") return first.type === "stay" ? cut : new Error("The summary is asked of another model")
+    // The next step is answered with an overflow, which is where the host looks for one.
+    if (step.outcome.type === "attempt" && step.outcome.overflow) return { close: endStep(step, call) }
     if (first.type === "stay") return step.kind === "compaction" ? cut : "pass"
     const decision = await this.engine.applyDecision(step.sessionID, first, this.messages.switcher(step.message))
     if (decision.type === "stay") return cut
     if (isStop(decision)) return retried(decision.message)
     // The host retries such an error, and that request gets the summary.
-    return step.kind === "compaction"
-      ? retried("Connection lost during compaction")
-      : { close: unknownFinish(call.url) }
+    return step.kind === "compaction" ? retried("Connection lost during compaction") : { close: endStep(step, call) }
   }
+}
+
+/** The last event of a reply after which the host takes another step. */
+function endStep(step: Step, call: Call): string {
+  step.endedByUs = true
+  return unknownFinish(call.url)
 }
 
 /** Newer SDKs put words of their own in place of a stream's error, and the host then retries it only for its code. */

@@ -10,8 +10,10 @@ import { Refusal } from "../runtime"
 import type { Call } from "./fetch"
 import { dropCutReplies, holdsAnswer } from "./history"
 import { type Client, fromRef, type Message, refOf, type Stored } from "./host"
+import { mendHistory } from "./mend"
 import { Messages } from "./messages"
-import { Steps } from "./steps"
+import { type Owed, Repeats } from "./repeats"
+import { type Step, Steps } from "./steps"
 import { Writers } from "./writers"
 
 /** How long V1's terminal UI may take to open a new session. It makes the first prompt's model the user's selection. */
@@ -25,6 +27,10 @@ type Running = {
   /** The latest user message. */
   message?: Message
   history?: Stored[]
+  /** The latest request. */
+  step?: Step
+  repeats: Repeats
+  owed?: Owed
   /** The requests that the host has prepared for its present step. */
   tries?: number
   /** Until then the session's first prompt must go on naming the chosen model. */
@@ -68,18 +74,22 @@ export class Turns {
     const description = { parentID, agent, model, inherits }
     const denial = await this.engine.prompt({ sessionID, description, content, clientFollows: false, at }, switchModel)
     if (denial) throw new Refusal(denial.message)
-    this.#of(sessionID).message = message
+    Object.assign(this.#of(sessionID), { message, repeats: new Repeats() })
   }
 
   history(history: Stored[]): void {
     const session = this.engine.session(history[0]?.info.sessionID)
+    if (history[0]) mendHistory(this.engine, history[0].info.sessionID, history)
     if (!session?.turn) return
     // The last step's own event may come too late for the next one.
     const last = history.at(-1)?.info
     if (last && isUnderway(session)) this.spent(last)
+    const running = this.#of(session.id)
+    const attempt = this.engine.attempt(session.id)
+    running.owed = running.step && running.repeats.after(history.at(-1), attempt, running.step.endedByUs === true)
     const decision = this.engine.lastDecision(session.id)
     dropCutReplies(session.id, history, decision !== undefined && decision.type !== "stay")
-    Object.assign(this.#of(session.id), { history, tries: 0 })
+    Object.assign(running, { history, tries: 0 })
   }
 
   /** Waits for the request's model and slot, outside the provider's timeouts. Gives the tag to send it with. */
@@ -91,6 +101,8 @@ export class Turns {
     const sessionID = owner ?? request.sessionID
     const kind = owner ? "summary" : agent === "compaction" ? "compaction" : "primary"
     const { history, opensAt = 0 } = this.#running.get(sessionID) ?? {}
+    const owed = kind === "primary" ? this.#owedResponse(sessionID) : undefined
+    if (owed) return owed
     const outcome = await this.engine.request({
       sessionID,
       model,
@@ -104,12 +116,10 @@ export class Turns {
     if (!this.engine.session(sessionID)?.turn) return undefined
 
     const running = this.#of(request.sessionID)
-    this.#responders.delete(running.tag ?? "")
-    const tag = crypto.randomUUID()
-    const step = { sessionID, message, model, outcome, kind, tries: (running.tries ?? 0) + 1 } as const
-    this.#responders.set(tag, this.#steps.responder(step))
-    Object.assign(running, { tag, message, tries: step.tries })
-    return tag
+    const { repeats, tries = 0 } = running
+    const step: Step = { sessionID, message, model, outcome, kind, repeats, tries: tries + 1 }
+    Object.assign(running, { message, step })
+    return this.#tag(running, this.#steps.responder(step))
   }
 
   respond(tag: string, call: Call): Promise<Response> | undefined {
@@ -130,6 +140,23 @@ export class Turns {
     this.engine.deleted(sessionID)
   }
 
+  /** The tag for a request that must not leave, since the step before it came to nothing. */
+  #owedResponse(sessionID: string): string | undefined {
+    const running = this.#running.get(sessionID)
+    running?.repeats.throwIfEndless()
+    const response = running?.owed?.((running.tries ?? 0) + 1)
+    if (!running || !response) return undefined
+    return this.#tag(running, async () => response.clone() as Response)
+  }
+
+  #tag(running: Running, respond: (call: Call) => Promise<Response>): string {
+    this.#responders.delete(running.tag ?? "")
+    const tag = crypto.randomUUID()
+    this.#responders.set(tag, respond)
+    Object.assign(running, { tag, tries: (running.tries ?? 0) + 1 })
+    return tag
+  }
+
   /** A title is left alone unless its model must get no request. */
   #title({ sessionID, model }: Request): string | undefined {
     if (!needsStandIn(this.engine, sessionID, model)) return undefined
@@ -146,7 +173,7 @@ export class Turns {
   }
 
   #of(sessionID: string): Running {
-    const running = this.#running.get(sessionID) ?? {}
+    const running = this.#running.get(sessionID) ?? { repeats: new Repeats() }
     this.#running.set(sessionID, running)
     return running
   }

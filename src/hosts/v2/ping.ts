@@ -2,8 +2,9 @@ import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Evidence } from "../../failure/failure"
 import type { Ref } from "../../options/ref"
 import { systemClock } from "../../support/clock"
+import { readError } from "../../wire/refusal"
 import { Reply } from "../../wire/reply"
-import { readError, type Watcher, watch } from "../../wire/watch"
+import { type Watcher, watch } from "../../wire/watch"
 import type { Context } from "./context"
 
 const CHECK_MS = 20_000
@@ -43,8 +44,18 @@ function singleRequestHooks(ctx: Context, sessionID: string, failed: (evidence: 
         failed(evidence)
         return new Error(CHECK_OVER)
       }
-      if (!e.response.ok) throw await end((await readError(e.response, systemClock)).evidence)
-      e.response = watch(e.response, { attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} })
+      if (!e.response.ok) {
+        const { evidence, cut } = await readError(e.response, systemClock)
+        cut()
+        throw await end(evidence)
+      }
+      e.response = watch(e.response, {
+        url: e.request.url,
+        attempt: UNHEEDED,
+        clock: systemClock,
+        failed: end,
+        fault() {},
+      })
     }),
     on("experimental.ws.receive", (e) => {
       const evidence = socket.event(e.frame)

@@ -3,19 +3,19 @@ import { isStop } from "../../core/decision"
 import type { Engine } from "../../engine/engine"
 import type { Evidence } from "../../failure/failure"
 import { systemClock } from "../../support/clock"
-import { canAnswer, cannedReply, plainError } from "../../wire/answer"
+import { canAnswer, cannedReply, overflowError, plainError } from "../../wire/answer"
+import { readError } from "../../wire/refusal"
 import { Reply } from "../../wire/reply"
 import { lastMessageText } from "../../wire/text"
-import { type Ending, readError, watch } from "../../wire/watch"
+import { type Ending, watch } from "../../wire/watch"
 import { guard, Refusal } from "../runtime"
 import { toRef } from "../translate"
 import type { Context } from "./context"
 import { NOWHERE, switchModelOn } from "./host"
 import { mustEndStep } from "./lingering"
-import { dropForeignReasoning } from "./reasoning"
 import type { SideRequests } from "./side-requests"
 import { bookSpend } from "./spend"
-import { stepOf } from "./step"
+import { isAnswered, stepOf } from "./step"
 
 /** Stands in for an error that the host would not show to `retry`, such as one that reads like a context overflow. */
 export const TAKEN = "opencode-spillover is handling this failure"
@@ -42,8 +42,6 @@ export class Requests {
   ) {}
 
   context(e: SessionHooks["context"]): void {
-    const { engine } = this
-    if (engine.session(e.sessionID)?.standIn || engine.failoverActive(e.sessionID)) dropForeignReasoning(e.messages)
     const answered = e.messages.some(({ role }) => role === "assistant")
     Object.assign(stepOf(e.sessionID), { history: [e.system, e.tools, e.messages], answered })
   }
@@ -77,28 +75,35 @@ export class Requests {
     if (!this.isOurs(e)) return this.sideRequests.httpResponse(e)
     const step = stepOf(e.sessionID)
     if (step.skipped) {
-      e.response = (step.canned !== undefined && cannedReply(step.skipped, step.canned)) || taken(e)
+      const canned = step.canned === undefined ? undefined : cannedReply(step.skipped, step.canned)
+      e.response = step.overflow ? overflowError(step.overflow) : (canned ?? taken(e))
       step.canned = undefined
+      step.overflow = undefined
       return
     }
     const attempt = this.engine.attempt(e.sessionID)
     if (!attempt?.open) return
     if (!e.response.ok) {
-      const { evidence, response } = await readError(e.response, systemClock)
-      e.response = response
+      const { status } = e.response
+      const { evidence, whole, cut } = await readError(e.response, systemClock)
+      e.response = whole()
       // A provider's own `retry` hook may yet mend it.
-      if (response.status === EXPIRED && e.kind !== "generate") return
-      const hidden = e.kind === "generate" || (response.status < 500 && LIKE_OVERFLOW.test(evidence.body ?? ""))
-      if (attempt.fail(evidence).type !== "stay" && hidden) e.response = taken(e)
+      if (status === EXPIRED && e.kind !== "generate") return
+      if (attempt.fail(evidence).type === "stay") return
+      const hidden = e.kind === "generate" || (status < 500 && LIKE_OVERFLOW.test(evidence.body ?? ""))
+      e.response = cut()
+      if (hidden) e.response = taken(e)
       return
     }
     const failed = async (evidence: Evidence, broken: boolean): Promise<Ending> => {
       // An interrupt breaks the stream too. Only the host can tell, and it calls `retry` when it was no interrupt.
       if (broken) return "pass"
-      return attempt.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN)
+      // The host does not compact for an overflow that follows any output, so that goes by way of `retry` too.
+      return attempt.fail(evidence).type === "stay" && !attempt.overflow ? "pass" : new Error(TAKEN)
     }
     const fault = (error: unknown): void => this.engine.fault("a stream", error)
     e.response = watch(e.response, {
+      url: e.request.url,
       attempt,
       clock: systemClock,
       failed: guard(this.engine, "a stream", failed),
@@ -138,7 +143,7 @@ export class Requests {
   /** Returns false if the request must be blocked. */
   async leaves(e: Addressed): Promise<boolean> {
     const step = stepOf(e.sessionID)
-    const held = step.held || (step.canned !== undefined && e.kind !== "generate")
+    const held = step.held || (isAnswered(step) && e.kind !== "generate")
     step.held = false
     // A compaction is sent again with no new `model.request`. So is our `generate`, which has to fail instead.
     const resent = e.kind !== "primary" && this.engine.attempt(e.sessionID)?.watched !== false
@@ -146,7 +151,7 @@ export class Requests {
   }
 
   #isCanned({ kind, sessionID }: Addressed): boolean {
-    return kind === "primary" && stepOf(sessionID).canned !== undefined
+    return kind === "primary" && isAnswered(stepOf(sessionID))
   }
 
   async #mayLeave({ sessionID, agent, model, kind }: Addressed): Promise<boolean> {

@@ -47,7 +47,14 @@ export async function retry(ctx: Context, engine: Engine, timeouts: Timeouts, e:
   if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT) return
   const { sessionID } = e
   const { turn, placed } = engine.session(sessionID) ?? {}
+  const attempt = engine.attempt(sessionID)
   const first = engine.failed(sessionID, evidenceOf(e.error))
+  // The host has not recognised it, or it would be compacting by now.
+  if (attempt?.overflow && e.attempt < LAST_ATTEMPT) {
+    stepOf(sessionID).overflow = attempt.overflow
+    e.decision = { retry: true, delay: 0 }
+    return word(e, attempt.overflow)
+  }
   if (first.type !== "stay" && !isStop(first) && mustEndStep(ctx, engine, sessionID)) {
     stepOf(sessionID).endedIn = ctx.location
     answer(e, first)

@@ -3,7 +3,7 @@ import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Attempt } from "../../engine/attempt"
 import type { Engine } from "../../engine/engine"
 import { renew } from "../../support/bounded"
-import { sdkParts } from "../../wire/answer"
+import { overflowText, sdkParts } from "../../wire/answer"
 import { Reply } from "../../wire/reply"
 import { textOf } from "../../wire/text"
 import { guard, shared, TAG } from "../runtime"
@@ -54,8 +54,9 @@ export class SdkCalls {
     if (e.kind === "compaction") step.instruction = textOf(prompt.at(-1))
     const leaves = await guard(engine, "a call", () => this.requests.leaves(e))()
     if (leaves === false) {
-      const { canned } = step
-      step.canned = undefined
+      const { canned, overflow } = step
+      Object.assign(step, { canned: undefined, overflow: undefined })
+      if (overflow) throw new Error(overflowText(overflow))
       if (canned === undefined) throw new Error(TAKEN)
       return { stream: streamOf(sdkParts(canned) as Part[]) }
     }

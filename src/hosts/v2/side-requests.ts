@@ -5,8 +5,8 @@ import type { Ref } from "../../options/ref"
 import { bound } from "../../support/bounded"
 import { systemClock } from "../../support/clock"
 import { cannedReply, plainError } from "../../wire/answer"
+import { readError } from "../../wire/refusal"
 import { textOf } from "../../wire/text"
-import { readError } from "../../wire/watch"
 import { toRef } from "../translate"
 import type { Context } from "./context"
 import { NOWHERE } from "./host"
@@ -46,11 +46,12 @@ export class SideRequests {
     const prompt = this.#prompts.get(e.sessionID)
     this.#prompts.delete(e.sessionID)
     if (e.response.ok || !prompt) return
-    const { evidence, response } = await readError(e.response, systemClock)
-    e.response = response
+    const { evidence, cut } = await readError(e.response, systemClock)
+    // The host shows nobody why a title failed.
+    e.response = cut()
     if (!needsStandIn(this.engine, e.sessionID, e.model, evidence)) return
     const title = await this.#fromStandIn(e.sessionID, e.model, prompt)
-    e.response = (title && cannedReply(e.request.url, title)) || response
+    e.response = (title && cannedReply(e.request.url, title)) || e.response
   }
 
   /** An empty title is none, and the host asks again at the next prompt. */

@@ -9,6 +9,8 @@ export type Step = {
   answered?: boolean
   /** The next request is answered in the provider's place, with this text. */
   canned?: string
+  /** The next request is answered with a context overflow that the host knows, quoting these words. */
+  overflow?: string
   /** The host's instruction for the compaction at hand, when we could answer it. */
   instruction?: string
   /** Our own `generate` request stands for that compaction. */
@@ -40,3 +42,6 @@ export function stepOf(sessionID: string): Step {
 }
 
 export const forgetStep = (sessionID: string): void => void slot.value?.delete(sessionID)
+
+/** Whether the next request is answered in the provider's place. */
+export const isAnswered = ({ canned, overflow }: Step): boolean => canned !== undefined || overflow !== undefined

@@ -1,5 +1,4 @@
 import { currentOf, type Session } from "../../core/session"
-import { CLOUD_STALL_MS } from "../../engine/attempt"
 import type { Engine } from "../../engine/engine"
 import type { Context } from "./context"
 
@@ -33,7 +32,6 @@ export class Timeouts {
 
   /** Suits the timeouts to the session's next request. The host reads them before any hook of that request runs. */
   async suit(sessionID: string): Promise<void> {
-    const { project } = this.engine
     const providerID = this.#providerOf(sessionID)
     if (!providerID) return
     const settings = await this.#wanted(providerID)
@@ -41,8 +39,7 @@ export class Timeouts {
       this.#settings.set(providerID, settings)
       this.#reloading = this.ctx.provider.reload().catch((error) => this.engine.fault("setting timeouts", error))
     }
-    // The default is so long that one request on the host's own timeout is better than a delay.
-    if (project.options.stall_ms !== undefined) await this.#reloading
+    await this.#reloading
   }
 
   /** For a turn under way. A reload drops the timeouts, and a session that had nowhere to go may have by now. */
@@ -57,10 +54,10 @@ export class Timeouts {
   }
 
   async #wanted(providerID: string): Promise<Settings> {
-    const { project } = this.engine
+    // The default is left out: the host's own header timeout is the same, and a socket may be silent while a model thinks.
+    const limit = this.engine.project.options.stall_ms
+    if (!limit) return {}
     const socket = this.#sockets.get(providerID) ?? (await this.#usesSocket(providerID))
-    const limit = project.options.stall_ms ?? (socket ? CLOUD_STALL_MS : 0)
-    if (limit === 0) return {}
     const stuck = (session: Session): boolean =>
       session.turn !== undefined && currentOf(session).providerID === providerID && !this.engine.mayEndForStall(session)
     const shorten = !this.engine.sessions().some(stuck)
