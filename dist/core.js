@@ -509,6 +509,7 @@ var BANS = [
   /(?:deactivated|suspended|banned) (?:account|workspace|user)|service has been disabled|access terminated/,
   /(?:账[户号]|用户).{0,16}(?:封禁|禁用|锁定|冻结|停用)/
 ];
+var OTHER_SIZE = /max(?:imum)? (?:(?:output|completion|new) )?tokens(?! allowed)|\b(?:output|budget|images?|files?|tools?|name|schema|deadline|cache)\b|\b(?:today|daily|month\w{0,2}|plan|account|free|usage)\b/;
 var isNot = (...statuses) => (report) => !statuses.includes(report.status ?? 0);
 var param = (report) => report.fields.findLast(({ key }) => /^(?:param|loc)$/.test(key))?.value ?? "";
 var namesPart = (report) => {
@@ -547,7 +548,17 @@ var RULES = [
       /(?:inappropriate|unsafe|sensitive|harmful) (?:content|words?|information)|(?:new|is) sensitive/,
       /data inspection failed|content (?:exists risk|blocked)|considered high risk|infringement|censorship/,
       /safety (?:check|filter|system|reasons)|safeguards|prompt injection|^(?:safety|recitation|refusal)$/m,
+      /(?:prompt|content|input|output).{0,40}\b(?:is|was|been) blocked|prompt blocked|\bmoderated\b|\bnsfw\b/,
+      /(?:against|breach\w{0,3}|contrary to).{0,30}(?:(?:use|usage|content) (?:polic|guideline)|terms of)/,
       /敏感|违规|不安全|内容审[核查]|不合规|策略阻止/
+    ]
+  },
+  {
+    kind: "bad_request",
+    when: isNot(429),
+    says: [
+      /(?:\bnot?\b|cannot).{0,30}(?:supports?|accepts?|handle) (?:\w{1,9} ){0,2}(?:image|vision|audio|video|pdf|file|multimodal)/,
+      /no (?:endpoints?|providers?).{0,40}(?:parameters|tool choice)|blocks must (?:be non|contain)/
     ]
   },
   {
@@ -567,12 +578,18 @@ var RULES = [
   },
   { kind: "overloaded", says: [/high demand|peak load|(?:tier|server|model) capacity (?:exceeded|exhausted)/] },
   { kind: "quota", empty: true, says: [/more credits, or fewer|can only afford|more credits are required|预扣费/] },
-  { kind: "overloaded", says: [/model (?:produced|generated|returned) (?:an )?invalid|bad response body/] },
+  {
+    kind: "overloaded",
+    says: [
+      /model (?:produced|generated|returned) (?:an )?invalid|bad response body/,
+      /ended its reply with|malformed function call|failed to call a function|tool use failed/
+    ]
+  },
   {
     kind: "context_overflow",
     when: isNot(429),
     says: [
-      /context (?:length|window|size|limit) (?:is |was )?(?:exceed|full|reached|of only)|context.{0,6}overflow/,
+      /context (?:length|window|size|limit) (?:is |was )?(?:exceed|full|reached|(?:of )?only)|context.{0,6}overflow/,
       /(?:exceed|(?:longer|larger|greater|more) than|too (?:large|long) for).{0,60}context(?! deadline| cancel)/,
       /(?:prompt|input|conversation|context|messages?|text) (?:is |are |was )?too (?:long|large)/,
       /(?:input|prompt|message) (?:token|length)(?!.{0,20}per ).{0,50}(?:exceed|should be|too long)/,
@@ -581,7 +598,8 @@ var RULES = [
       /(?:request|payload|entity|body) (?:is )?too (?:large|big)|(?:body|payload|request|message) size.{0,16} exceeds/,
       /inputs tokens \+ max new tokens|tokens to keep|n keep.{0,20}n ctx|tokens must be at least 1, got -/,
       /\b(?:total|input|prompt)(?:.{0,12} tokens\)?)? (?:is too large|exceed)(?!.{0,60}(?:per |rate|quota))/,
-      /上下文.{0,12}(?:超|过长)|超.{0,12}(?:上下文|最大长度)|(?:输入|prompt) ?(?:过长|超长)/
+      /(?:only|up to|at most) [\d,.]{1,9}[km]? (?:tokens? )?(?:of )?context|exceeds? (?:the )?max(?:imum)? message token/,
+      /(?:对话|内容|文本|消息).{0,6}[太过]长|token.{0,8}超[过出].{0,6}模型|上下文.{0,12}(?:超|过长)|超.{0,12}(?:上下文|最大长度)|(?:输入|prompt) ?(?:过长|超长)/
     ]
   },
   {
@@ -619,6 +637,7 @@ var RULES = [
     says: [
       /(?:insufficient|not enough|out of|\bno|negative|depleted) (?:\w{1,12} ){0,3}(?:balance|credits?|funds)\b/,
       /\b(?:balance|credits?|funds)\b.{0,24}(?:too low|insufficient|not enough|exhausted|depleted|used up|run out)/,
+      /\b(?:balance|wallet) is (?:empty|zero|negative|\$? ?(?:-|0(?:\.0{1,9})?(?!\.?\d)))|included credits/,
       /all available credits|run out of tokens|credits error|(?:positive|any) (?:balance|credits)/,
       /arrear|overdue|past due|unpaid|good standing|(?:no|valid) (?:payment method|credit card)/,
       /billing (?:hard limit|not active|error|(?:is |has been )?(?:disabled|not enabled)|to be enabled)/,
@@ -642,7 +661,7 @@ var RULES = [
     account: true,
     says: [
       /usage limits? (?:has been |was )?(?:reached|exceeded)|(?:reached|hit|exceeded) your.{0,40}usage (?:limit|quota)/,
-      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage )?limit|hit your (?:session )?limit|subscription limit|使用上限/
+      /(?:weekly|monthly|\d[ -]hour)(?:\/\w{1,8})? (?:usage |session |rate )?limit|hit your (?:session )?limit|subscription limit|使用上限/
     ]
   },
   {
@@ -667,7 +686,7 @@ var RULES = [
       /(?:(?:no|have) access|permission|entitle|not allowed|not authorized).{0,40}\bmodel\b|model access/,
       /model.{0,40}requires? (?:\w{1,12} ){0,2}(?:subscription|plan|upgrade)|(?:plan|tier) does not (?:yet )?include/,
       /unable to access.{0,20}model|use case details|operation is unsupported/,
-      /(?:deployment|provider).{0,40}not (?:found|exist)|on demand throughput|no router for|no models? loaded/,
+      /(?:deployment|provider|endpoint).{0,40}not (?:found|exist)|on demand throughput|no router for|no models? loaded/,
       /(?:only|not) supported in (?:the )?v1|(?:api|operation) (?:is |does )?not (?:support|work).{0,30}model/,
       /模型.{0,40}(?:不存在|不支持.{0,16}协议|已下线|未开通|未配置)|(?:无权|不支持).{0,8}模型|无可用渠道|no available channel/
     ]
@@ -676,12 +695,12 @@ var RULES = [
     kind: "auth",
     account: true,
     says: [
-      /(?:invalid|incorrect|missing|expired|revoked|wrong|\bno) (?:\w{1,12} )?(?:api ?key|(?:access|bearer) token)/,
+      /(?:invalid|incorrect|missing|expired|revoked|wrong|\bno) (?:\w{1,12} )?(?:api ?key|(?:access|bearer) token|credentials)/,
       /api ?key.{0,50}(?:invalid|not valid|expired|revoked|missing|leaked|not found|disabled)/,
       /(?:access|auth|security|refresh|authentication) token.{0,50}(?:invalid|expired|revoked|missing|already been)/,
       /(?:invalid|bad|expired|no auth) (?:authentication|credentials|grant)|token (?:has |is )?expired|expired token/,
       ...BANS,
-      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|is only authorized|authorization header/,
+      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|^authentication failed\.?$|is only authorized|authorization header/m,
       /(?:location|country|territory).{0,30}not supported|unsupported countr/,
       /无效的?(?:令牌|密钥)|(?:令牌|密钥).{0,6}(?:无效|过期|不正确)|身份验证失败/
     ]
@@ -747,6 +766,15 @@ var RULES = [
     interrupt: true,
     when: (report) => !report.answered && !report.status,
     says: [/\babort(?:ed| error)|cancell?ed/]
+  },
+  {
+    kind: "context_overflow",
+    when: (report) => isVague(report) && !OTHER_SIZE.test(report.prose),
+    says: [
+      /(?:tokens?|context|prompt|content length)\b.{0,80}(?:exceed|too long|more than|less than|not fit|over the)/,
+      /(?:exceed|over the|more than).{0,50}(?:\btokens\b|token limit|request body)/,
+      /\d tokens.{0,60}context (?:size|length|window)|context (?:size|length|window) (?:is|of) (?:only )?\d/
+    ]
   },
   {
     kind: "bad_request",
@@ -816,6 +844,7 @@ var UNDER_LOAD = /overload|capacity|(?:high|heavy|peak) (?:load|traffic|demand)|
 var RELAYED = /error from provider|provider returned|upstream|litellm\.|上游/;
 var ONE_MODEL = [
   /(?:for|on|per|to|access) (?:this |the |that )?model|(?:free|paid|premium|other|switch) model|^model |模型/m,
+  /(?:this|selected|requested) model (?:requires|needs|is)|paid balance/,
   /opus|sonnet|for (?:gpt|gemini|glm|qwen|grok|claude \w{1,8}-\d)|for this request/
 ];
 var ONE_RIGHT = /\b(?:models?(?! studio)|plans?|tier|scopes?|permissions?|feature|beta|context)\b|access to\b/;
@@ -1037,7 +1066,7 @@ var THROWN_FIELDS = ["name", "code", "type", "status", "statusCode", "retryAfter
 var THROWN_CAUSES = ["cause", "error", "errors", "lastError", "reason", "data", "response"];
 function read(evidence, providerID) {
   const hide = hiding(evidence.secrets);
-  const body = hide(evidence.body ?? "").slice(0, MAX_BODY);
+  const body = shorten(hide(evidence.body ?? ""));
   const headers = headerFields(evidence.headers);
   const fields = [...scan(body), ...thrownFields(evidence.error, hide)];
   for (const field of fields)
@@ -1057,6 +1086,17 @@ ${prose}`;
   const status = own ?? quoted[0] ?? bareStatus(words);
   const answered = body !== "";
   return { providerID, status, quoted: quoted.at(-1), answered, headers, fields, messages, codes, words, prose };
+}
+function shorten(body) {
+  if (body.length <= MAX_BODY)
+    return body;
+  const ends = (text, size) => text.length > 2 * size ? `${text.slice(0, size)} … ${text.slice(-size)}` : text;
+  const shorter = (_, value) => typeof value === "string" ? ends(value, MAX_MESSAGE / 4) : Array.isArray(value) ? value.slice(0, 3) : value;
+  try {
+    return JSON.stringify(JSON.parse(body), shorter).slice(0, MAX_BODY);
+  } catch {
+    return ends(body, MAX_MESSAGE / 4);
+  }
 }
 function distinct(fields) {
   return [...new Set(fields.map((field) => field.value.slice(0, MAX_MESSAGE)))].slice(0, MAX_MESSAGES);
@@ -1325,9 +1365,11 @@ class Attempt {
   #known;
   #sentAt;
   #open = true;
+  #started = false;
   #hasContent = false;
   #watched = false;
   #decision;
+  #failure;
   #usage = {};
   constructor(project, tracked, run, model, permit) {
     this.project = project;
@@ -1350,6 +1392,16 @@ class Attempt {
   get decision() {
     return this.#decision;
   }
+  get failure() {
+    return this.#failure;
+  }
+  get overflow() {
+    const { kind, moves, sharedContext, text } = this.#failure ?? {};
+    const { session } = this.tracked;
+    if (kind !== "context_overflow" || moves || sharedContext || this.#decision?.type !== "stay")
+      return;
+    return this.project.candidates(session).enabled && !session.turn?.asked.compacting ? text : undefined;
+  }
   get stallMs() {
     const { options } = this.project;
     return options.stall_ms ?? (isLocal(this.model, options) ? 0 : CLOUD_STALL_MS);
@@ -1365,12 +1417,18 @@ class Attempt {
   watch() {
     this.#watched = true;
   }
+  started() {
+    if (this.#started)
+      return;
+    this.#started = true;
+    this.permit.content();
+    this.project.machine.cooldowns.answering(this.model, this.#known);
+  }
   content() {
     if (this.#hasContent)
       return;
     this.#hasContent = true;
-    this.permit.content();
-    this.project.machine.cooldowns.answering(this.model, this.#known);
+    this.started();
     if (this.#isCurrent)
       this.project.dispatch(this.tracked, { is: "content", model: this.model });
   }
@@ -1403,6 +1461,7 @@ class Attempt {
   mended() {
     this.project.machine.cooldowns.lift(this.model);
     this.#decision = undefined;
+    this.#failure = undefined;
     this.content();
   }
   close() {
@@ -1422,6 +1481,7 @@ class Attempt {
     const { store, clock, cooldowns } = project.machine;
     store.refresh();
     const failure = readFailure(project, model, evidence);
+    this.#failure = failure;
     const full = this.permit.refused(failure);
     if (full)
       project.journal.trace(tracked.session, `${nameOf(model)} is full (${failure.text})`, "gate");
@@ -2039,10 +2099,10 @@ function inputOf(part) {
     return;
   return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
 }
-function misfit(model, needs) {
+function misfit(model, needs, chosen) {
   if (!model.tools)
     return "cannot call tools";
-  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input));
+  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input) && (chosen?.inputs.includes(input) ?? true));
   if (missing)
     return `cannot read ${missing} input`;
   const room = Math.min(model.output || 4096, 32000, model.context / 4);
@@ -2132,7 +2192,7 @@ class Candidates {
       return;
     if (options.local_only && !isPrivate(model, options))
       return { kind: "local_only" };
-    const text = fit ? misfit(model, facts.needs()) : undefined;
+    const text = fit ? misfit(model, facts.needs(), facts.catalog.get(this.session.chosen)) : undefined;
     if (text)
       return { kind: "unfit", text };
     const budget = options.daily_budget_usd ?? Infinity;
@@ -3158,6 +3218,9 @@ class Engine {
   failoverActive(sessionID) {
     const session = this.session(sessionID);
     return session !== undefined && this.project.candidates(session).failoverActive;
+  }
+  hasMoved(sessionID) {
+    return this.machine.sessions.hasMoved(sessionID);
   }
   mayEndForStall(session) {
     return mayEndForStall(this.project.candidates(session));
@@ -4446,8 +4509,10 @@ class Sessions {
   #known = new Map;
   #endings = new Map;
   #choices;
+  #moved;
   constructor(store) {
     this.#choices = store.table("choices", MAX_SESSIONS);
+    this.#moved = store.table("moved", MAX_SESSIONS);
   }
   get(id) {
     return id === undefined ? undefined : this.#known.get(id);
@@ -4457,6 +4522,9 @@ class Sessions {
   }
   savedSelection(id) {
     return this.#choices.get(id);
+  }
+  hasMoved(id) {
+    return this.#moved.get(id) ?? this.#choices.get(id) !== undefined;
   }
   keep(tracked) {
     this.#known.delete(tracked.session.id);
@@ -4469,6 +4537,8 @@ class Sessions {
     }
   }
   save({ id, chosen, placed, standIn }) {
+    if ((standIn || this.#choices.get(id)) && !this.#moved.get(id))
+      this.#moved.put(id, true);
     if (standIn)
       this.#choices.put(id, { chosen, placed, standIn });
     else if (this.#choices.get(id))
@@ -4476,6 +4546,8 @@ class Sessions {
   }
   forget(id) {
     this.#known.delete(id);
+    if (this.#moved.get(id))
+      this.#moved.remove(id);
     if (this.#choices.get(id))
       this.#choices.remove(id);
   }
@@ -4599,7 +4671,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "a0ae3643";
+var BUILD = "ac1057fa";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {
@@ -4752,6 +4824,51 @@ class Bridge {
   }
 }
 
+// src/wire/refusal.ts
+var MAX_ERROR = 8 * 2 ** 20;
+var SHORT_WAIT_MS = 2000;
+var LONG_WAIT_MS = 1e4;
+async function readError(response, clock) {
+  const { status, statusText } = response;
+  const reader = response.body?.getReader();
+  const read = () => Promise.resolve(reader?.read()).then((chunk) => chunk?.value, () => {
+    return;
+  });
+  const late = Promise.withResolvers();
+  const cancel = clock.after(status === 429 || status >= 500 ? SHORT_WAIT_MS : LONG_WAIT_MS, () => late.resolve(undefined));
+  const chunks = [];
+  let next = read();
+  for (let size = 0;size < MAX_ERROR; next = read()) {
+    const chunk = await Promise.race([late.promise, next]);
+    if (!chunk)
+      break;
+    chunks.push(chunk);
+    size += chunk.length;
+  }
+  cancel();
+  const start = Buffer.concat(chunks);
+  const headers = new Headers(response.headers);
+  for (const name of ["content-length", "content-encoding"])
+    headers.delete(name);
+  const stop = () => void reader?.cancel().catch(() => {});
+  const rest = async (controller) => {
+    const chunk = await next;
+    if (!chunk)
+      return controller.close();
+    controller.enqueue(chunk);
+    next = read();
+  };
+  const respond = (body) => new Response(reader ? body : null, { status, statusText, headers });
+  return {
+    evidence: { status, headers: Object.fromEntries(headers), body: start.toString() },
+    whole: () => respond(new ReadableStream({ start: (controller) => controller.enqueue(start), pull: rest, cancel: stop })),
+    cut() {
+      stop();
+      return respond(start);
+    }
+  };
+}
+
 // src/wire/aws-events.ts
 import { crc32 } from "node:zlib";
 var AWS_EVENTS = "application/vnd.amazon.eventstream";
@@ -4787,12 +4904,17 @@ function frameReader(reader) {
           unread = unread.subarray(length);
           return { value };
         }
-        const { value } = await reader.read();
-        if (!value && unread.length > 0)
-          throw new Error("The reply was cut short");
-        if (!value)
-          return {};
-        unread = Buffer.concat([unread, value]);
+        const chunks = [unread];
+        for (let size = unread.length;size < length; ) {
+          const { value } = await reader.read();
+          if (!value && size > 0)
+            throw new Error("The reply was cut short");
+          if (!value)
+            return {};
+          chunks.push(value);
+          size += value.length;
+        }
+        unread = Buffer.concat(chunks);
       }
     }
   };
@@ -4817,10 +4939,11 @@ import { createParser } from "eventsource-parser";
 
 // src/wire/protocols.ts
 var fields = (value) => typeof value === "object" && value !== null ? value : {};
+var list2 = (value) => Array.isArray(value) ? value.map(fields) : [];
 var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
-var count2 = (value) => typeof value === "number" ? value : undefined;
 var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
-var ending = (reason) => reason ? /^(stop|end_turn|completed?)$/i.test(String(reason)) ? "stop" : "other" : undefined;
+var says = (text) => typeof text === "string" && /\S/.test(text);
+var count2 = (value) => typeof value === "number" ? value : undefined;
 function tokens(prompt, cached, output) {
   return { prompt: count2(prompt), cached: count2(cached), output: count2(output) };
 }
@@ -4829,22 +4952,136 @@ function summed(uncached, read, written, output) {
   return { prompt: input && input + (cached ?? 0) + (count2(written) ?? 0), cached, output: count2(output) };
 }
 
+// src/wire/gemini.ts
+var SIGNING_GEMINI = /gemini-(?![12]\b)\S*$/i;
+var UNSIGNED = "skip_thought_signature_validator";
+function kindOf(parts) {
+  if (parts.some((part) => part.functionCall || part.executableCode))
+    return "call";
+  if (parts.some((part) => !part.thought && (says(part.text) || part.inlineData)))
+    return "text";
+  return parts.some((part) => part.thought) ? "thinking" : "alive";
+}
+var signCalls = {
+  to: SIGNING_GEMINI,
+  mend(body) {
+    for (const { parts } of list2(fields(body.request ?? body).contents)) {
+      const call = list2(parts).find((part) => part.functionCall);
+      if (call)
+        call.thoughtSignature ??= UNSIGNED;
+    }
+  }
+};
+var gemini = {
+  path: /:streamGenerateContent$/,
+  recognises: (event) => ["candidates", "promptFeedback"].some((key) => key in fields(event.response ?? event)),
+  read(event) {
+    const { candidates, promptFeedback, usageMetadata } = fields(event.response ?? event);
+    const { blockReason } = fields(promptFeedback);
+    if (blockReason)
+      return { is: "error", words: `The prompt was blocked by a content filter (${blockReason})` };
+    const { content, finishReason, continuationToken } = first(candidates);
+    const usage = fields(usageMetadata);
+    return {
+      is: kindOf(list2(fields(content).parts)),
+      reason: finishReason ?? (continuationToken && "CONTINUATION"),
+      usage: tokens(usage.promptTokenCount, usage.cachedContentTokenCount, usage.candidatesTokenCount)
+    };
+  },
+  answer: (text) => [{ candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] }],
+  repairs: [signCalls]
+};
+
+// src/wire/chat.ts
+var chunk = (content, finish_reason) => ({
+  ...{ id: "0", created: 0, model: "" },
+  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
+});
+function kindOf2({ role, content, ...delta }) {
+  if (filled(delta.tool_calls) || filled(delta.function_call))
+    return "call";
+  const texts = [content, delta.refusal, ...list2(content).map((part) => part.text)];
+  if (texts.some(says) || filled(delta.images) || filled(delta.audio))
+    return "text";
+  const others = Object.keys(delta).filter((key) => filled(delta[key]));
+  if (others.some((key) => /reasoning|thinking/.test(key)) || list2(content).some((part) => part.thinking))
+    return "thinking";
+  return content || others.length > 0 ? "alive" : undefined;
+}
+var replies = (body) => list2(body.messages).filter((message) => message.role === "assistant");
+var WANTS_REASONING = /kimi|moonshot|deepseek|\bmimo\b/i;
+var NO_REASONING = ".";
+var addReasoning = {
+  to: WANTS_REASONING,
+  unless: /groq|cerebras|mistral/i,
+  mend(body) {
+    for (const message of replies(body))
+      if (!message.reasoning && !filled(message.reasoning_details))
+        message.reasoning_content ||= NO_REASONING;
+  }
+};
+var signCalls2 = {
+  to: SIGNING_GEMINI,
+  unless: /openrouter|copilot/i,
+  mend(body) {
+    for (const [call] of replies(body).map((message) => list2(message.tool_calls)))
+      if (call)
+        call.extra_content ??= { google: { thought_signature: UNSIGNED } };
+  }
+};
+var chat = {
+  path: /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/,
+  recognises: (event) => !!event.choices,
+  read(event) {
+    const choice = first(event.choices);
+    if (filled(choice.error))
+      return { is: "error" };
+    const usage = fields(event.usage);
+    const cached = fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n;
+    const reason = choice.finish_reason;
+    return {
+      is: kindOf2(fields(choice.delta ?? choice.message)) ?? (reason || event.usage ? "alive" : "silence"),
+      reason,
+      usage: event.usage ? tokens(usage.prompt_tokens, cached, usage.completion_tokens) : undefined
+    };
+  },
+  answer: (text) => [chunk(text, null), chunk("", "stop")],
+  repairs: [addReasoning, signCalls2]
+};
+
 // src/wire/anthropic.ts
+function kindOf3({ type, text }) {
+  if (/thinking|signature/.test(String(type)))
+    return "thinking";
+  if (/tool_use$|^compaction/.test(String(type)))
+    return "call";
+  return says(text) ? "text" : "alive";
+}
+var addThinking = {
+  to: WANTS_REASONING,
+  unless: /claude/i,
+  mend(body) {
+    if (fields(body.thinking).type === "disabled")
+      return;
+    for (const message of list2(body.messages)) {
+      const blocks = list2(message.content);
+      if (blocks.some(({ type }) => type === "tool_use") && !blocks.some((block) => kindOf3(block) === "thinking"))
+        message.content = [{ type: "thinking", thinking: NO_REASONING, signature: "" }, ...blocks];
+    }
+  }
+};
 var anthropic = {
   path: /\/messages$|:streamRawPredict$/,
   recognises: (_, type) => /^(message|content_block)_/.test(type),
   read(event, type) {
-    if (type === "content_block_delta")
-      return { is: "content" };
-    if (type === "content_block_start") {
-      const block = fields(event.content_block);
-      return { is: block.type === "text" && !block.text ? "alive" : "content" };
-    }
+    if (type.startsWith("content_block_"))
+      return { is: kindOf3(fields(event.content_block ?? event.delta)) };
     const usage = fields(event.usage ?? fields(event.message).usage);
     const { cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage;
     return {
       is: "alive",
-      finish: type === "message_stop" ? "other" : ending(fields(event.delta).stop_reason),
+      reason: fields(event.delta).stop_reason,
+      last: type === "message_stop",
       usage: summed(usage.input_tokens, read, written, usage.output_tokens)
     };
   },
@@ -4857,19 +5094,21 @@ var anthropic = {
     ] : [],
     { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 0 } },
     { type: "message_stop" }
-  ]
+  ],
+  repairs: [addThinking]
 };
 
 // src/wire/bedrock.ts
 var bedrock = {
   path: /\/converse-stream$/,
   recognises: (_, type) => /^aws\.(message|contentBlock|metadata)/.test(type),
-  read(event, type) {
-    const payload = fields(event.payload);
-    const usage = fields(payload.usage);
+  read(event) {
+    const { start, delta, stopReason, usage: used } = fields(event.payload);
+    const { toolUse, text, reasoningContent } = fields(start ?? delta);
+    const usage = fields(used);
     return {
-      is: /(Delta|BlockStart)$/.test(type) ? "content" : "alive",
-      finish: ending(payload.stopReason),
+      is: toolUse ? "call" : says(text) ? "text" : reasoningContent ? "thinking" : "alive",
+      reason: stopReason,
       usage: summed(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens)
     };
   },
@@ -4886,42 +5125,21 @@ var bedrock = {
   }
 };
 
-// src/wire/chat.ts
-var chunk = (content, finish_reason) => ({
-  ...{ id: "0", created: 0, model: "" },
-  choices: [{ index: 0, delta: { role: "assistant", content }, finish_reason }]
-});
-var chat = {
-  path: /\/chat\/completions$|\/mistralai\/.*:streamRawPredict$/,
-  recognises: (event) => !!event.choices,
-  read(event) {
-    const choice = first(event.choices);
-    if (filled(choice.error) || choice.finish_reason === "error")
-      return { is: "error" };
-    const { role, ...delta } = fields(choice.delta ?? choice.message);
-    const finish = ending(choice.finish_reason);
-    const usage = fields(event.usage);
-    const cached = fields(usage.prompt_tokens_details).cached_tokens ?? fields(event.timings).cache_n;
-    const is = Object.values(delta).some(filled) ? "content" : finish || event.usage ? "alive" : "silence";
-    return { is, finish, usage: event.usage ? tokens(usage.prompt_tokens, cached, usage.completion_tokens) : undefined };
-  },
-  answer: (text) => [chunk(text, null), chunk("", "stop")]
-};
-
 // src/wire/cohere.ts
 var cohere = {
   path: /\/v2\/chat$/,
-  recognises: (_, type) => /^(message|content)-(start|delta|end)$/.test(type),
+  recognises: (_, type) => /^(message|content|tool-call)-(start|delta|end)$/.test(type),
   read(event, type) {
-    const { finish_reason: reason, error, usage } = fields(event.delta);
-    if (reason === "ERROR" || reason === "TIMEOUT")
-      return { is: "error", words: String(error ?? reason) };
+    const { finish_reason: reason, error, usage, message } = fields(event.delta);
+    if (error)
+      return { is: "error", words: String(error) };
+    const { text, thinking } = fields(fields(message).content);
     const { tokens: used, cached_tokens: cached } = fields(usage);
-    const { input_tokens: prompt, output_tokens: output } = fields(used);
     return {
-      is: type === "content-delta" ? "content" : "alive",
-      finish: ending(reason),
-      usage: tokens(prompt, cached, output)
+      is: type.startsWith("tool-call") ? "call" : says(text) ? "text" : thinking ? "thinking" : "alive",
+      reason,
+      last: type === "message-end",
+      usage: tokens(fields(used).input_tokens, cached, fields(used).output_tokens)
     };
   },
   answer: (text) => [
@@ -4935,41 +5153,29 @@ var cohere = {
   ]
 };
 
-// src/wire/gemini.ts
-var gemini = {
-  path: /:streamGenerateContent$/,
-  recognises: (event) => !!fields(event.response ?? event).candidates,
-  read(event) {
-    const { candidates, usageMetadata } = fields(event.response ?? event);
-    const candidate = first(candidates);
-    const parts = fields(candidate.content).parts;
-    const usage = fields(usageMetadata);
-    return {
-      is: Array.isArray(parts) && parts.some((part) => fields(part).text !== "") ? "content" : "alive",
-      finish: ending(candidate.finishReason),
-      usage: tokens(usage.promptTokenCount, usage.cachedContentTokenCount, usage.candidatesTokenCount)
-    };
-  },
-  answer: (text) => [{ candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason: "STOP" }] }]
-};
-
 // src/wire/interactions.ts
+function kindOf4({ type, text, content }) {
+  if (String(type).startsWith("thought"))
+    return "thinking";
+  if (String(type).endsWith("_call"))
+    return "call";
+  const parts = [{ type, text }, ...list2(content)];
+  return parts.some((part) => says(part.text) || part.type === "image" || part.type === "audio") ? "text" : "alive";
+}
 var interactions = {
   path: /\/interactions$/,
   recognises: (event, type) => !!event.event_type && /^(interaction|step)\./.test(type),
   read(event, type) {
-    if (type !== "interaction.completed") {
-      const step = fields(event.step);
-      const content = event.delta || filled(step.content) || step.type && step.type !== "model_output";
-      return { is: content ? "content" : "alive" };
-    }
-    const interaction = fields(event.interaction);
-    if (interaction.status === "failed" || interaction.status === "cancelled")
+    if (type !== "interaction.completed")
+      return { is: kindOf4(fields(event.step ?? event.delta)) };
+    const { status, usage: used } = fields(event.interaction);
+    if (status === "failed" || status === "cancelled")
       return { is: "error" };
-    const usage = fields(interaction.usage);
+    const usage = fields(used);
     return {
       is: "alive",
-      finish: ending(interaction.status),
+      reason: status,
+      last: true,
       usage: tokens(usage.total_input_tokens, usage.total_cached_tokens, usage.total_output_tokens)
     };
   },
@@ -4981,23 +5187,38 @@ var interactions = {
 };
 
 // src/wire/responses.ts
+function kindOf5({ type, content }) {
+  if (type === "reasoning")
+    return "thinking";
+  if (type && type !== "message")
+    return "call";
+  return list2(content).some((part) => says(part.text ?? part.refusal)) ? "text" : "alive";
+}
+function progressOf(event, type) {
+  if (type.startsWith("response.reasoning"))
+    return "thinking";
+  if (/^response\.(output_text|refusal)\./.test(type))
+    return says(event.delta ?? event.text) ? "text" : "alive";
+  const kind = kindOf5(fields(event.item));
+  return kind === "thinking" && type.endsWith(".done") ? "alive" : kind;
+}
 var responses = {
   path: /\/responses$/,
   recognises: (_, type) => type.startsWith("response."),
   read(event, type) {
     if (type === "response.failed")
       return { is: "error" };
+    if (!/^response\.(completed|incomplete|done)$/.test(type))
+      return { is: progressOf(event, type) };
     const response = fields(event.response);
-    if (!/^response\.(completed|incomplete|done)$/.test(type)) {
-      const item = fields(event.item);
-      const content = event.delta || event.text || filled(item.content) || item.type && item.type !== "message";
-      return { is: content ? "content" : "alive" };
-    }
+    if (filled(response.error))
+      return { is: "error" };
+    const output = list2(response.output).map(kindOf5);
     const usage = fields(response.usage);
-    const output = Array.isArray(response.output) ? response.output.map(fields) : [];
     return {
-      is: output.some((item) => item.type !== "message" || first(item.content).text) ? "content" : "alive",
-      finish: type === "response.incomplete" ? "other" : "stop",
+      is: output.find((kind) => kind === "call") ?? output.find((kind) => kind === "text") ?? "alive",
+      reason: fields(response.incomplete_details).reason ?? (type === "response.incomplete" ? "length" : response.status === "failed" ? "failed" : "stop"),
+      last: true,
       usage: tokens(usage.input_tokens, fields(usage.input_tokens_details).cached_tokens, usage.output_tokens)
     };
   },
@@ -5016,18 +5237,26 @@ var responses = {
 };
 
 // src/wire/sdk.ts
+function kindOf6(event, type) {
+  if (type.startsWith("tool-"))
+    return "call";
+  if (type === "reasoning-start" || type === "reasoning-delta")
+    return "thinking";
+  return type === "file" || says(event.delta) ? "text" : "alive";
+}
 var sdk = {
   path: /\/language-model$/,
-  recognises: (_, type) => /^(stream-start|response-metadata|text-(start|end)|finish)$/.test(type),
+  recognises: (_, type) => /^(stream-start|response-metadata|(text|reasoning|tool-input)-(start|delta|end)|tool-call|file|finish)$/.test(type),
   read(event, type) {
-    const reason = fields(event.finishReason).unified;
-    if (reason === "error")
-      return { is: "error" };
+    if (type !== "finish")
+      return { is: kindOf6(event, type) };
+    const { unified = event.finishReason, raw } = fields(event.finishReason);
     const { inputTokens, outputTokens } = fields(event.usage);
     const { total: prompt, cacheRead: cached } = fields(inputTokens);
     return {
       is: "alive",
-      finish: type === "finish" ? ending(reason) ?? "other" : undefined,
+      reason: unified === "other" ? raw : unified,
+      last: true,
       usage: tokens(prompt, cached, fields(outputTokens).total)
     };
   },
@@ -5041,169 +5270,233 @@ var sdk = {
 
 // src/wire/events.ts
 var PROTOCOLS = [chat, gemini, responses, anthropic, cohere, sdk, interactions, bedrock];
-var TEXT = /"(?:content|reasoning(?:_content)?|text|thinking|delta|arguments|partial_json)": ?"[^"]/;
-var MORE_THAN_TEXT = /"(?:error|response|interaction)"|finish_?[rR]eason": ?"|"usage\w*": ?\{/;
-var isPlainText = (data) => TEXT.test(data) && !MORE_THAN_TEXT.test(data);
+var protocolAt = (url) => PROTOCOLS.find(({ path }) => path.test(url.split("?")[0] ?? ""));
 function readEvent(data) {
-  if (data === "[DONE]")
-    return { is: "alive", finish: "stop" };
+  if (data.trim() === "[DONE]")
+    return { is: "alive", last: true };
   if (data.trim() === "")
     return { is: "silence" };
   const event = parse2(data);
-  const type = String(event.type ?? event.event_type);
-  if (filled(event.error) || type === "error" || event.object === "error")
+  const type = [event.type, event.event_type].find((name) => typeof name === "string") ?? "";
+  if (type === "error" || isError(event))
     return { is: "error" };
   if (/^(ping|keep.?alive|heartbeat)$/.test(type))
     return { is: "silence" };
-  const sign = PROTOCOLS.find((protocol) => protocol.recognises(event, type))?.read(event, type);
-  return sign ? { ...sign, known: true } : { is: "content" };
+  return PROTOCOLS.find((protocol) => protocol.recognises(event, type))?.read(event, type);
+}
+var isError = (event) => filled(event.error) || event.object === "error" || event.success === false || !!fields(event.base_resp).status_code;
+function holdsReply(body) {
+  const { choices, candidates, content, output, steps, response, message } = parse2(body);
+  return [choices, candidates, content, output, steps, response, fields(message).content].some(filled);
 }
 function parse2(data) {
   try {
-    return fields(JSON.parse(data));
+    return fields([JSON.parse(data)].flat()[0]);
   } catch {
     return {};
   }
 }
 
+// src/wire/finish.ts
+var FINISHES = [
+  [/^(stop|stop_sequence|end_turn|completed?)$/i, "stop"],
+  [/^(tool.calls?|tool_use|function_call|requires_action)$/i, "call"],
+  [/length$|max_\w*tokens|context_window|^incomplete$/i, "limit"],
+  [/^(continuation|pause_turn|compaction)$/i, "continued"],
+  [/filter|safety|refusal|recitation|blocklist|prohibited|spii|guardrail|sensitive/i, "refusal"],
+  [/error|fail|insufficient|malformed|unexpected|missing|too_many|abort|cancel|time.?out|overload|^other$/i, "fault"]
+];
+var finishOf = (reason) => FINISHES.find(([words]) => words.test(reason))?.[1] ?? "odd";
+
 // src/wire/reply.ts
+var EVENTS_START = /^(data|event|id|retry|error)?:/;
+var HAS_WORDS = /^\s*[^\s{]|"\w*(msg|message|detail)": ?"/i;
+
 class Reply {
   listener;
   heard;
+  url;
   #format;
-  #head = "";
-  #content = false;
-  #finish;
+  #stray = "";
   #known = false;
+  #seen = new Set;
+  #thinking = false;
+  #reason = "";
+  #finish;
+  #over = false;
   #failure;
   #decoder = new TextDecoder;
   #parser = createParser({
     onEvent: ({ event, data }) => void this.event(data, event),
-    onError: ({ field, value }) => void (field === "error" && this.event(value ?? "", field))
+    onComment: () => this.#keepAlive(),
+    onError: ({ field, value = "", line }) => field === "error" ? this.event(value, field) : this.#keep(`${line}
+`)
   });
-  constructor(listener, heard) {
+  constructor(listener, heard, url = "") {
     this.listener = listener;
     this.heard = heard;
+    this.url = url;
   }
   get whole() {
-    return this.#finish !== undefined && !this.#failure;
+    return this.#ended && !this.#failure && !this.#lack();
+  }
+  get doubtful() {
+    return this.#ended && !this.#failure && !this.whole;
+  }
+  get #ended() {
+    return this.#over || this.#finish !== undefined;
   }
   read(bytes) {
     const text = this.#decoder.decode(bytes, { stream: true });
     if (this.#format === "events")
       this.#parser.feed(text);
-    else if (this.#format === "other")
-      this.#hasContent();
     else
       this.#sniff(text);
     return this.#failure;
   }
   event(data, name) {
-    if (this.#content && this.#known && name !== "error" && isPlainText(data))
-      return void this.heard();
-    const sign = name === "ping" ? undefined : readEvent(data);
-    if (name === "error" || sign?.is === "error")
-      this.#failure ??= { status: 200, body: (sign?.words ?? data).slice(0, MAX_BODY) };
-    if (!sign || this.#failure)
+    if (this.#failure)
       return this.#failure;
-    if (sign.is === "content")
-      this.#hasContent();
-    if (sign.is === "alive")
+    const sign = name === "ping" ? { is: "silence" } : readEvent(data);
+    if (name === "error" || sign?.is === "error")
+      this.#failure = said(sign?.words ?? data);
+    else if (sign?.is === "silence")
+      this.#keepAlive();
+    else if (sign)
+      this.#note(sign);
+    else {
       this.heard();
-    if (sign.usage)
-      this.listener.usage(sign.usage);
-    this.#known ||= sign.known === true;
-    this.#finish ??= sign.finish;
-    if (this.#finish === "stop" && !this.#content && this.listener.needsContent)
-      this.#failure = EMPTY;
+      this.#seen.add("alive");
+      if (HAS_WORDS.test(data.slice(0, MAX_BODY)))
+        this.#keep(`${data}
+`);
+    }
     return this.#failure;
   }
   close() {
-    if (this.#format === "json" && readEvent(this.#head).is === "error")
-      return { status: 200, body: this.#head };
     if (this.#format === "events")
       this.#parser.feed(`
 
 `);
-    if (this.#failure || this.#finish || this.#content && !this.#known)
+    if (this.#failure || this.whole)
       return this.#failure;
-    return this.#content ? { observed: "unreachable", error: "The reply was cut short" } : EMPTY;
+    if (this.#known)
+      return this.#lack();
+    const stray = this.#stray.trim();
+    if (stray.startsWith("<"))
+      return observed("The reply was a web page");
+    if (readEvent(stray)?.is === "error")
+      return said(stray);
+    const foreign = !protocolAt(this.url) && (stray !== "" || this.#seen.has("alive"));
+    const tooLongToRead = this.#stray.length >= MAX_BODY && stray.startsWith("{");
+    return foreign || tooLongToRead || holdsReply(stray) ? undefined : this.#lack();
+  }
+  #note({ is, reason, last, usage }) {
+    this.heard();
+    this.#known = true;
+    this.#seen.add(is);
+    this.#thinking = is === "thinking";
+    if (is === "thinking")
+      this.listener.started?.();
+    if (is === "text" || is === "call")
+      this.listener.content();
+    if (usage)
+      this.listener.usage(usage);
+    if (reason && typeof reason === "string") {
+      this.#reason = reason.slice(0, 80);
+      this.#finish = finishOf(this.#reason);
+    }
+    this.#over ||= last === true;
+    if (this.#finish === "refusal")
+      this.#failure = said(`Stopped by a content filter (${this.#reason})`);
+    else if (this.#finish === "fault")
+      this.#failure = said(`The provider ended its reply with ${this.#reason}`);
+    else if (last)
+      this.#failure = this.#lack();
+  }
+  #lack() {
+    const finish = this.#finish;
+    if (finish === "continued" || this.#seen.has("call") && this.#ended)
+      return;
+    const normal = finish === "stop" || finish === "limit";
+    const answered = this.#seen.has("text") || this.#seen.has("call");
+    if (normal && (answered || !this.listener.needsContent))
+      return;
+    if (finish === "call" && answered)
+      return;
+    if (/\S/.test(this.#stray))
+      return said(this.#stray);
+    if (/context_window/.test(this.#reason))
+      return said(this.#reason);
+    if (answered)
+      return observed(this.#ended ? "The reply ended for no known reason" : "The reply was cut short");
+    if (!this.#seen.has("thinking"))
+      return observed("The reply was empty");
+    return observed(this.#ended ? "The reply had only reasoning" : "The reply was cut short");
   }
   #sniff(text) {
-    this.#head += text;
-    const head = this.#head.trimStart();
-    if (/^(data|event|id|retry|error)?:/.test(head)) {
+    const head = this.#format ? "" : (this.#stray + text).trimStart();
+    if (EVENTS_START.test(head)) {
       this.#format = "events";
+      this.#stray = "";
       this.#parser.feed(head);
-    } else if (head.startsWith("{") && head.length < MAX_BODY) {
-      this.#format = "json";
-      this.#content = true;
-      this.heard();
-    } else if (head.startsWith("<"))
-      this.#failure ??= { observed: "unreachable", error: "The reply was a web page" };
-    else if (head.length > "event:".length) {
-      this.#format = "other";
-      this.#hasContent();
-    }
-  }
-  #hasContent() {
-    this.#content = true;
-    this.heard();
-    this.listener.content();
-  }
-}
-var EMPTY = { observed: "unreachable", error: "The reply was empty" };
-
-// src/wire/watch.ts
-var ERROR_BODY_MS = 1000;
-async function readError(response, clock) {
-  const chunks = [];
-  const reader = response.body?.getReader();
-  const stop = () => void reader?.cancel().catch(() => {});
-  const cancel = clock.after(ERROR_BODY_MS, stop);
-  for (let size = 0;reader && size < MAX_BODY; ) {
-    const chunk = await reader.read().catch(() => {
       return;
-    });
-    if (!chunk?.value)
-      break;
-    chunks.push(chunk.value);
-    size += chunk.value.length;
+    }
+    if (head.length > "event:".length)
+      this.#format = "other";
+    if (!/\S/.test(text) && this.#stray === "")
+      return;
+    this.#keep(this.#stray === "" ? text.trimStart() : text);
+    this.heard();
   }
-  cancel();
-  stop();
-  const body = Buffer.concat(chunks).subarray(0, MAX_BODY).toString();
-  const headers = new Headers(response.headers);
-  for (const name of ["content-length", "content-encoding"])
-    headers.delete(name);
-  const { status, statusText } = response;
-  return {
-    evidence: { status, headers: Object.fromEntries(headers), body },
-    response: new Response(body || null, { status, statusText, headers })
-  };
+  #keep(text) {
+    if (this.#stray.length < MAX_BODY)
+      this.#stray += text.slice(0, MAX_BODY);
+  }
+  #keepAlive() {
+    if (this.#thinking)
+      this.heard(true);
+  }
 }
+var said = (body) => ({ status: 200, body });
+var observed = (error) => ({ observed: "unreachable", error });
+
+// src/wire/stall.ts
+var THINKING_FACTOR = 6;
+var MAX_TICK_MS = 1000;
 function stallTimer({ attempt, clock, fault }, stalled) {
   const limit = attempt.stallMs;
-  let last = clock.uptime();
+  const tick = Math.min(MAX_TICK_MS, limit / 10);
+  let ticked = { awake: 0, at: clock.uptime() };
+  const awake = () => ticked.awake + Math.min(clock.uptime() - ticked.at, 2 * tick);
+  let worked = 0;
+  let pinged = 0;
   const check = () => {
-    const left = last + limit - clock.uptime();
+    const now = awake();
+    ticked = { awake: now, at: clock.uptime() };
+    const left = Math.min(pinged + limit, worked + THINKING_FACTOR * limit) - now;
     try {
-      if (left <= 0 && attempt.mayEndForStall())
-        stalled({ observed: "stall", error: `Silent for ${duration(limit)}` });
+      if (left > 0 || !attempt.mayEndForStall())
+        cancel = clock.after(left > 0 ? Math.min(left, tick) : tick, check);
       else
-        cancel = clock.after(left > 0 ? left : Math.min(limit, 1000), check);
+        stalled({ observed: "stall", error: `Silent for ${duration(pinged > worked ? now - worked : limit)}` });
     } catch (error) {
       fault(error);
     }
   };
-  let cancel = limit > 0 ? clock.after(limit, check) : () => {};
+  let cancel = limit > 0 ? clock.after(tick, check) : () => {};
   return {
-    heard() {
-      last = clock.uptime();
+    heard(keepAlive) {
+      pinged = awake();
+      if (!keepAlive)
+        worked = pinged;
     },
     stop: () => cancel()
   };
 }
+
+// src/wire/watch.ts
+var MAX_HELD = 1000;
 function watch(response, watcher) {
   const bytes = response.body?.getReader();
   if (!bytes)
@@ -5220,7 +5513,7 @@ function watch(response, watcher) {
     timer.stop();
     reader.cancel().catch(() => {});
   };
-  const reply = new Reply(attempt, timer.heard);
+  const reply = new Reply(attempt, timer.heard, watcher.url);
   const read = (chunk) => framed ? reply.event(eventOfFrame(chunk)) : reply.read(chunk);
   const safely = (work) => {
     try {
@@ -5232,13 +5525,14 @@ function watch(response, watcher) {
   let reported = false;
   let cancelled = false;
   let mayAppend = true;
+  const held = [];
   const pull = async (controller) => {
     const chunk = await reader.read().catch((error) => ({ error, value: undefined }));
     if (cancelled)
       return;
     const broken = "error" in chunk;
     const { value } = chunk;
-    const seen = value ? safely(() => read(value)) : broken || stall ? undefined : reply.close();
+    const seen = value ? safely(() => read(value)) : broken || stall ? undefined : safely(() => reply.close());
     const evidence = reply.whole ? undefined : stall ?? (broken ? { error: chunk.error, hint: "unreachable" } : seen);
     if (evidence && !reported) {
       reported = true;
@@ -5254,6 +5548,12 @@ function watch(response, watcher) {
         return controller.close();
       }
     }
+    if (value && reply.doubtful && held.length < MAX_HELD) {
+      held.push(value);
+      return pull(controller);
+    }
+    for (const earlier of held.splice(0))
+      controller.enqueue(earlier);
     if (value) {
       mayAppend = !reply.whole && /\n\r?\n$/.test(String.fromCharCode(...value.subarray(-3)));
       return controller.enqueue(value);
@@ -5331,6 +5631,7 @@ var toRef = ({ providerID, id, variant }) => ({
 var tokensUsed = (tokens) => tokens ? tokens.input + tokens.output + tokens.cache.read + tokens.cache.write : 0;
 var windowOf = (limit) => Math.min(limit.input || Infinity, limit.context);
 var headerValues = (...sets) => sets.flatMap((headers) => Object.values(headers ?? {})).filter((value) => typeof value === "string");
+var vendorOf = ({ providerID, baseURL = "", apiID }) => `${providerID} ${baseURL} ${apiID}`;
 
 // src/engine/side-requests.ts
 function needsStandIn(engine, sessionID, ref, evidence) {
@@ -5376,7 +5677,6 @@ var frame = (event) => `${"type" in event ? `event: ${event.type}
 ` : ""}data: ${JSON.stringify(event)}
 
 `;
-var protocolAt = (url) => PROTOCOLS.find(({ path }) => path.test(url.split("?")[0] ?? ""));
 var canAnswer = (url) => protocolAt(url) !== undefined;
 function cannedReply(url, text) {
   const protocol = protocolAt(url);
@@ -5385,6 +5685,12 @@ function cannedReply(url, text) {
 }
 var unknownFinish = (url) => protocolAt(url) === chat ? frame(chunk("", "unknown")) : "";
 var plainError = (message, headers = {}, status = 400) => Response.json({ type: "error", error: { type: "spillover", message }, message }, { status, headers });
+var overflowError = (words) => Response.json({
+  type: "error",
+  error: { code: "context_length_exceeded", message: overflowText(words) },
+  message: overflowText(words)
+}, { status: 400 });
+var overflowText = (words) => `The prompt is too long: ${words.replace(/rate limit|too many requests/gi, "limit")}`;
 
 // src/wire/text.ts
 import zlib from "node:zlib";
@@ -5407,6 +5713,36 @@ async function lastMessageText(sent) {
   return textOf((messages ?? input ?? contents ?? prompt)?.at(-1));
 }
 
+// src/wire/mend.ts
+import { createHash as createHash2 } from "node:crypto";
+var mayMend = ({ url, headers }) => !!protocolAt(url)?.repairs && !headers.get("content-encoding") && !headers.get("authorization")?.startsWith("AWS4");
+function mendBody({ providerID, url }, text) {
+  const body = JSON.parse(text);
+  const vendor = `${providerID} ${url.split("?")[0]} ${body.model ?? ""}`.trim();
+  const repairs = protocolAt(url)?.repairs?.filter((repair) => applies(repair, vendor)) ?? [];
+  for (const repair of repairs)
+    repair.mend(body);
+  return repairs.length > 0 ? JSON.stringify(body) : text;
+}
+var MISTRAL = /(?:mi[sx]|minis|magis|devs|codes|pix)tral/i;
+var REFUSED_IDS = [
+  { to: MISTRAL, refuses: (id) => !/^[a-z\d]{9}$/i.test(id) },
+  { to: /^/, unless: /gemini/i, refuses: (id) => id.length > 40 },
+  { to: /^/, unless: /kimi|moonshot/i, refuses: (_, uses) => uses > 0 }
+];
+function callIDs(vendor) {
+  const rules = REFUSED_IDS.filter((rule) => applies(rule, vendor));
+  const seen = new Map;
+  return (id) => {
+    const uses = seen.get(id) ?? 0;
+    seen.set(id, uses + 1);
+    if (!rules.some(({ refuses }) => refuses(id, uses)))
+      return id;
+    return createHash2("sha256").update(`${uses} ${id}`).digest("base64url").replace(/[-_]/g, "").slice(0, 9);
+  };
+}
+var applies = ({ to, unless }, vendor) => to.test(vendor) && !unless?.test(vendor);
+
 // src/hosts/summary.ts
 async function summarize(engine, sessionID, switchModel, ask) {
   for (;; ) {
@@ -5426,4 +5762,4 @@ async function summarize(engine, sessionID, switchModel, ask) {
   }
 }
 
-export { stay, isStop, once, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, CLOUD_STALL_MS, RPC, plain, systemClock, follows, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, Bridge, Reply, readError, stallTimer, watch, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, textOf, lastMessageText, summarize };
+export { stay, isStop, once, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, RPC, plain, systemClock, follows, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, Bridge, readError, Reply, stallTimer, watch, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, vendorOf, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, overflowError, overflowText, textOf, lastMessageText, mayMend, mendBody, callIDs, summarize };

@@ -2,6 +2,7 @@ import {
   stay,
   isStop,
   once,
+  nameOf,
   sameModel,
   explain,
   isUnderway,
@@ -22,6 +23,7 @@ import {
   tokensUsed,
   windowOf,
   headerValues,
+  vendorOf,
   needsStandIn,
   standInFor,
   eventStream,
@@ -29,7 +31,11 @@ import {
   cannedReply,
   unknownFinish,
   plainError,
+  overflowError,
   lastMessageText,
+  mayMend,
+  mendBody,
+  callIDs,
   summarize
 } from "./core.js";
 
@@ -56,9 +62,11 @@ async function watchCheck(response, failed) {
     failed(evidence);
     return new Error(CHECK_OVER);
   };
-  if (!response.ok)
-    throw await end((await readError(response, systemClock)).evidence);
-  return watch(response, { attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} });
+  if (response.ok)
+    return watch(response, { url: response.url, attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} });
+  const { evidence, cut } = await readError(response, systemClock);
+  cut();
+  throw await end(evidence);
 }
 function checkOutcome() {
   const outcome = Promise.withResolvers();
@@ -178,10 +186,12 @@ function install() {
     const own = init?.signal ?? request?.signal;
     const call = {
       url: request?.url ?? String(input),
+      headers: read,
       body: () => new Response(init?.body ?? request?.clone().body, { headers: read }),
       signal: own,
-      send: (signal) => inner(request?.clone() ?? input, {
+      send: (signal, body) => inner(request?.clone() ?? input, {
         ...init,
+        ...body && { body },
         headers,
         signal: own ? AbortSignal.any([own, signal]) : signal
       })
@@ -291,6 +301,26 @@ function dropCutReplies(sessionID, history, afterFailure) {
       history.splice(index, 1);
 }
 
+// src/hosts/v1/mend.ts
+function mendHistory(engine, sessionID, history) {
+  const asked = history.findLast(({ info }) => info.role === "user")?.info.model;
+  const target = asked && engine.model(refOf(asked));
+  if (!target || !engine.hasMoved(sessionID))
+    return;
+  const idFor = callIDs(vendorOf(target));
+  for (const [index, { info, parts }] of history.entries()) {
+    const renamed = parts.map((part) => part.callID && !part.metadata?.providerExecuted ? { ...part, callID: idFor(part.callID) } : part);
+    history[index] = { info, parts: renamed };
+  }
+}
+function mended(engine, sessionID, providerID, call) {
+  const target = { providerID, url: call.url, headers: call.headers };
+  if (!engine.hasMoved(sessionID) || !mayMend(target) || call.headers.has("content-length"))
+    return call;
+  const mend = guard(engine, "mending a request", async () => mendBody(target, await call.body().text()));
+  return { ...call, send: async (signal) => call.send(signal, await mend()) };
+}
+
 // src/hosts/v1/messages.ts
 var UNSEEN = { type: "text", text: "", synthetic: true, ignored: true };
 
@@ -346,6 +376,54 @@ function laterID(other) {
   return `msg_${time.toString(16).padStart(12, "0")}${other.slice(-14)}`;
 }
 
+// src/hosts/v1/repeats.ts
+var PAUSES_MS = [0, 0, 1000, 2000, 4000, 8000, 8000, 8000];
+var MAX_COMPACTIONS = 2;
+var NO_REASON = "The reply ended for no known reason";
+var isFruitless = ({ info, parts }) => (info.finish === "unknown" || info.finish === "tool-calls") && !parts.some(({ type }) => type === "tool");
+
+class Repeats {
+  #judged = Date.now();
+  #model;
+  #count = 0;
+  #compactions = 0;
+  after(last, attempt, endedByUs) {
+    if (last?.info.role !== "assistant" || last.info.time.created <= this.#judged)
+      return;
+    this.#judged = last.info.time.created;
+    if (!isFruitless(last)) {
+      if (last.info.finish && !last.info.summary)
+        this.#count = this.#compactions = 0;
+      return;
+    }
+    const overflow = attempt?.overflow;
+    if (overflow)
+      return () => this.compact(overflow);
+    if (endedByUs)
+      return;
+    const model = attempt ? nameOf(attempt.model) : this.#model;
+    this.#count = model === this.#model ? this.#count + 1 : 1;
+    this.#model = model;
+    const decision = attempt?.fail({ observed: "unreachable", error: NO_REASON });
+    return decision?.type === "stay" ? this.#slow(attempt?.failure) : undefined;
+  }
+  throwIfEndless() {
+    if (this.#count > PAUSES_MS.length + 1)
+      throw new Refusal(NO_REASON);
+  }
+  compact(words) {
+    return ++this.#compactions > MAX_COMPACTIONS ? plainError("The request does not fit the model, even after compacting") : overflowError(words);
+  }
+  #slow(failure) {
+    const { heals = true, kind, text = NO_REASON } = failure ?? {};
+    const lasting = !heals || kind === "content_policy" || kind === "bad_request";
+    const pauseMs = lasting && this.#count > 1 ? undefined : PAUSES_MS[this.#count - 1];
+    if (pauseMs === undefined)
+      return () => plainError(text, { "retry-after-ms": "0" });
+    return (tries) => pauseMs > 0 && tries === 1 ? plainError(text, { "retry-after-ms": String(pauseMs) }, 503) : undefined;
+  }
+}
+
 // src/hosts/v1/steps.ts
 var HOST_TRIES = 6;
 var AT_ONCE = { "retry-after-ms": "0" };
@@ -361,7 +439,8 @@ class Steps {
   }
   responder(step) {
     let calls = 0;
-    return async (call) => {
+    return async (given) => {
+      const call = mended(this.engine, step.sessionID, step.model.providerID, given);
       if (calls++ === 0 || step.outcome.type !== "attempt")
         return this.#respond(step, call);
       const response = await call.send(new AbortController().signal);
@@ -384,6 +463,7 @@ class Steps {
       return outcome.fail(aborted ? { observed: "stall", error: reason } : evidence);
     });
     const watcher = {
+      url: call.url,
       attempt: outcome,
       clock: systemClock,
       fault: (error) => this.engine.fault("a stream", error),
@@ -402,12 +482,15 @@ class Steps {
     }
     if (sent.ok)
       return await guard(this.engine, "a stream", watch)(sent, watcher) ?? sent;
-    const { evidence, response } = await readError(sent, systemClock);
+    const { evidence, whole, cut } = await readError(sent, systemClock);
     const decision = await fail(evidence) ?? stay();
-    const handsOn = decision.type === "wait" && decision.reason.kind !== "full" && response.status === 429 && step.tries < HOST_TRIES;
+    const handsOn = decision.type === "wait" && decision.reason.kind !== "full" && sent.status === 429 && step.tries < HOST_TRIES;
     if (handsOn && !this.engine.failoverActive(step.sessionID))
-      return response;
-    return await carryOut(decision) ?? response;
+      return whole();
+    const ours = outcome.overflow ? step.repeats.compact(outcome.overflow) : await carryOut(decision);
+    if (ours)
+      cut();
+    return ours ?? whole();
   }
   async #carryOut(step, call, first) {
     if (first.type === "stay")
@@ -426,7 +509,7 @@ class Steps {
     if (decision.type === "stay")
       return;
     if (step.kind === "primary")
-      return eventStream(unknownFinish(call.url));
+      return eventStream(endStep(step, call));
     const prompt = await lastMessageText(call.body());
     const ask = (model) => this.writers.write(step.sessionID, "compaction", model, prompt);
     const summary = await summarize(this.engine, step.sessionID, switchModel, ask);
@@ -438,6 +521,8 @@ class Steps {
     const cut = evidence.observed ? retried(`Connection lost: ${evidence.error}`) : "pass";
     if (step.kind === "summary")
       return first.type === "stay" ? cut : new Error("The summary is asked of another model");
+    if (step.outcome.type === "attempt" && step.outcome.overflow)
+      return { close: endStep(step, call) };
     if (first.type === "stay")
       return step.kind === "compaction" ? cut : "pass";
     const decision = await this.engine.applyDecision(step.sessionID, first, this.messages.switcher(step.message));
@@ -445,8 +530,12 @@ class Steps {
       return cut;
     if (isStop(decision))
       return retried(decision.message);
-    return step.kind === "compaction" ? retried("Connection lost during compaction") : { close: unknownFinish(call.url) };
+    return step.kind === "compaction" ? retried("Connection lost during compaction") : { close: endStep(step, call) };
   }
+}
+function endStep(step, call) {
+  step.endedByUs = true;
+  return unknownFinish(call.url);
 }
 var retried = (message) => Object.assign(new Error(message), { code: "EPIPE" });
 var refusal = (message) => plainError(message, AT_ONCE);
@@ -518,18 +607,23 @@ class Turns {
     const denial = await this.engine.prompt({ sessionID, description, content, clientFollows: false, at }, switchModel);
     if (denial)
       throw new Refusal(denial.message);
-    this.#of(sessionID).message = message;
+    Object.assign(this.#of(sessionID), { message, repeats: new Repeats });
   }
   history(history) {
     const session = this.engine.session(history[0]?.info.sessionID);
+    if (history[0])
+      mendHistory(this.engine, history[0].info.sessionID, history);
     if (!session?.turn)
       return;
     const last = history.at(-1)?.info;
     if (last && isUnderway(session))
       this.spent(last);
+    const running = this.#of(session.id);
+    const attempt = this.engine.attempt(session.id);
+    running.owed = running.step && running.repeats.after(history.at(-1), attempt, running.step.endedByUs === true);
     const decision = this.engine.lastDecision(session.id);
     dropCutReplies(session.id, history, decision !== undefined && decision.type !== "stay");
-    Object.assign(this.#of(session.id), { history, tries: 0 });
+    Object.assign(running, { history, tries: 0 });
   }
   async request(request) {
     if (request.agent === SESSIONLESS)
@@ -541,6 +635,9 @@ class Turns {
     const sessionID = owner ?? request.sessionID;
     const kind = owner ? "summary" : agent === "compaction" ? "compaction" : "primary";
     const { history, opensAt = 0 } = this.#running.get(sessionID) ?? {};
+    const owed = kind === "primary" ? this.#owedResponse(sessionID) : undefined;
+    if (owed)
+      return owed;
     const outcome = await this.engine.request({
       sessionID,
       model,
@@ -555,12 +652,10 @@ class Turns {
     if (!this.engine.session(sessionID)?.turn)
       return;
     const running = this.#of(request.sessionID);
-    this.#responders.delete(running.tag ?? "");
-    const tag = crypto.randomUUID();
-    const step = { sessionID, message, model, outcome, kind, tries: (running.tries ?? 0) + 1 };
-    this.#responders.set(tag, this.#steps.responder(step));
-    Object.assign(running, { tag, message, tries: step.tries });
-    return tag;
+    const { repeats, tries = 0 } = running;
+    const step = { sessionID, message, model, outcome, kind, repeats, tries: tries + 1 };
+    Object.assign(running, { message, step });
+    return this.#tag(running, this.#steps.responder(step));
   }
   respond(tag, call) {
     return this.#responders.get(tag)?.(call);
@@ -576,6 +671,21 @@ class Turns {
   deleted(sessionID) {
     this.#forget(sessionID);
     this.engine.deleted(sessionID);
+  }
+  #owedResponse(sessionID) {
+    const running = this.#running.get(sessionID);
+    running?.repeats.throwIfEndless();
+    const response = running?.owed?.((running.tries ?? 0) + 1);
+    if (!running || !response)
+      return;
+    return this.#tag(running, async () => response.clone());
+  }
+  #tag(running, respond) {
+    this.#responders.delete(running.tag ?? "");
+    const tag = crypto.randomUUID();
+    this.#responders.set(tag, respond);
+    Object.assign(running, { tag, tries: (running.tries ?? 0) + 1 });
+    return tag;
   }
   #title({ sessionID, model }) {
     if (!needsStandIn(this.engine, sessionID, model))
@@ -593,7 +703,7 @@ class Turns {
     return tag;
   }
   #of(sessionID) {
-    const running = this.#running.get(sessionID) ?? {};
+    const running = this.#running.get(sessionID) ?? { repeats: new Repeats };
     this.#running.set(sessionID, running);
     return running;
   }

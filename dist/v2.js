@@ -7,7 +7,6 @@ import {
   explain,
   currentOf,
   isUnderway,
-  CLOUD_STALL_MS,
   RPC,
   plain,
   systemClock,
@@ -21,8 +20,8 @@ import {
   unlessDeleted,
   guard,
   Bridge,
-  Reply,
   readError,
+  Reply,
   watch,
   CONTROL_TOOL,
   control,
@@ -30,6 +29,7 @@ import {
   tokensUsed,
   windowOf,
   headerValues,
+  vendorOf,
   needsStandIn,
   standInFor,
   refusalOf,
@@ -38,8 +38,13 @@ import {
   canAnswer,
   cannedReply,
   plainError,
+  overflowError,
+  overflowText,
   textOf,
   lastMessageText,
+  mayMend,
+  mendBody,
+  callIDs,
   summarize
 } from "./core.js";
 
@@ -193,6 +198,7 @@ function stepOf(sessionID) {
   return step;
 }
 var forgetStep = (sessionID) => void slot2.value?.delete(sessionID);
+var isAnswered = ({ canned, overflow }) => canned !== undefined || overflow !== undefined;
 
 // src/hosts/v2/lingering.ts
 var slot3 = shared("v2-lingering");
@@ -276,6 +282,46 @@ async function selected(ctx, engine, told) {
     engine.selected(sessionID, toRef(model));
 }
 
+// src/hosts/v2/mend.ts
+var isForeignReasoning = (part) => part.type === "reasoning" && !("providerMetadata" in part);
+function mendHistory(engine, { sessionID, model, messages }) {
+  const target = engine.model(model);
+  if (!target || !engine.hasMoved(sessionID))
+    return;
+  const idFor = callIDs(vendorOf(target));
+  const open = new Map;
+  const rename = (part) => {
+    if (part.type !== "tool-call" && part.type !== "tool-result" || part.providerExecuted)
+      return part;
+    const id = part.type === "tool-call" ? idFor(part.id) : open.get(part.id)?.shift() ?? part.id;
+    if (part.type === "tool-call")
+      open.set(part.id, [...open.get(part.id) ?? [], id]);
+    return { ...part, id };
+  };
+  const mended = messages.flatMap((message) => {
+    if (message.role !== "assistant" && message.role !== "tool")
+      return message;
+    if (message.role === "assistant")
+      open.clear();
+    const content = message.content.filter((part) => !isForeignReasoning(part)).map(rename);
+    return content.length > 0 ? Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content }) : [];
+  });
+  messages.splice(0, messages.length, ...mended);
+}
+async function mendRequest(engine, e) {
+  const { request } = e;
+  const target = { providerID: e.model.providerID, url: request.url, headers: request.headers };
+  if (!engine.hasMoved(e.sessionID) || !mayMend(target))
+    return;
+  const sent = await request.clone().text();
+  const body = mendBody(target, sent);
+  if (body === sent)
+    return;
+  const headers = new Headers(request.headers);
+  headers.delete("content-length");
+  e.request = new Request(request, { body, headers });
+}
+
 // src/hosts/v2/models.ts
 class Models {
   list;
@@ -305,21 +351,6 @@ class Models {
   }
 }
 
-// src/hosts/v2/reasoning.ts
-function dropForeignReasoning(messages) {
-  const foreign = (part) => "type" in part && part.type === "reasoning" && !("providerMetadata" in part);
-  for (let index = messages.length - 1;index >= 0; index--) {
-    const message = messages[index];
-    if (message?.role !== "assistant" || !message.content.some(foreign))
-      continue;
-    const content = message.content.filter((part) => !foreign(part));
-    if (content.length === 0)
-      messages.splice(index, 1);
-    else
-      messages[index] = Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content });
-  }
-}
-
 // src/hosts/v2/requests.ts
 var TAKEN = "opencode-spillover is handling this failure";
 var EXPIRED = 401;
@@ -337,9 +368,6 @@ class Requests {
     this.sideRequests = sideRequests;
   }
   context(e) {
-    const { engine } = this;
-    if (engine.session(e.sessionID)?.standIn || engine.failoverActive(e.sessionID))
-      dropForeignReasoning(e.messages);
     const answered = e.messages.some(({ role }) => role === "assistant");
     Object.assign(stepOf(e.sessionID), { history: [e.system, e.tools, e.messages], answered });
   }
@@ -374,30 +402,37 @@ class Requests {
       return this.sideRequests.httpResponse(e);
     const step = stepOf(e.sessionID);
     if (step.skipped) {
-      e.response = step.canned !== undefined && cannedReply(step.skipped, step.canned) || taken(e);
+      const canned = step.canned === undefined ? undefined : cannedReply(step.skipped, step.canned);
+      e.response = step.overflow ? overflowError(step.overflow) : canned ?? taken(e);
       step.canned = undefined;
+      step.overflow = undefined;
       return;
     }
     const attempt = this.engine.attempt(e.sessionID);
     if (!attempt?.open)
       return;
     if (!e.response.ok) {
-      const { evidence, response } = await readError(e.response, systemClock);
-      e.response = response;
-      if (response.status === EXPIRED && e.kind !== "generate")
+      const { status } = e.response;
+      const { evidence, whole, cut } = await readError(e.response, systemClock);
+      e.response = whole();
+      if (status === EXPIRED && e.kind !== "generate")
         return;
-      const hidden = e.kind === "generate" || response.status < 500 && LIKE_OVERFLOW.test(evidence.body ?? "");
-      if (attempt.fail(evidence).type !== "stay" && hidden)
+      if (attempt.fail(evidence).type === "stay")
+        return;
+      const hidden = e.kind === "generate" || status < 500 && LIKE_OVERFLOW.test(evidence.body ?? "");
+      e.response = cut();
+      if (hidden)
         e.response = taken(e);
       return;
     }
     const failed = async (evidence, broken) => {
       if (broken)
         return "pass";
-      return attempt.fail(evidence).type === "stay" ? "pass" : new Error(TAKEN);
+      return attempt.fail(evidence).type === "stay" && !attempt.overflow ? "pass" : new Error(TAKEN);
     };
     const fault = (error) => this.engine.fault("a stream", error);
     e.response = watch(e.response, {
+      url: e.request.url,
       attempt,
       clock: systemClock,
       failed: guard(this.engine, "a stream", failed),
@@ -433,13 +468,13 @@ class Requests {
   }
   async leaves(e) {
     const step = stepOf(e.sessionID);
-    const held = step.held || step.canned !== undefined && e.kind !== "generate";
+    const held = step.held || isAnswered(step) && e.kind !== "generate";
     step.held = false;
     const resent = e.kind !== "primary" && this.engine.attempt(e.sessionID)?.watched !== false;
     return !held && (!resent || e.kind === "compaction" && await this.#mayLeave(e));
   }
   #isCanned({ kind, sessionID }) {
-    return kind === "primary" && stepOf(sessionID).canned !== undefined;
+    return kind === "primary" && isAnswered(stepOf(sessionID));
   }
   async #mayLeave({ sessionID, agent, model, kind }) {
     const { engine } = this;
@@ -490,7 +525,13 @@ async function retry(ctx, engine, timeouts, e) {
     return;
   const { sessionID } = e;
   const { turn, placed } = engine.session(sessionID) ?? {};
+  const attempt = engine.attempt(sessionID);
   const first = engine.failed(sessionID, evidenceOf(e.error));
+  if (attempt?.overflow && e.attempt < LAST_ATTEMPT) {
+    stepOf(sessionID).overflow = attempt.overflow;
+    e.decision = { retry: true, delay: 0 };
+    return word(e, attempt.overflow);
+  }
   if (first.type !== "stay" && !isStop(first) && mustEndStep(ctx, engine, sessionID)) {
     stepOf(sessionID).endedIn = ctx.location;
     answer(e, first);
@@ -585,9 +626,18 @@ function singleRequestHooks(ctx, sessionID, failed) {
         failed(evidence);
         return new Error(CHECK_OVER);
       };
-      if (!e.response.ok)
-        throw await end((await readError(e.response, systemClock)).evidence);
-      e.response = watch(e.response, { attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} });
+      if (!e.response.ok) {
+        const { evidence, cut } = await readError(e.response, systemClock);
+        cut();
+        throw await end(evidence);
+      }
+      e.response = watch(e.response, {
+        url: e.request.url,
+        attempt: UNHEEDED,
+        clock: systemClock,
+        failed: end,
+        fault() {}
+      });
     }),
     on("experimental.ws.receive", (e) => {
       const evidence = socket.event(e.frame);
@@ -664,8 +714,10 @@ class SdkCalls {
       step.instruction = textOf(prompt.at(-1));
     const leaves = await guard(engine, "a call", () => this.requests.leaves(e))();
     if (leaves === false) {
-      const { canned } = step;
-      step.canned = undefined;
+      const { canned, overflow } = step;
+      Object.assign(step, { canned: undefined, overflow: undefined });
+      if (overflow)
+        throw new Error(overflowText(overflow));
       if (canned === undefined)
         throw new Error(TAKEN);
       return { stream: streamOf(sdkParts(canned)) };
@@ -742,12 +794,12 @@ class SideRequests {
     this.#prompts.delete(e.sessionID);
     if (e.response.ok || !prompt)
       return;
-    const { evidence, response } = await readError(e.response, systemClock);
-    e.response = response;
+    const { evidence, cut } = await readError(e.response, systemClock);
+    e.response = cut();
     if (!needsStandIn(this.engine, e.sessionID, e.model, evidence))
       return;
     const title = await this.#fromStandIn(e.sessionID, e.model, prompt);
-    e.response = title && cannedReply(e.request.url, title) || response;
+    e.response = title && cannedReply(e.request.url, title) || e.response;
   }
   async #fromStandIn(sessionID, failing, prompt) {
     const ref = await standInFor(this.engine, sessionID, failing);
@@ -782,7 +834,6 @@ class Timeouts {
     });
   }
   async suit(sessionID) {
-    const { project } = this.engine;
     const providerID = this.#providerOf(sessionID);
     if (!providerID)
       return;
@@ -791,8 +842,7 @@ class Timeouts {
       this.#settings.set(providerID, settings);
       this.#reloading = this.ctx.provider.reload().catch((error) => this.engine.fault("setting timeouts", error));
     }
-    if (project.options.stall_ms !== undefined)
-      await this.#reloading;
+    await this.#reloading;
   }
   async resume(sessionID) {
     const inForce = this.#settings.get(this.#providerOf(sessionID) ?? "") ?? {};
@@ -804,11 +854,10 @@ class Timeouts {
     return session && this.engine.model(currentOf(session))?.providerID;
   }
   async #wanted(providerID) {
-    const { project } = this.engine;
-    const socket = this.#sockets.get(providerID) ?? await this.#usesSocket(providerID);
-    const limit = project.options.stall_ms ?? (socket ? CLOUD_STALL_MS : 0);
-    if (limit === 0)
+    const limit = this.engine.project.options.stall_ms;
+    if (!limit)
       return {};
+    const socket = this.#sockets.get(providerID) ?? await this.#usesSocket(providerID);
     const stuck = (session) => session.turn !== undefined && currentOf(session).providerID === providerID && !this.engine.mayEndForStall(session);
     const shorten = !this.engine.sessions().some(stuck);
     const headers = limit > HOST_DEFAULTS.headerTimeout || shorten && limit < HOST_DEFAULTS.headerTimeout;
@@ -881,6 +930,8 @@ async function setup(ctx) {
   };
   await Promise.all([
     on("prompt", prompt),
+    ...["context", "compaction", "generate"].map((name) => on(name, (e) => mendHistory(engine, e))),
+    on("http.request", (e) => mendRequest(engine, e)),
     on("context", (e) => requests.context(e)),
     on("compaction", (e) => background.compaction(e)),
     on("model.request", (e) => {

@@ -27,6 +27,7 @@ export class Attempt implements Outstanding {
   readonly #known: Known
   readonly #sentAt: number
   #open = true
+  #started = false
   #hasContent = false
   #watched = false
   #decision?: Decision
@@ -93,11 +94,18 @@ export class Attempt implements Outstanding {
     this.#watched = true
   }
 
+  /** The model has begun to write, if only its reasoning. */
+  started(): void {
+    if (this.#started) return
+    this.#started = true
+    this.permit.content()
+    this.project.machine.cooldowns.answering(this.model, this.#known)
+  }
+
   content(): void {
     if (this.#hasContent) return
     this.#hasContent = true
-    this.permit.content()
-    this.project.machine.cooldowns.answering(this.model, this.#known)
+    this.started()
     if (this.#isCurrent) this.project.dispatch(this.tracked, { is: "content", model: this.model })
   }
 

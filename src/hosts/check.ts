@@ -1,6 +1,7 @@
 import type { Evidence } from "../failure/failure"
 import { systemClock } from "../support/clock"
-import { readError, type Watcher, watch } from "../wire/watch"
+import { readError } from "../wire/refusal"
+import { type Watcher, watch } from "../wire/watch"
 
 /** What the chain check sends on both hosts. Some providers refuse a request without instructions. */
 export const CHECK = { title: "Chain check", system: "Be brief.", prompt: "Reply with the word OK." }
@@ -24,8 +25,11 @@ export async function watchCheck(response: Response, failed: (evidence: Evidence
     failed(evidence)
     return new Error(CHECK_OVER)
   }
-  if (!response.ok) throw await end((await readError(response, systemClock)).evidence)
-  return watch(response, { attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} })
+  if (response.ok)
+    return watch(response, { url: response.url, attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} })
+  const { evidence, cut } = await readError(response, systemClock)
+  cut()
+  throw await end(evidence)
 }
 
 /** What went wrong with a check, if anything did. Silence counts. */

@@ -5,6 +5,8 @@ import { type Finish, finishOf } from "./finish"
 import type { Sign, Usage } from "./protocols"
 
 export type Listener = {
+  /** The model is reasoning. */
+  started?(): void
   /** The reply has text or a tool call. */
   content(): void
   usage(usage: Usage): void
@@ -95,6 +97,7 @@ export class Reply {
     this.#known = true
     this.#seen.add(is)
     this.#thinking = is === "thinking"
+    if (is === "thinking") this.listener.started?.()
     if (is === "text" || is === "call") this.listener.content()
     if (usage) this.listener.usage(usage)
     if (reason && typeof reason === "string") {
