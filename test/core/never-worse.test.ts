@@ -75,6 +75,19 @@ test("in random worlds the plugin finishes what the bare host does, never much l
   await fc.assert(property, RUNS)
 }, 3_600_000)
 
+test("no stand-in is paid for trouble that passes in a moment", async () => {
+  const moments = fc.oneof(
+    fc.record({ is: passing, models: someModels, fromMs: fc.nat(60_000), lastsMs: fc.nat(1500) }),
+    fc.record({ is: fc.constant("stated"), models: someModels, fromMs: fc.nat(60_000), lastsMs: fc.nat(9000) }),
+  )
+  const property = fc.asyncProperty(plans, moments, async (drawn, { lastsMs, ...trouble }) => {
+    const troubles = [{ ...trouble, toMs: trouble.fromMs + lastsMs }]
+    const { steps } = await play({ ...drawn, host: BARE_HOSTS[drawn.host], troubles })
+    expect(steps.filter(({ answer }) => answer?.model !== CHOSEN)).toEqual([])
+  })
+  await fc.assert(property, { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / 3) })
+}, 3_600_000)
+
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0)
 const mean = (values: number[]) => sum(values) / values.length
 const SEEDS = Array.from({ length: 20 }, (_, seed) => seed)
@@ -98,6 +111,17 @@ test("when 10% of requests fail, 97 of 100 steps stay, and half as much time is 
   }
   expect(mean(runs.map(({ moved }) => moved))).toBeLessThanOrEqual(3)
   expect(mean(runs.map(({ lost }) => lost))).toBeLessThanOrEqual(mean(runs.map(({ bare }) => bare)) / 2)
+})
+
+test("when the network fails under several sessions, all go on with the chosen model", async () => {
+  const moved = []
+  for (const seed of SEEDS) {
+    const conversations = [0, 1, 2, 3].map((i) => ({ steps: 10, stepMs: 2000, startMs: 700 * i, process: i % 2 }))
+    const offline = { is: "offline", fromMs: 4000, toMs: 6500 + 1500 * seed } as const
+    const { steps } = await play(turnOf(0, [offline], { seed, conversations, chain: STAND_INS }))
+    moved.push(onStandIn(steps).length)
+  }
+  expect(sum(moved)).toBe(0)
 })
 
 test("a model that is down for good is left within 3 s", async () => {
