@@ -3,10 +3,11 @@ import manifest from "../package.json"
 import type { Version } from "../test/rig"
 import { writeFigures } from "./page"
 import { type Section, table } from "./report"
-import { bursts } from "./sections/bursts"
 import { calibration } from "./sections/calibration"
 import { cost } from "./sections/cost"
 import { failing } from "./sections/failing"
+import { llama } from "./sections/llama"
+import { local } from "./sections/local"
 import { memory } from "./sections/memory"
 import { sweep } from "./sections/sweep"
 
@@ -14,7 +15,8 @@ import { sweep } from "./sections/sweep"
 const sections: Record<string, Section> = {
   failing,
 
-  bursts,
+  local,
+  llama,
   calibration,
   sweep,
 

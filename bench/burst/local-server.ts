@@ -1,91 +1,94 @@
 import type { Clock } from "../../src/support/clock"
+import { Instance } from "./instance"
+import type { Prompt, Server, ServerSettings } from "./server"
 
-/** Fitted to a real llama.cpp with no gate and with a lifetime cap: see the calibration section. */
-const PROMPT_MS_PER_TOKEN = 1000 / 5900
-const OUTPUT_MS_PER_TOKEN = 1000 / 260
-const OUTPUT_TOKENS = 21
+type Loaded = { instance: Instance; ready: boolean; requests: number }
 
-export type ServerSettings = {
-  slots: number
-  /** A cache that loses its slot is kept in RAM. */
-  ramCache: boolean
-  /** Without it, the usage always says that no token was cached. */
-  reportsCached: boolean
-}
-
-/** A prefix that all conversations share, then the conversation's own tokens. */
-export type Prompt = { conversation: string; shared: number; own: number }
-
-type Slot = { busy: boolean; cache?: Prompt }
-type Job = { leftMs: number; done: () => void }
-
-const overlap = (cache: Prompt | undefined, prompt: Prompt) =>
-  cache ? prompt.shared + (cache.conversation === prompt.conversation ? cache.own : 0) : 0
-
-/** A simulated llama.cpp: slots with a prompt cache each, which share one processor. */
-export class LocalServer {
-  /** Prompt tokens that were not cached. */
-  processed = 0
-  readonly #slots: Slot[]
-  readonly #deferred: ((slot: Slot) => void)[] = []
-  readonly #ram = new Map<string, Prompt>()
-  readonly #jobs = new Set<Job>()
-  #sharedAt = 0
-  #cancel?: () => void
+/** A simulated server, which loads a model at its first request and makes room by evicting one that is idle. */
+export class LocalServer implements Server {
+  /** The one used longest ago first. */
+  readonly #loaded = new Map<string, Loaded>()
+  #waiting: { model: string; start(loaded: Loaded): void }[] = []
+  #loads = 0
 
   constructor(
     readonly clock: Clock,
     readonly settings: ServerSettings,
-  ) {
-    this.#slots = Array.from({ length: settings.slots }, () => ({ busy: false }))
-  }
+    readonly models: string[],
+  ) {}
 
-  /** Resolves at the first content. `finished` resolves at the last. */
+  loads = () => this.#loads
+
   async answer(prompt: Prompt) {
-    const slot = this.#pick(prompt) ?? (await new Promise<Slot>((resolve) => this.#deferred.push(resolve)))
-    const input = prompt.shared + prompt.own
-    const cached = Math.max(overlap(slot.cache, prompt), overlap(this.#ram.get(prompt.conversation), prompt))
-    slot.cache = prompt
-    if (this.settings.ramCache) this.#ram.set(prompt.conversation, prompt)
-    this.processed += input - cached
-    await this.#compute((input - cached) * PROMPT_MS_PER_TOKEN)
-    const finished = this.#compute(OUTPUT_TOKENS * OUTPUT_MS_PER_TOKEN).then(() => this.#release(slot))
-    return { usage: { input, output: OUTPUT_TOKENS, cached: this.settings.reportsCached ? cached : 0 }, finished }
+    const loaded = await this.#load(prompt.model)
+    const { cached, finished } = await loaded.instance.answer(prompt)
+    return { cached, finished: finished.then(() => this.#release(loaded)) }
   }
 
-  /** As llama.cpp does: the first idle slot with the longest common prefix, whoever used it last. */
-  #pick(prompt: Prompt): Slot | undefined {
-    const idle = this.#slots.filter((slot) => !slot.busy)
-    const [slot] = idle.sort((a, b) => overlap(b.cache, prompt) - overlap(a.cache, prompt))
-    if (slot) slot.busy = true
-    return slot
-  }
-
-  #release(slot: Slot): void {
-    const next = this.#deferred.shift()
-    slot.busy = next !== undefined
-    next?.(slot)
-  }
-
-  #compute(leftMs: number): Promise<void> {
-    return new Promise((done) => this.#share({ leftMs, done }))
-  }
-
-  /** Divides the time that has passed equally among the running jobs, and wakes when the next will be done. */
-  #share(added?: Job): void {
-    const now = this.clock.uptime()
-    const each = (now - this.#sharedAt) / this.#jobs.size
-    this.#sharedAt = now
-    for (const job of this.#jobs) {
-      job.leftMs -= each
-      if (job.leftMs > 0.01) continue
-      this.#jobs.delete(job)
-      job.done()
+  async get({ pathname, searchParams }: URL) {
+    const { kind, slots, holds } = this.settings
+    const model = searchParams.get("model")
+    if (kind === "llama-swap" && model) this.#release(await this.#load(model))
+    const stateOf = (id: string, ready: string, loading: string) => (this.#loaded.get(id)?.ready ? ready : loading)
+    const ids = [...this.#loaded.keys()]
+    const status = (id: string) => ({ value: stateOf(id, "loaded", "unloaded"), args: ["--parallel", `${slots}`] })
+    const pages: Record<string, object> = {
+      "llama.cpp /props": { total_slots: slots },
+      "router /props": { role: "router", max_instances: holds },
+      "router /models": { data: this.models.map((id) => ({ id, status: status(id) })) },
+      "llama-swap /running": { running: ids.map((id) => ({ model: id, state: stateOf(id, "ready", "starting") })) },
+      "llama-swap /props": { total_slots: slots },
+      "Ollama /api/ps": { models: ids.map((id) => ({ model: `${id}:latest`, context_length: 32_768 })) },
+      "vLLM /v1/models": { data: this.models.map((id) => ({ id, owned_by: "vllm" })) },
     }
-    if (added) this.#jobs.add(added)
-    this.#cancel?.()
-    if (this.#jobs.size === 0) return
-    const least = Math.min(...[...this.#jobs].map((job) => job.leftMs))
-    this.#cancel = this.clock.after(least * this.#jobs.size, () => this.#share())
+    const page = pages[`${kind} ${pathname}`]
+    return Response.json(page ?? {}, { status: page ? 200 : 404 })
+  }
+
+  #load(model: string): Promise<Loaded> {
+    return new Promise((start) => {
+      this.#waiting.push({ model, start })
+      this.#serve()
+    })
+  }
+
+  #release(loaded: Loaded): void {
+    loaded.requests--
+    this.#serve()
+  }
+
+  /** llama-swap serves in order of arrival. The others let a loaded model's requests pass one that waits for a load. */
+  #serve(): void {
+    let blocked = false
+    this.#waiting = this.#waiting.filter(({ model, start }) => {
+      const loaded = this.#loaded.get(model)
+      if (!loaded?.ready || (blocked && this.settings.kind === "llama-swap")) {
+        blocked = true
+        return true
+      }
+      loaded.requests++
+      this.#loaded.delete(model)
+      this.#loaded.set(model, loaded)
+      start(loaded)
+      return false
+    })
+    const next = this.#waiting.find(({ model }) => !this.#loaded.has(model))
+    if (next && this.#makeRoom()) this.#begin(next.model)
+  }
+
+  #makeRoom(): boolean {
+    if (this.#loaded.size < this.settings.holds) return true
+    const idle = [...this.#loaded].find(([, { ready, requests }]) => ready && requests === 0)
+    return idle !== undefined && this.#loaded.delete(idle[0])
+  }
+
+  #begin(model: string): void {
+    const loaded = { instance: new Instance(this.clock, this.settings), ready: false, requests: 0 }
+    this.#loaded.set(model, loaded)
+    this.#loads++
+    this.clock.after(this.settings.loadMs, () => {
+      loaded.ready = true
+      this.#serve()
+    })
   }
 }

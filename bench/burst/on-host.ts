@@ -1,20 +1,24 @@
 import { systemClock } from "../../src/support/clock"
 import { delegating, jobs } from "../../test/e2e/setup"
-import { type Host, type ModelRequest, type Script, shell, type Version } from "../../test/rig"
+import { type ModelRequest, type Provider, type Script, shell, subagent, type ToolCall } from "../../test/rig"
 import { chat } from "../../test/rig/wires/chat"
-import { gated, staged, turn } from "../stage"
-import { burst, type Run } from "./burst"
+import { type Stage, turn } from "../stage"
+import { burst, modelOf, modelsOf, simulated, type Workload } from "./burst"
+import { QUESTIONS, type Server } from "./server"
+
+type Burst = ReturnType<typeof burst>
 
 const frames = (events: object[]) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("")
 
-/** The tool call comes last, as from a real model: a host starts the tool as soon as it has seen the call. */
-async function* stream(server: ReturnType<typeof burst>, request: ModelRequest) {
-  const { usage, finished, toolMs } = await server.answer(Number(/\d+/.exec(request.prompt)), request.step)
-  const id = crypto.randomUUID()
+/** Tool calls come last, as from a real model: a host starts a tool as soon as it has seen the call. */
+async function* stream(request: ModelRequest, running: Burst, launches: ToolCall[]) {
+  const { step, parentID, prompt, model, tools } = request
+  const asked = parentID ? running.answer(Number(/\d+/.exec(prompt)), step) : running.answerParent(step)
+  const { usage, finished, toolMs } = { toolMs: undefined, ...(await asked) }
   // V1 asks before it runs the same command a third time.
-  const command = `sleep ${(toolMs ?? 0) / 1000} # ${request.step}`
-  const calls = toolMs === undefined ? [] : [{ ...shell(command)(request.tools), id }]
-  const { content, finish } = chat.write({ id, model: request.model, chunks: ["Working"], calls, usage })
+  const own = toolMs === undefined ? [] : [shell(`sleep ${toolMs / 1000} # ${step}`)]
+  const calls = (parentID || step > 0 ? own : launches).map((call) => ({ ...call(tools), id: crypto.randomUUID() }))
+  const { content, finish } = chat.write({ id: crypto.randomUUID(), model, chunks: ["Working"], calls, usage })
   yield frames(content.slice(0, 2))
   await finished
   yield frames([...content.slice(2), ...finish]) + chat.trailer
@@ -26,32 +30,44 @@ const warmUp: Script = (request) => {
   return request.step < 4 ? { tools: [shell(`true ${request.step}`)] } : "done"
 }
 
-/**
- * Runs bursts on a real host. Each of the `bursts` with the plugin gets a process and an empty state directory of its
- * own, and all are started beforehand.
- */
-export const onHost = <Result>(version: Version, bursts: number, work: (run: Run) => Promise<Result>) =>
-  staged(version, async (stage) => {
-    const main = await stage.provider({ id: "main", script: warmUp })
-    const local = await stage.provider({ id: "local", script: () => "unused" })
-    async function warmed(options: object): Promise<Host> {
-      const host = await stage.host(options)
-      await turn(host, "warm up")
-      return host
-    }
-    const bare = await warmed({ ...gated(2), plugin: false })
-    const fresh: Host[] = []
-    while (fresh.length < bursts) fresh.push(await warmed(gated(2)))
+/** A rig's host reaches an address that is not private through its proxy, which is the mock provider itself. */
+function atPublicAddress(provider: Provider) {
+  provider.config.options.baseURL = "http://gateway.invalid/v1"
+  return { HTTP_PROXY: provider.url, http_proxy: provider.url, NO_PROXY: "127.0.0.1", no_proxy: "127.0.0.1" }
+}
 
-    return work(async (load, policy) => {
-      const host = policy === "ours" ? fresh.pop() : bare
-      if (!host) throw new Error(`Only ${bursts} hosts were started`)
-      const server = burst(systemClock, load, policy)
-      const headers = { "content-type": "text/event-stream" }
-      main.script = delegating(...jobs(load.subagents))
-      local.script = (request) => ({ status: 200, headers, body: stream(server, request) })
-      await turn(host, "go")
-      if (host !== bare) await host.stop()
-      return server.outcome()
-    })
+/**
+ * Starts a host with no options, and warms it up. Its parent is on a cloud model, unless the workload names one.
+ * Gives the way to run one burst there.
+ */
+export async function readyFor(stage: Stage, load: Workload, options: Parameters<Stage["host"]>[0] = {}) {
+  // The id makes it a cloud provider.
+  const main = await stage.provider({ id: "cerebras", script: warmUp })
+  const models = modelsOf(load)
+  const local = await stage.provider({
+    id: "local",
+    models: Object.fromEntries(models.map((model) => [model, {}])),
+    script: () => "unused",
   })
+  const env = load.kind === "gateway" ? atPublicAddress(local) : {}
+  const agents = models.map((model) => [model, { mode: "subagent", description: "Works", model: `local/${model}` }])
+  const host = await stage.host({ config: { agent: Object.fromEntries(agents) }, env, ...options })
+  await turn(host, "warm up")
+
+  return async (server: Server = simulated(systemClock, load)) => {
+    const running = burst(systemClock, load, "bare", server)
+    const children = jobs(load.subagents).map((job, index) => ({ ...job, agent: modelOf(load, index) }))
+    const headers = { "content-type": "text/event-stream" }
+    for (const path of QUESTIONS) local.routes[path] = async (url) => Response.json(...(await relay(server.get(url))))
+    main.script = delegating(...children)
+    local.script = (request) => ({ status: 200, headers, body: stream(request, running, children.map(subagent)) })
+    await turn(host, "go", load.parent && `local/${load.parent}`)
+    return running.outcome()
+  }
+}
+
+/** Without the headers, which may name an encoding that `fetch` has undone. */
+async function relay(asked: Promise<Response>) {
+  const response = await asked
+  return [await response.json(), { status: response.status }] as const
+}

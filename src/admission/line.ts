@@ -3,6 +3,8 @@ export type Pool = {
   key: string
   limit: number
   server: string
+  /** The server's name for the model, where each of its models has slots of its own. */
+  model?: string
   /** The highest is served first. The default is 0. */
   priority?: number
 }
@@ -15,10 +17,11 @@ export type Ticket<P extends Pool = Pool> = Standing<P> & {
   uncounted?: boolean
 } & (
     | { state: "queued" }
-    /** Its slot was lent while it was idle. */
-    | { state: "away" }
+    /** Its slot was lent while it was idle, as it has been `since`. */
+    | { state: "away"; since?: number }
     | { state: "promised"; since: number }
-    | { state: "busy" }
+    /** `resumedAt` is set if it came back before its loan was due. */
+    | { state: "busy"; resumedAt?: number }
     /** Between requests. With `trial` a lender may have the slot early, to show whether the server keeps caches. */
     | { state: "idle"; since: number; lendAt: number; trial: boolean }
   )
@@ -29,6 +32,8 @@ export type Standing<P extends Pool> = {
   owner: string
   pool: P
   order: number
+  /** When it first joined the line. */
+  joinedAt?: number
   /** It has sent a request, or takes over from a parent that has. */
   started: boolean
 }
@@ -48,30 +53,35 @@ export type Source<P extends Pool> = {
   limits(waiter: Ticket<P>, tickets: Ticket<P>[]): Limit<P>[]
   /** False keeps the waiter in line whatever room there is, as a rate does. Time alone may change the answer. */
   admits?(waiter: Ticket<P>, tickets: Ticket<P>[], now: number): boolean
+  /** False sends an idle holder back to the line when it next asks. */
+  keeps?(holder: Ticket<P>, tickets: Ticket<P>[], now: number): boolean
+  /** Whether those who have started go ahead of those who have not. By default they do. */
+  favoursStarted?(tickets: Ticket<P>[]): boolean
   /** Runs in the transaction that gives the slot, so what it writes holds for the next waiter. */
   granted?(grant: Grant<P>): void
 }
 
 export const holdsSlot = (ticket: Ticket): boolean => ticket.state !== "queued" && ticket.state !== "away"
 
-const byPlace = (a: Ticket, b: Ticket): number =>
-  (b.pool.priority ?? 0) - (a.pool.priority ?? 0) || Number(b.started) - Number(a.started) || a.order - b.order
-
-export const inLine = <P extends Pool>(tickets: Ticket<P>[]): Ticket<P>[] =>
-  tickets.filter((ticket) => ticket.state === "queued").sort(byPlace)
+export function inLine<P extends Pool>(tickets: Ticket<P>[], source?: Source<P>): Ticket<P>[] {
+  const favour = Number(source?.favoursStarted?.(tickets) ?? true)
+  const byPlace = (a: Ticket, b: Ticket): number =>
+    (b.pool.priority ?? 0) - (a.pool.priority ?? 0) || favour * (+b.started - +a.started) || a.order - b.order
+  return tickets.filter((ticket) => ticket.state === "queued").sort(byPlace)
+}
 
 /** A `since` in the future means that the clock was set back. */
 export const isDue = (ticket: Ticket, now: number): boolean =>
   ticket.state === "idle" && (ticket.delegating === true || now >= ticket.lendAt || now < ticket.since)
 
 /** Waiters with the same need never overtake each other. */
-export const needOf = ({ key, limit, server }: Pool): string => `${key} ${limit} ${server}`
+export const needOf = ({ key, limit, server, model }: Pool): string => `${key} ${limit} ${server} ${model}`
 
 /** The first waiter that can have a slot now, and the idle holders who give theirs up for it. */
 export function nextGrant<P extends Pool>(tickets: Ticket<P>[], source: Source<P>, now: number): Grant<P> | undefined {
   const holders = tickets.filter(holdsSlot).sort((a, b) => Number(isDue(b, now)) - Number(isDue(a, now)))
   const refused = new Set<string>()
-  for (const waiter of inLine(tickets)) {
+  for (const waiter of inLine(tickets, source)) {
     if (refused.has(needOf(waiter.pool))) continue
     const admitted = source.admits?.(waiter, tickets, now) ?? true
     const lenders = admitted && lendersFor(source.limits(waiter, tickets), holders, now)
@@ -95,7 +105,7 @@ function lendersFor<P extends Pool>(limits: Limit<P>[], holders: Ticket<P>[], no
 
 /** The tickets that a grant changes, as they are afterwards. */
 export const afterGrant = <P extends Pool>({ to, lenders }: Grant<P>, now: number): Ticket<P>[] => [
-  ...lenders.map((lender): Ticket<P> => ({ ...standingOf(lender), state: "away" })),
+  ...lenders.map((lender): Ticket<P> => ({ ...lender, state: "away" })),
   { ...standingOf(to), state: "promised", since: now },
 ]
 
@@ -115,6 +125,6 @@ export function reaches<P extends Pool>(
   }
 }
 
-function standingOf<P extends Pool>({ sessionID, owner, pool, order, started }: Ticket<P>): Standing<P> {
-  return { sessionID, owner, pool, order, started }
+function standingOf<P extends Pool>({ sessionID, owner, pool, order, joinedAt, started }: Ticket<P>): Standing<P> {
+  return { sessionID, owner, pool, order, joinedAt, started }
 }

@@ -76,6 +76,7 @@ export class Slots<P extends Pool = Pool> {
       if (own?.pool.key === pool.key && holdsSlot(own)) return true
       this.#sending.delete(id)
       this.#table.remove(id)
+      if (parent?.waits) this.#markDelegating(parent.id)
       const place = this.hasRoom(pool) ? {} : parent && this.#inherit(parent.id, parent.waits, pool)
       if (place || own) this.#put({ ...this.#standing(id, pool, own), ...place, state: "queued" })
       return place !== undefined
@@ -89,7 +90,10 @@ export class Slots<P extends Pool = Pool> {
     const held = (): boolean => {
       const ticket = this.ticket(id)
       if (!ticket || !holdsSlot(ticket) || (ticket.uncounted && !this.#alone)) return false
-      return ticket.pool.key === pool.key && ticket.pool.server === pool.server
+      const same = (["key", "server", "model"] as const).every((field) => ticket.pool[field] === pool[field])
+      return (
+        same && (ticket.state !== "idle" || (this.source.keeps?.(ticket, this.tickets(), this.clock.now()) ?? true))
+      )
     }
     const join = (): void => {
       const ticket = this.ticket(id)
@@ -101,7 +105,9 @@ export class Slots<P extends Pool = Pool> {
       if (!held()) this.#serve()
       if (!held()) return null
       const uncounted = this.#alone || undefined
-      return this.#put({ ...this.#standing(id, pool), started: true, state: "busy", uncounted })
+      const [ticket, now] = [this.ticket(id), this.clock.now()]
+      const resumedAt = ticket?.state === "idle" && !isDue(ticket, now) ? now : undefined
+      return this.#put({ ...this.#standing(id, pool), started: true, state: "busy", resumedAt, uncounted })
     }, join)
     if (taken) this.#sending.set(id, taken)
     else this.#sending.delete(id)
@@ -204,8 +210,13 @@ export class Slots<P extends Pool = Pool> {
       return undefined
     // A waiter in the parent's place shows that this slot is spoken for.
     if (tickets.some(({ state, order }) => state === "queued" && order === parent.order)) return undefined
-    this.#put({ ...parent, delegating: true })
+    this.#markDelegating(parentID)
     return place
+  }
+
+  #markDelegating(id: string): void {
+    const ticket = this.ticket(id)
+    if (ticket) this.#put({ ...ticket, delegating: true })
   }
 
   #dropExpiredLeases(): void {
@@ -254,7 +265,8 @@ export class Slots<P extends Pool = Pool> {
     // Lenders are served as they come back, so that the last to start are not also left to finish alone.
     const order = known && known.state !== "away" ? known.order : last() + 1
     const started = known?.started === true && known.pool.key === pool.key
-    return { sessionID: id, owner: this.store.backend.owner(), pool, order, started }
+    const joinedAt = known?.joinedAt ?? this.clock.now()
+    return { sessionID: id, owner: this.store.backend.owner(), pool, order, joinedAt, started }
   }
 
   #put(ticket: Ticket<P>): Ticket<P> {

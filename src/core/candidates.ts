@@ -31,6 +31,8 @@ export type Facts = {
   /** Whether another session has given up on the model since it last answered. */
   failsForOthers(model: Model): boolean
   hasRoom(model: Model): boolean
+  /** The context that a local server really gives the model, where it has told. */
+  servedContext(model: Model): number | undefined
 }
 
 /** One session's view of the models: which may take its work, and what keeps each from it. */
@@ -131,7 +133,8 @@ export class Candidates {
     if (!model) return { kind: "missing" }
     if (sameModel(ref, this.session.chosen)) return undefined
     if (options.local_only && !isPrivate(model, options)) return { kind: "local_only" }
-    const text = fit ? misfit(model, facts.needs(), facts.catalog.get(this.session.chosen)) : undefined
+    const chosen = facts.catalog.get(this.session.chosen)
+    const text = fit ? misfit(model, facts.needs(), chosen, facts.servedContext(model)) : undefined
     if (text) return { kind: "unfit", text }
     const budget = options.daily_budget_usd ?? Infinity
     if (!priceOf(model) || facts.spentToday < budget) return undefined

@@ -1,10 +1,12 @@
 import type { Model } from "./catalog"
 
-/** What a session's history asks of a model. */
-export type Needs = { tokens: number; inputs: Set<string> }
+/** What a session's history asks of a model. Tokens that a provider `reported` include the host's own prompt. */
+export type Needs = { tokens: number; inputs: Set<string>; reported?: boolean }
 
 const CHARACTERS_PER_TOKEN = 4
 const TOKENS_PER_FILE = 1500
+/** OpenCode's instructions and tools, which it sends with every request: about 6,000 on V2 and 8,000 on V1. */
+const HOST_PROMPT_TOKENS = 7000
 /** Hosts keep these beside the content and do not send them as text. */
 const BOOKKEEPING = new Set([
   ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
@@ -36,13 +38,25 @@ function inputOf(part: Record<string, unknown>): string | undefined {
   return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("")
 }
 
-/** Why a model cannot take the work, if it cannot. A file that the `chosen` model cannot read was never sent to it. */
-export function misfit(model: Model, needs: Needs, chosen: Model | undefined): string | undefined {
+/**
+ * Why a model cannot take the work, if it cannot. A file that the `chosen` model cannot read was never sent to it.
+ * `served` is the context that the model's server really gives it.
+ */
+export function misfit(model: Model, needs: Needs, chosen: Model | undefined, served?: number): string | undefined {
   if (!model.tools) return "cannot call tools"
   const missing = [...needs.inputs].find(
     (input) => !model.inputs.includes(input) && (chosen?.inputs.includes(input) ?? true),
   )
   if (missing) return `cannot read ${missing} input`
-  const room = Math.min(model.output || 4096, 32_000, model.context / 4)
-  return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined
+  if (outgrows(needs.tokens, model, model.context)) return "context window too small"
+  // Such a server would drop part of the prompt without an error, so the host's own part counts too.
+  const whole = needs.reported ? needs.tokens : needs.tokens + HOST_PROMPT_TOKENS
+  return outgrows(whole, model, served) ? `its server gives it a context of only ${served} tokens` : undefined
 }
+
+export const isTooSmallForHost = (model: Model, context?: number): boolean =>
+  outgrows(HOST_PROMPT_TOKENS, model, context)
+
+/** A context has to hold the answer too. 0 is unknown. */
+const outgrows = (tokens: number, { output }: Model, context = 0): boolean =>
+  context > 0 && tokens + Math.min(output || 4096, 32_000, context / 4) > context

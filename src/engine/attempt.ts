@@ -9,6 +9,7 @@ import { nameOf } from "../options/ref"
 import type { Usage } from "../wire/protocols"
 import type { Known } from "./cooldowns"
 import { decide, prepareAgain } from "./decide"
+import { contextProblems } from "./problems"
 import type { Project } from "./project"
 import type { Outstanding, Run, Tracked } from "./sessions"
 
@@ -106,6 +107,7 @@ export class Attempt implements Outstanding {
     if (this.#hasContent) return
     this.#hasContent = true
     this.started()
+    this.#checkContext().catch((error) => this.project.journal.fault("checking the context", error))
     if (this.#isCurrent) this.project.dispatch(this.tracked, { is: "content", model: this.model })
   }
 
@@ -158,6 +160,13 @@ export class Attempt implements Outstanding {
 
   get #isCurrent(): boolean {
     return !this.run.ending.signal.aborted
+  }
+
+  /** A server tells a model's context only once it has loaded it. */
+  async #checkContext(): Promise<void> {
+    const { gate } = this.project.machine.admission
+    await gate.heardFrom(this.model)
+    this.project.journal.problems(contextProblems(this.model, gate.contextOf(this.model)))
   }
 
   #decide(evidence: Evidence): Decision {

@@ -1,4 +1,4 @@
-import { Admission } from "../admission/admission"
+import { Admission, type Fetch } from "../admission/admission"
 import type { Entry } from "../core/decision"
 import { EventLog } from "../state/event-log"
 import { StateFile, stateDirectory } from "../state/state-file"
@@ -27,10 +27,11 @@ export class Machine {
     backend: Backend,
     readonly clock: Clock,
     readonly random: () => number,
+    fetch: Fetch,
   ) {
     this.store = new Store(backend, clock)
     this.cooldowns = new Cooldowns(this.store, clock)
-    this.admission = new Admission(this.store, clock)
+    this.admission = new Admission(this.store, clock, fetch)
     this.sessions = new Sessions(this.store)
     this.ledger = new Ledger(this.store, clock)
     this.log = new EventLog(this.store)
@@ -44,7 +45,7 @@ export class Machine {
   /** On the user's state file. */
   static open(): Machine {
     const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem))
-    const machine: Machine = new Machine(file, systemClock, Math.random)
+    const machine: Machine = new Machine(file, systemClock, Math.random, (url, init) => fetch(url, init))
     return machine
   }
 

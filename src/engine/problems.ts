@@ -1,4 +1,5 @@
-import type { Catalog } from "../core/catalog"
+import type { Catalog, Model } from "../core/catalog"
+import { isTooSmallForHost } from "../core/fit"
 import { slowPatterns } from "../failure/patterns"
 import { didYouMean, nearest } from "../options/nearest"
 import { nameOf, parseRef } from "../options/ref"
@@ -43,6 +44,14 @@ export function modelProblems(options: Options, catalog: Catalog): string[] {
         yield unknown("unavailable_models", name, "model", names)
   }
   return [...problems().take(MAX_PROBLEMS)]
+}
+
+export function contextProblems(model: Model, served: number | undefined): string[] {
+  if (!isTooSmallForHost(model, served)) return []
+  return [
+    `Ollama gives ${printable(nameOf(model))} a context of ${served} tokens, which OpenCode's own prompt fills, ` +
+      "and drops the rest without an error. Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+  ]
 }
 
 export const predecessorProblems = (plugins: string[]): string[] =>

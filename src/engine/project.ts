@@ -99,6 +99,7 @@ export class Project {
       cooldown: (model) => cooldowns.reason(model, session.id),
       failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),
       hasRoom: (model) => admission.hasRoom(this.claim(session, model)),
+      servedContext: (model) => admission.gate.contextOf(model),
     }
   }
 
@@ -108,7 +109,7 @@ export class Project {
     if (run) run.needs = needs
     // A history that is being compacted has just outgrown a window, and the host trims it to the model that it asks.
     const share = turn?.asked.compacting ? 0.5 : 1
-    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share }
+    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share, reported: reportedTokens > needs.tokens }
   }
 
   #hostProblems(): string[] {

@@ -6,6 +6,7 @@ import type { Run, Tracked } from "./sessions"
 
 /** Decides where a prompt's turn starts, and for a subagent, whether it has a slot there. It waits for neither. */
 export async function beginTurn(project: Project, tracked: Tracked, run: Run, prompt: unknown): Promise<void> {
+  askStandIns(project, tracked)
   if (!isUnderway(tracked.session)) await loadHistory(project, tracked, run, prompt)
   if (run.ending.signal.aborted) return
   project.dispatch(tracked, { is: "prompted" })
@@ -15,6 +16,14 @@ export async function beginTurn(project: Project, tracked: Tracked, run: Run, pr
   // The host fails a missing model before any request, so this is the only time to say why.
   if ("message" in picked && !project.catalog.get(currentOf(session))) project.journal.problems([picked.message])
   if (session.parentID && picked.type === "use") await reserveSlot(project, tracked, run)
+}
+
+/** A stand-in's server may give it less context than its config says. Nothing waits for the answers. */
+function askStandIns(project: Project, { session }: Tracked): void {
+  for (const ref of project.candidates(session).chain().slice(1)) {
+    const model = project.catalog.get(ref)
+    if (model) void project.machine.admission.gate.prepare(project.claim(session, model))
+  }
 }
 
 /** The history is loaded only when a stand-in may have to fit it. */

@@ -33,7 +33,7 @@ export type Options = {
   stall_ms?: number
   limits: Record<string, Limit>
   reserve_percent?: number
-  cap: number | "auto" | "off"
+  cap?: number | "auto" | "off"
   caps: Record<string, number>
   reroute_model: string[]
   reroute_after_ms: number
@@ -60,7 +60,6 @@ export const DEFAULTS: Options = {
   recover_original_model: true,
   max_wait_ms: 900_000,
   limits: {},
-  cap: 2,
   caps: {},
   reroute_model: [],
   reroute_after_ms: 0,
@@ -202,7 +201,7 @@ export const FIELDS: Record<keyof Options, Field> = {
   stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
   limits: { shape: "limits", about: "Known limits of a provider or provider/model. They replace learning." },
   reserve_percent: one(percent, "When a plan has no more than this left, subagents go down the chain."),
-  cap: one(cap, "Concurrent subagents on local models."),
+  cap: one(cap, "Concurrent subagents on all local models. By default each server has a limit of its own."),
   caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
   reroute_model: list(target, "Where overflow goes. With none, it queues."),
   reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),

@@ -1,3 +1,4 @@
+import { UNLIMITED } from "../admission/local/pools"
 import type { Entry, Reason, Wait } from "../core/decision"
 import type { Session } from "../core/session"
 import type { Project } from "../engine/project"
@@ -13,8 +14,8 @@ const RECENT_MOVES = 5
 export type GateCounts = {
   /** Slots held on the whole machine, in the pools that `cap` governs. */
   active: number
-  /** With `"auto"`, the sum of the limits of the servers in use, if any are. */
-  cap: Options["cap"]
+  /** Unless it is a number or off, the sum of the limits of the servers in use, if any are. */
+  cap: NonNullable<Options["cap"]>
   queued: number
   rerouted: number
   denied: number
@@ -48,10 +49,11 @@ const isOverflow = (entry: Entry): boolean =>
 export function gateCounts({ machine, options }: Project): GateCounts {
   const lines = machine.admission.lines()
   const capped = lines.filter(({ key, active }) => active > 0 && !key.startsWith("caps:"))
-  const found = capped.filter(({ key }) => key.startsWith("auto:")).reduce((sum, { limit }) => sum + limit, 0)
+  const found = capped.filter(({ from }) => from !== "cap").reduce((sum, { limit }) => sum + limit, 0)
+  const { cap = "auto" } = options
   return {
     active: capped.reduce((sum, { active }) => sum + active, 0),
-    cap: options.cap === "auto" && found > 0 ? found : options.cap,
+    cap: cap === "auto" && found > 0 && found < UNLIMITED ? found : cap,
     queued: lines.reduce((sum, { waiting }) => sum + waiting.length, 0),
     ...machine.counts,
   }

@@ -277,7 +277,7 @@ test("a saved chain applies only where the option is the one it replaced", async
   expect(optionsOf({ fallback_models: "b/m, c/m" })).toMatchObject({ fallback_models: ["local/m"], cap: 5 })
   expect(optionsOf({ fallback_models: "c/m", cap: 1 })).toMatchObject({ fallback_models: ["c/m"], cap: 5 })
   project.settings.save("cap", null)
-  expect(project.options.cap).toBe(2)
+  expect(project.options.cap).toBeUndefined()
 })
 
 test("a misspelt model is reported once, with its nearest match, and only it is dropped", async () => {

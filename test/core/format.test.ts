@@ -57,6 +57,6 @@ test("a state file in format 1 opens whole", async () => {
     moves: [{ from: a, to: b }],
     gate: { active: 0 },
   })
-  expect([machine.admission.servers.limit("local:8080"), problems]).toEqual([1, []])
+  expect([machine.admission.gate.servers.limit("local:8080"), problems]).toEqual([1, []])
   kill()
 })

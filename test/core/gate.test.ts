@@ -215,9 +215,30 @@ test("under random starts, requests, endings, crashes and cap changes, the cap h
       await clock.run(Promise.all([...work, ...changes]), 600_000)
       await clock.advance(2000)
       processes[2].machine.store.refresh()
-      processes[2].machine.admission.slots.tick()
+      processes[2].machine.admission.tick()
       expect([...(records.get("tickets") ?? [])]).toEqual([])
     },
   )
   await fc.assert(property, { seed: 11, numRuns: 200 })
 }, 120_000)
+
+test.each([
+  [4096, "cloud/m"],
+  [32_768, "local/m"],
+])("when Ollama gives a stand-in a context of %i tokens, work moves to %s", async (context_length, expected) => {
+  const { clock, pages, start } = world(MODELS)
+  pages["http://local:8080/api/ps"] = { models: [{ model: "m:latest", context_length }] }
+  const session = start({ fallback_models: "local/m, cloud/m" }).session("main/m")
+  const server = (name: string) => clock.sleep(10).then(() => (name === "main/m" ? limited(600) : undefined))
+  expect(await clock.run(session.turn(server))).toBe(expected)
+})
+
+test("with no cap, the counters show the sum of the limits of the servers in use", async () => {
+  const { pages, start } = world([model("main/m"), model("local/m"), model("local2/m")])
+  pages["http://local:8080/props"] = { total_slots: 1 }
+  const { project, session } = start()
+  const parent = session("main/m")
+  await parent.prompt()
+  for (const name of ["local/m", "local2/m"]) await session(name, { parentID: parent.id }).prompt()
+  expect(snapshot(project).gate).toMatchObject({ active: 2, cap: 3 })
+})

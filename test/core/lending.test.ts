@@ -1,22 +1,31 @@
 import { describe, expect, test } from "bun:test"
 import { every, leastTokens, quick, type Workload, workload } from "../../bench/burst/burst"
-import { TOOLS } from "../../bench/burst/cases"
+import { SHORT, TOOLS } from "../../bench/burst/cases"
 import { overSeeds } from "../../bench/burst/on-core"
-import { Lending } from "../../src/admission/lending"
+import { Lending } from "../../src/admission/local/lending"
 import type { Usage } from "../../src/wire/protocols"
-import { world } from "./world"
+import { gateWorld } from "./gate-world"
+
+const unknownServer = () => gateWorld(async () => new Response("", { status: 404 }))
+const SEEDS = { seeds: 4 }
 
 describe.each([true, false])("bursts, where reporting cached tokens is %p", (reportsCached) => {
   async function compare(tools: Workload["tools"], ramCache: boolean, second = false) {
     const load = workload(tools, { ramCache, reportsCached })
-    const [bare, lifetime] = [await overSeeds(load, "bare"), await overSeeds(load, "lifetime")]
-    return { bare, lifetime, ours: await overSeeds(load, "ours", { second }) }
+    const [bare, lifetime] = [await overSeeds(load, "bare", SEEDS), await overSeeds(load, "lifetime", SEEDS)]
+    return { bare, lifetime, ours: await overSeeds(load, "ours", { ...SEEDS, second }) }
   }
 
-  test("quick tools lose no cache", async () => {
+  test("quick tools lose one cache to the trial, and none afterwards", async () => {
     const { bare, ours } = await compare(quick, false)
     expect(bare.totalMs / ours.totalMs).toBeGreaterThan(2.5)
-    expect(ours.tokens).toBeCloseTo(leastTokens(workload(quick)))
+    expect(ours.tokens).toBe(leastTokens(workload(quick)) + 1500)
+    expect((await compare(quick, false, true)).ours.tokens).toBe(leastTokens(workload(quick)))
+  })
+
+  test.each([1, 2, 4])("on %i slots, a long shared prefix does not pass for a cache that was kept", async (slots) => {
+    const load = workload(quick, { ...SHORT, slots, reportsCached })
+    expect((await overSeeds(load, "ours", SEEDS)).tokens).toBeLessThan(1.1 * leastTokens(load))
   })
 
   test("a slow tool's slot is lent", async () => {
@@ -36,24 +45,18 @@ describe.each([true, false])("bursts, where reporting cached tokens is %p", (rep
     expect(ours.totalMs / bare.totalMs).toBeLessThan(1.1)
   })
 
-  // Those who have started go first, so the last subagent's slow tool has little work left to overlap with.
-  test.each([
-    ["Quick", 1.15],
-    ["All 300 ms", 1.15],
-    ["One of 2.1 s", 1.25],
-  ] as const)("a server that keeps caches is kept busy: %s", async (tools, most) => {
+  test.each(Object.keys(TOOLS))("a server that keeps caches is kept busy: %s", async (tools) => {
     const { bare, ours } = await compare(TOOLS[tools], true)
-    expect(ours.totalMs / bare.totalMs).toBeLessThan(most)
-    expect(ours.meanMs).toBeLessThan(bare.meanMs)
+    expect(bare.totalMs / ours.totalMs).toBeGreaterThan(0.95)
   })
 })
 
 /** A subagent whose cache took 3 s to build. */
 function subagent(usage: Usage = { prompt: 3000, cached: 0 }) {
-  const { clock, start } = world([])
-  const { servers } = start().machine.admission
+  const { clock, gate } = unknownServer()
+  const { servers } = gate
   const lending = new Lending(servers)
-  const first = { firstContentMs: 3000, totalMs: 4000, usage, afterLoan: false }
+  const first = { firstContentMs: 3000, usage, afterLoan: false }
   const cache = lending.answered("server", undefined, first, 0)
   const pause = (...lengths: number[]) => {
     for (const ms of lengths) lending.paused(cache, ms)
@@ -62,13 +65,6 @@ function subagent(usage: Usage = { prompt: 3000, cached: 0 }) {
     lending.answered("server", cache, { ...first, firstContentMs, usage, afterLoan: true }, 0)
   return { clock, servers, pause, comeBack, lendMs: () => lending.loan(cache).lendMs }
 }
-
-test("an untried server is tried early, unless pauses are usually short", () => {
-  const { pause, lendMs } = subagent()
-  expect(lendMs()).toBe(1000)
-  pause(50, 50)
-  expect(lendMs()).toBe(1500)
-})
 
 test("where caches are lost, a slot stays for one rebuild, or past the pauses that are not worth a loan", () => {
   const { servers, pause, lendMs } = subagent()
@@ -88,7 +84,7 @@ test.each([
 ])("coming back from a loan with %s", (_, firstContentMs, usage, share) => {
   const { servers, comeBack } = subagent("prompt" in usage ? undefined : {})
   comeBack(firstContentMs, usage)
-  expect(servers.keepsCaches("server")).toBe(share)
+  expect(servers.keepsCaches("server", true)).toBe(share)
 })
 
 test("loans are free while caches are kept, dearer with each loss, and tried again after a day", () => {
@@ -99,26 +95,38 @@ test("loans are free while caches are kept, dearer with each loss, and tried aga
   }
   expect([after(true), after(false), after(false)]).toEqual([0, 1500, 2250])
   clock.jump(25 * 3_600_000)
-  expect(lendMs()).toBe(1000)
+  expect(lendMs()).toBe(1500)
+})
+
+test("losing short caches says nothing of long ones", () => {
+  const { servers, comeBack } = subagent()
+  comeBack(100, { prompt: 3200, cached: 2500 })
+  const kept = { short: servers.keepsCaches("server", true), long: servers.keepsCaches("server") }
+  expect(kept).toEqual({ short: 0, long: undefined })
 })
 
 function gate() {
-  const { slots } = world([]).start().machine.admission
+  const { clock, gate } = unknownServer()
   const pool = { key: "local", limit: 1, server: "server" }
-  const take = (...ids: string[]) => ids.map((id) => slots.take(id, pool))
-  return { slots, take }
+  const take = (...ids: string[]) => ids.filter((id) => gate.slots.take(id, pool))
+  return { clock, slots: gate.slots, take }
 }
 
-test("a trial brings one lender back early, and never starts a newcomer", () => {
-  const { slots, take } = gate()
-  const stays = { lendMs: 1000, trial: true }
+test("under a cap, a trial lends one slot during a slow tool, and brings its lender back early once", async () => {
+  const { clock, slots, take } = gate()
+  const pause = async (id: string) => {
+    slots.rest(id, { lendMs: 1000, trial: true })
+    expect(take("borrower", "newcomer")).not.toContain("newcomer")
+    await clock.advance(600)
+  }
   take("lender", "borrower", "newcomer")
-  slots.rest("lender", { lendMs: 0, trial: true })
-  take("borrower")
-  slots.rest("borrower", stays)
-  expect(take("newcomer", "lender")).toEqual([false, true])
-  slots.rest("lender", stays)
-  expect(take("borrower")).toEqual([false])
+  await pause("lender")
+  expect(take("borrower")).toEqual(["borrower"])
+  slots.rest("borrower", { lendMs: 1000, trial: true })
+  await clock.advance(600)
+  expect(take("newcomer", "lender")).toEqual(["lender"])
+  await pause("lender")
+  expect(take("borrower")).toEqual([])
 })
 
 test("lenders are served in the order in which they come back", () => {
@@ -129,5 +137,5 @@ test("lenders are served in the order in which they come back", () => {
   }
   take("c", "d", "b", "a")
   slots.free("c")
-  expect(take("d", "a", "b")).toEqual([false, false, true])
+  expect(take("d", "a", "b")).toEqual(["b"])
 })

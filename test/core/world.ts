@@ -37,6 +37,9 @@ export function world(models: Model[], random = Math.random) {
   const clock = new FakeClock()
   const { records, backend } = sharedMemory()
 
+  /** What local servers say of themselves, by URL. */
+  const pages: Record<string, object> = {}
+
   let sessions = 0
   function start(options: object = {}, store = backend()) {
     const held = new Map<string, { model: Ref; parentID?: string; agent: string; title: string; inherits?: boolean }>()
@@ -53,7 +56,9 @@ export function world(models: Model[], random = Math.random) {
       notify: (notice) => void notices.push(notice),
       changed: () => {},
     }
-    const machine = new Machine(store, clock, random)
+    const machine = new Machine(store, clock, random, async (url) =>
+      Response.json(pages[url] ?? {}, { status: pages[url] ? 200 : 404 }),
+    )
     const engine = new Engine(machine, "project")
     engine.configure(host, options)
     const { project } = engine
@@ -121,5 +126,5 @@ export function world(models: Model[], random = Math.random) {
     return { machine, project, engine, host, notices, lines, session, kill: () => store.close() }
   }
 
-  return { clock, records, start }
+  return { clock, records, pages, start }
 }

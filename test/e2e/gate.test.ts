@@ -359,7 +359,7 @@ scenario("cap auto takes the limit that llama.cpp reports", async (t) => {
   local.routes["/props"] = { total_slots: 3 }
   await session.send("go")
   await Promise.all([queued(host, 2), running(local, 3)])
-  expect(local.hits.filter((hit) => hit.startsWith("/props"))).toEqual(["/props?model=m&autoload=false"])
+  expect(local.hits.filter((hit) => hit.startsWith("/props"))).toEqual(["/props"])
 })
 
 for (const streamed of [false, true])

@@ -7,7 +7,7 @@ import { BOOT_POLL_MS, until } from "./wait"
 export type Server = Awaited<ReturnType<typeof serve>>
 
 /** Given port 0, V1 would take the port that the developer's own OpenCode uses. */
-function freePort() {
+export function freePort() {
   const listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } })
   const { port } = listener
   listener.stop(true)
