@@ -1348,6 +1348,109 @@ function prepareAgain({ machine }, { session }) {
   return { type: "wait", to: currentOf(session), until: machine.clock.now(), reason: last?.reason ?? { kind: "full" } };
 }
 
+// src/core/fit.ts
+var CHARACTERS_PER_TOKEN = 4;
+var TOKENS_PER_FILE = 1500;
+var HOST_PROMPT_TOKENS = 7000;
+var BOOKKEEPING = new Set([
+  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
+  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
+]);
+function measure(history) {
+  const needs = { tokens: 0, inputs: new Set };
+  const visit = (value, depth) => {
+    if (typeof value === "string")
+      needs.tokens += value.length / CHARACTERS_PER_TOKEN;
+    if (typeof value !== "object" || value === null || depth > 12 || ArrayBuffer.isView(value))
+      return;
+    const input = inputOf(value);
+    if (input) {
+      needs.inputs.add(input);
+      needs.tokens += TOKENS_PER_FILE;
+      return;
+    }
+    if (Array.isArray(value))
+      for (const item of value)
+        visit(item, depth + 1);
+    else
+      for (const key in value)
+        if (!BOOKKEEPING.has(key))
+          visit(value[key], depth + 1);
+  };
+  visit(history, 0);
+  return needs;
+}
+function inputOf(part) {
+  const type = part.mime ?? part.mediaType ?? (typeof part.uri === "string" && part.uri.slice(0, 40).split("data:")[1]);
+  if (typeof type !== "string")
+    return;
+  return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
+}
+function misfit(model, needs, chosen, served) {
+  if (!model.tools)
+    return "cannot call tools";
+  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input) && (chosen?.inputs.includes(input) ?? true));
+  if (missing)
+    return `cannot read ${missing} input`;
+  if (outgrows(needs.tokens, model, model.context))
+    return "context window too small";
+  const whole = needs.reported ? needs.tokens : needs.tokens + HOST_PROMPT_TOKENS;
+  return outgrows(whole, model, served) ? `its server gives it a context of only ${served} tokens` : undefined;
+}
+var isTooSmallForHost = (model, context) => outgrows(HOST_PROMPT_TOKENS, model, context);
+var outgrows = (tokens, { output }, context = 0) => context > 0 && tokens + Math.min(output || 4096, 32000, context / 4) > context;
+
+// src/options/nearest.ts
+function nearest(text, candidates) {
+  const { closest, distance } = spelling();
+  const typed = text.slice(0, 300).toLowerCase();
+  const lowered = candidates.map((candidate) => candidate.toLowerCase());
+  const match = lowered.length > 0 ? closest(typed, lowered) : undefined;
+  if (match === undefined || distance(typed, match) > Math.max(2, match.length * 0.4))
+    return;
+  return candidates[lowered.indexOf(match)];
+}
+var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
+
+// src/engine/problems.ts
+var MAX_PROBLEMS = 20;
+var PREDECESSORS = ["opencode-gate", "opencode-model-fallback"];
+function modelProblems(options, catalog) {
+  const names = catalog.models.map(nameOf);
+  const providers = [...new Set(catalog.models.map((model) => model.providerID))];
+  const lists = (route, path) => ["fallback_models", "reroute_model"].flatMap((key) => (route[key] ?? []).filter((name) => name !== "auto").map((name) => [path + key, name]));
+  const named = [...lists(options, ""), ...options.routes.flatMap((route, index) => lists(route, `routes[${index}].`))];
+  const unknown = (key, name, what, known) => `${key}: expected a ${what} that OpenCode has, got "${printable(name)}".${didYouMean(nearest(name, known))}`;
+  function* problems() {
+    for (const [key, name] of named) {
+      const ref = catalog.resolve(name);
+      const model = catalog.get(ref);
+      if (!model)
+        yield unknown(key, name, "model", names);
+      else if (parseRef(name).variant && !ref.variant)
+        yield unknown(key, name, "variant", model.variants.map((variant) => `${nameOf(model)}#${variant}`));
+    }
+    for (const key of Object.keys(options.caps)) {
+      const [what, known] = key.includes("/") ? ["model", names] : ["provider", providers];
+      if (!known.some((name) => name.toLowerCase() === key))
+        yield unknown("caps", key, what, known);
+    }
+    for (const name of options.unavailable_models)
+      if (!catalog.get(catalog.resolve(name)) && nearest(name, names))
+        yield unknown("unavailable_models", name, "model", names);
+  }
+  return [...problems().take(MAX_PROBLEMS)];
+}
+function contextProblems(model, served) {
+  if (!isTooSmallForHost(model, served))
+    return [];
+  return [
+    `Ollama gives ${printable(nameOf(model))} a context of ${served} tokens, which OpenCode's own prompt fills, ` + "and drops the rest without an error. Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more."
+  ];
+}
+var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
+var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
+
 // src/engine/attempt.ts
 var CLOUD_STALL_MS = 300000;
 function readFailure(project, model, evidence) {
@@ -1429,6 +1532,7 @@ class Attempt {
       return;
     this.#hasContent = true;
     this.started();
+    this.#checkContext().catch((error) => this.project.journal.fault("checking the context", error));
     if (this.#isCurrent)
       this.project.dispatch(this.tracked, { is: "content", model: this.model });
   }
@@ -1476,6 +1580,11 @@ class Attempt {
   get #isCurrent() {
     return !this.run.ending.signal.aborted;
   }
+  async #checkContext() {
+    const { gate } = this.project.machine.admission;
+    await gate.heardFrom(this.model);
+    this.project.journal.problems(contextProblems(this.model, gate.contextOf(this.model)));
+  }
   #decide(evidence) {
     const { project, tracked, model } = this;
     const { store, clock, cooldowns } = project.machine;
@@ -1520,18 +1629,6 @@ async function checkModel(project, candidates, ref, ping) {
 // src/options/read.ts
 import { safeParse } from "valibot";
 
-// src/options/nearest.ts
-function nearest(text, candidates) {
-  const { closest, distance } = spelling();
-  const typed = text.slice(0, 300).toLowerCase();
-  const lowered = candidates.map((candidate) => candidate.toLowerCase());
-  const match = lowered.length > 0 ? closest(typed, lowered) : undefined;
-  if (match === undefined || distance(typed, match) > Math.max(2, match.length * 0.4))
-    return;
-  return candidates[lowered.indexOf(match)];
-}
-var didYouMean = (match) => match ? ` Did you mean "${match}"?` : "";
-
 // src/options/schema.ts
 import * as v from "valibot";
 var MAX_ITEMS = 1000;
@@ -1548,7 +1645,6 @@ var DEFAULTS = {
   recover_original_model: true,
   max_wait_ms: 900000,
   limits: {},
-  cap: 2,
   caps: {},
   reroute_model: [],
   reroute_after_ms: 0,
@@ -1664,7 +1760,7 @@ var FIELDS = {
   stall_ms: one(ms, "Silence that counts as a failure. By default 300000 for cloud models only. 0 is none."),
   limits: { shape: "limits", about: "Known limits of a provider or provider/model. They replace learning." },
   reserve_percent: one(percent, "When a plan has no more than this left, subagents go down the chain."),
-  cap: one(cap, "Concurrent subagents on local models."),
+  cap: one(cap, "Concurrent subagents on all local models. By default each server has a limit of its own."),
   caps: { shape: "map", value: slots, about: "A pool of its own for a provider or provider/model." },
   reroute_model: list(target, "Where overflow goes. With none, it queues."),
   reroute_after_ms: one(ms, "How long overflow queues before it is rerouted."),
@@ -1995,6 +2091,49 @@ async function candidatesOf(project, subject, copyOf) {
   });
 }
 
+// src/admission/local/pools.ts
+var UNLIMITED = 1e9;
+var DEFAULT_LIMIT = 2;
+var AUTO_LIMIT = 32;
+var MAIN = "main";
+var isAskable = (model, options) => options.cap !== "off" && isPrivate(model, options);
+function poolOf(model, options, isSubagent, heard) {
+  const { caps, cap } = options;
+  const server = serverOf(model);
+  const report = isAskable(model, options) ? heard : undefined;
+  const where = { server, ...report?.id !== undefined && { model: report.id, holds: report.holds ?? 0 } };
+  if (!isSubagent)
+    return where.model === undefined ? undefined : { ...where, key: MAIN, limit: UNLIMITED };
+  const own = [nameOf(model), model.providerID].map((key) => key.toLowerCase()).find((key) => Object.hasOwn(caps, key));
+  if (own)
+    return { ...where, key: `caps:${own}`, limit: caps[own] ?? 1 };
+  if (!isLocal(model, options))
+    return;
+  if (typeof cap === "number")
+    return { ...where, key: "local", limit: cap };
+  if (!isAskable(model, options))
+    return { server, key: cap === "off" ? "local" : `auto:${server}`, limit: UNLIMITED };
+  const id = report ? report.id : isOllama(model) ? model.apiID : undefined;
+  const reported = { name: model.apiID, most: cap === "auto" ? AUTO_LIMIT : DEFAULT_LIMIT };
+  const guess = id === undefined ? { key: `auto:${server}`, limit: 2 } : { key: `auto:${server}/${id}`, limit: 1 };
+  const pool = { ...where, ...guess, model: id, reported };
+  return { ...pool, limit: limitOf(pool, report) };
+}
+function limitOf({ limit, reported }, report) {
+  if (!reported || !report)
+    return limit;
+  return report.batches ? UNLIMITED : Math.min(reported.most, report.slots ?? limit);
+}
+function competes(pool, other) {
+  if (other.key === MAIN)
+    return false;
+  if (pool.key.startsWith("caps:") || other.key.startsWith("caps:"))
+    return pool.key === other.key;
+  if (!pool.reported)
+    return true;
+  return pool.server === other.server && (!pool.model || !other.model || pool.model === other.model);
+}
+
 // src/views/snapshot.ts
 var RECENT = 200;
 var RECENT_OVERFLOW = 30;
@@ -2003,10 +2142,11 @@ var isOverflow = (entry) => entry.type === "deny" || entry.type === "move" && en
 function gateCounts({ machine, options }) {
   const lines = machine.admission.lines();
   const capped = lines.filter(({ key, active }) => active > 0 && !key.startsWith("caps:"));
-  const found = capped.filter(({ key }) => key.startsWith("auto:")).reduce((sum, { limit }) => sum + limit, 0);
+  const found = capped.filter(({ from }) => from !== "cap").reduce((sum, { limit }) => sum + limit, 0);
+  const { cap = "auto" } = options;
   return {
     active: capped.reduce((sum, { active }) => sum + active, 0),
-    cap: options.cap === "auto" && found > 0 ? found : options.cap,
+    cap: cap === "auto" && found > 0 && found < UNLIMITED ? found : cap,
     queued: lines.reduce((sum, { waiting }) => sum + waiting.length, 0),
     ...machine.counts
   };
@@ -2060,53 +2200,6 @@ function applyRoutes(options, agent, chosen) {
     reroute_model: route.reroute_model ?? options.reroute_model,
     local_only: options.local_only || route.local_only === true
   };
-}
-
-// src/core/fit.ts
-var CHARACTERS_PER_TOKEN = 4;
-var TOKENS_PER_FILE = 1500;
-var BOOKKEEPING = new Set([
-  ...["id", "sessionID", "messageID", "callID", "parentID", "modelID", "providerID"],
-  ...["metadata", "providerMetadata", "native", "snapshot", "summary", "path", "time", "tokens"]
-]);
-function measure(history) {
-  const needs = { tokens: 0, inputs: new Set };
-  const visit = (value, depth) => {
-    if (typeof value === "string")
-      needs.tokens += value.length / CHARACTERS_PER_TOKEN;
-    if (typeof value !== "object" || value === null || depth > 12 || ArrayBuffer.isView(value))
-      return;
-    const input = inputOf(value);
-    if (input) {
-      needs.inputs.add(input);
-      needs.tokens += TOKENS_PER_FILE;
-      return;
-    }
-    if (Array.isArray(value))
-      for (const item of value)
-        visit(item, depth + 1);
-    else
-      for (const key in value)
-        if (!BOOKKEEPING.has(key))
-          visit(value[key], depth + 1);
-  };
-  visit(history, 0);
-  return needs;
-}
-function inputOf(part) {
-  const type = part.mime ?? part.mediaType ?? (typeof part.uri === "string" && part.uri.slice(0, 40).split("data:")[1]);
-  if (typeof type !== "string")
-    return;
-  return /^(image|audio|video)\/|^application\/(pdf)/.exec(type)?.slice(1).join("");
-}
-function misfit(model, needs, chosen) {
-  if (!model.tools)
-    return "cannot call tools";
-  const missing = [...needs.inputs].find((input) => !model.inputs.includes(input) && (chosen?.inputs.includes(input) ?? true));
-  if (missing)
-    return `cannot read ${missing} input`;
-  const room = Math.min(model.output || 4096, 32000, model.context / 4);
-  return model.context > 0 && needs.tokens + room > model.context ? "context window too small" : undefined;
 }
 
 // src/core/candidates.ts
@@ -2192,7 +2285,8 @@ class Candidates {
       return;
     if (options.local_only && !isPrivate(model, options))
       return { kind: "local_only" };
-    const text = fit ? misfit(model, facts.needs(), facts.catalog.get(this.session.chosen)) : undefined;
+    const chosen = facts.catalog.get(this.session.chosen);
+    const text = fit ? misfit(model, facts.needs(), chosen, facts.servedContext(model)) : undefined;
     if (text)
       return { kind: "unfit", text };
     const budget = options.daily_budget_usd ?? Infinity;
@@ -2794,38 +2888,6 @@ ${NO_CHAIN}`, session);
   }
 }
 
-// src/engine/problems.ts
-var MAX_PROBLEMS = 20;
-var PREDECESSORS = ["opencode-gate", "opencode-model-fallback"];
-function modelProblems(options, catalog) {
-  const names = catalog.models.map(nameOf);
-  const providers = [...new Set(catalog.models.map((model) => model.providerID))];
-  const lists = (route, path) => ["fallback_models", "reroute_model"].flatMap((key) => (route[key] ?? []).filter((name) => name !== "auto").map((name) => [path + key, name]));
-  const named = [...lists(options, ""), ...options.routes.flatMap((route, index) => lists(route, `routes[${index}].`))];
-  const unknown = (key, name, what, known) => `${key}: expected a ${what} that OpenCode has, got "${printable(name)}".${didYouMean(nearest(name, known))}`;
-  function* problems() {
-    for (const [key, name] of named) {
-      const ref = catalog.resolve(name);
-      const model = catalog.get(ref);
-      if (!model)
-        yield unknown(key, name, "model", names);
-      else if (parseRef(name).variant && !ref.variant)
-        yield unknown(key, name, "variant", model.variants.map((variant) => `${nameOf(model)}#${variant}`));
-    }
-    for (const key of Object.keys(options.caps)) {
-      const [what, known] = key.includes("/") ? ["model", names] : ["provider", providers];
-      if (!known.some((name) => name.toLowerCase() === key))
-        yield unknown("caps", key, what, known);
-    }
-    for (const name of options.unavailable_models)
-      if (!catalog.get(catalog.resolve(name)) && nearest(name, names))
-        yield unknown("unavailable_models", name, "model", names);
-  }
-  return [...problems().take(MAX_PROBLEMS)];
-}
-var predecessorProblems = (plugins) => PREDECESSORS.filter((name) => plugins.some((plugin) => new RegExp(`(^|/)${name}($|[@/#.])`).test(plugin))).map((name) => `${name} is still configured. opencode-spillover replaces it, and both would act on each turn: remove it.`);
-var patternProblems = (options) => slowPatterns().filter((pattern) => options.retry_on_patterns.includes(pattern)).map((pattern) => `retry_on_patterns: "${printable(pattern)}" backtracks too much, and is no longer used.`);
-
 // src/engine/project.ts
 class Project {
   machine;
@@ -2893,7 +2955,8 @@ class Project {
       needs: () => needs ?? this.#needs(session),
       cooldown: (model) => cooldowns.reason(model, session.id),
       failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),
-      hasRoom: (model) => admission.hasRoom(this.claim(session, model))
+      hasRoom: (model) => admission.hasRoom(this.claim(session, model)),
+      servedContext: (model) => admission.gate.contextOf(model)
     };
   }
   #needs({ id, turn }) {
@@ -2902,7 +2965,7 @@ class Project {
     if (run)
       run.needs = needs;
     const share = turn?.asked.compacting ? 0.5 : 1;
-    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share };
+    return { ...needs, tokens: Math.max(needs.tokens, reportedTokens) * share, reported: reportedTokens > needs.tokens };
   }
   #hostProblems() {
     const { options } = this;
@@ -2919,6 +2982,7 @@ class Project {
 
 // src/engine/prompt.ts
 async function beginTurn(project, tracked, run, prompt) {
+  askStandIns(project, tracked);
   if (!isUnderway(tracked.session))
     await loadHistory(project, tracked, run, prompt);
   if (run.ending.signal.aborted)
@@ -2932,6 +2996,13 @@ async function beginTurn(project, tracked, run, prompt) {
     project.journal.problems([picked.message]);
   if (session.parentID && picked.type === "use")
     await reserveSlot(project, tracked, run);
+}
+function askStandIns(project, { session }) {
+  for (const ref of project.candidates(session).chain().slice(1)) {
+    const model = project.catalog.get(ref);
+    if (model)
+      project.machine.admission.gate.prepare(project.claim(session, model));
+  }
 }
 async function loadHistory(project, tracked, run, prompt) {
   const { session } = tracked;
@@ -3254,138 +3325,19 @@ function runOf(tracked, at) {
   return tracked.run;
 }
 
-// src/admission/discovery.ts
-import * as v2 from "valibot";
-var PATIENCE_MS2 = 450;
-var FRESH_MS = 1e4;
-var UNKNOWN = { limit: 2 };
-var OLLAMA = { limit: 1, perModel: true };
-
-class Discovery {
-  clock;
-  #answers = new Map;
-  constructor(clock) {
-    this.clock = clock;
-  }
-  capacity(model) {
-    return this.#answers.get(keyOf2(model))?.capacity ?? (isOllama(model) ? OLLAMA : UNKNOWN);
-  }
-  async learn(model) {
-    const known = this.#answers.get(keyOf2(model));
-    if (known && this.clock.uptime() - known.at < FRESH_MS)
-      return known.asked;
-    const answer = known ?? { asked: Promise.resolve(), at: 0 };
-    answer.at = this.clock.uptime();
-    const asking = ask(model).then((capacity) => {
-      Object.assign(answer, capacity && { capacity });
-    });
-    if (!known)
-      this.#answers.set(keyOf2(model), Object.assign(answer, { asked: asking }));
-    return answer.asked;
-  }
-}
-var keyOf2 = (model) => `${serverOf(model)}/${model.apiID}`;
-async function ask(model) {
-  const base = urlOf(model);
-  if (!base)
-    return;
-  const root = base.origin + base.pathname.replace(/(\/api)?(\/v\d+)?\/*$/, "");
-  const signal = AbortSignal.timeout(PATIENCE_MS2);
-  const headers = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {};
-  const get = async (path, schema) => {
-    const response = await fetch(root + path, { signal, headers, redirect: "error" }).catch(() => {
-      return;
-    });
-    const body = v2.safeParse(schema, await response?.json().catch(() => {
-      return;
-    }));
-    return { data: body.success ? body.output : undefined, status: response?.status };
-  };
-  const slots = v2.pipe(v2.number(), v2.integer(), v2.minValue(1));
-  const instance = v2.object({ id: v2.optional(v2.string()), config: v2.object({ parallel: v2.optional(slots) }) });
-  const studioModel = v2.object({ key: v2.optional(v2.string()), loaded_instances: v2.array(instance) });
-  const [swap, studio, ollama] = await Promise.all([
-    get("/running", v2.object({ running: v2.array(v2.object({ model: v2.string(), state: v2.optional(v2.string()) })) })),
-    get("/api/v1/models", v2.object({ models: v2.array(studioModel) })),
-    get("/api/ps", v2.object({ models: v2.array(v2.unknown()) }))
-  ]);
-  const loaded = studio.data?.models.flatMap(({ key, loaded_instances }) => loaded_instances.filter(({ id }) => key === model.apiID || id === model.apiID));
-  const parallel = loaded?.[0]?.config.parallel;
-  if (parallel)
-    return { limit: Math.min(parallel, 32) };
-  const ready = swap.data?.running.some((entry) => entry.model === model.apiID && (entry.state ?? "ready") === "ready");
-  if (ready ?? swap.status === 404) {
-    const query = new URLSearchParams({ model: model.apiID, autoload: "false" });
-    const props = await get(`/props?${query}`, v2.object({ total_slots: slots }));
-    if (props.data)
-      return { limit: Math.min(props.data.total_slots, 32) };
-  }
-  return ollama.data && !swap.data ? OLLAMA : undefined;
-}
-
-// src/admission/lending.ts
-var SAMPLES = 16;
-var FEW = 4;
-var WORTHWHILE = 2;
-var TRIAL_PAUSE_MS = 200;
-var TRIAL_SHARE = 1 / 3;
-var MARGIN = 1.25;
-var EVEN_ODDS = 0.5;
-var rebuildMs = (cache) => cache.msPerToken * Math.max(1, cache.prompt - cache.shared);
-
-class Lending {
-  servers;
-  #recent = new Map;
-  constructor(servers) {
-    this.servers = servers;
-  }
-  paused(cache, now) {
-    this.#note(cache.server, "pauses", now - cache.idleSince);
-  }
-  answered(server, before, timing, now) {
-    const { firstContentMs, usage } = timing;
-    const prompt = usage.prompt || before?.prompt || 1;
-    const msPerToken = firstContentMs / Math.max(1, prompt - (usage.cached ?? 0));
-    if (before?.server !== server)
-      return { server, msPerToken, shared: usage.cached ?? 0, prompt, idleSince: now };
-    if (timing.afterLoan) {
-      const kept = usage.cached && (usage.cached - before.shared) / Math.max(1, before.prompt - before.shared);
-      this.servers.cameBack(server, kept ? kept > 0.8 : firstContentMs < rebuildMs(before) / 2);
-    } else
-      this.#note(server, "requests", timing.totalMs);
-    const fresh = prompt - (usage.cached || before.prompt);
-    const rate = Math.min(before.msPerToken, fresh > 0 ? firstContentMs / fresh : Infinity);
-    return { ...before, msPerToken: rate, prompt, idleSince: now };
-  }
-  loan(cache) {
-    const { pauses = [], requests = [] } = this.#recent.get(cache.server) ?? {};
-    const kept = this.servers.keepsCaches(cache.server);
-    const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS));
-    const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost));
-    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= WORTHWHILE * cost;
-    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN);
-    if (kept !== undefined)
-      return { lendMs, trial: false };
-    const early = Math.min(rebuildMs(cache) * TRIAL_SHARE, median(requests));
-    return { lendMs: Math.max(TRIAL_PAUSE_MS, median(pauses) < TRIAL_PAUSE_MS ? lendMs : early), trial: true };
-  }
-  #note(server, list, ms) {
-    const recent = this.#recent.get(server) ?? { pauses: [], requests: [] };
-    this.#recent.set(server, { ...recent, [list]: [...recent[list], ms].slice(-SAMPLES) });
-  }
-}
-var median = (values) => values.toSorted((a, b) => a - b)[values.length - 1 >> 1] ?? Infinity;
-
 // src/admission/line.ts
 var holdsSlot = (ticket) => ticket.state !== "queued" && ticket.state !== "away";
-var byPlace = (a, b) => (b.pool.priority ?? 0) - (a.pool.priority ?? 0) || Number(b.started) - Number(a.started) || a.order - b.order;
-var inLine = (tickets) => tickets.filter((ticket) => ticket.state === "queued").sort(byPlace);
+function inLine(tickets, source) {
+  const favour = Number(source?.favoursStarted?.(tickets) ?? true);
+  const byPlace = (a, b) => (b.pool.priority ?? 0) - (a.pool.priority ?? 0) || favour * (+b.started - +a.started) || a.order - b.order;
+  return tickets.filter((ticket) => ticket.state === "queued").sort(byPlace);
+}
 var isDue = (ticket, now) => ticket.state === "idle" && (ticket.delegating === true || now >= ticket.lendAt || now < ticket.since);
-var needOf = ({ key, limit, server }) => `${key} ${limit} ${server}`;
+var needOf = ({ key, limit, server, model }) => `${key} ${limit} ${server} ${model}`;
 function nextGrant(tickets, source, now) {
   const holders = tickets.filter(holdsSlot).sort((a, b) => Number(isDue(b, now)) - Number(isDue(a, now)));
   const refused = new Set;
-  for (const waiter of inLine(tickets)) {
+  for (const waiter of inLine(tickets, source)) {
     if (refused.has(needOf(waiter.pool)))
       continue;
     const admitted = source.admits?.(waiter, tickets, now) ?? true;
@@ -3409,7 +3361,7 @@ function lendersFor(limits, holders, now) {
   return lenders;
 }
 var afterGrant = ({ to, lenders }, now) => [
-  ...lenders.map((lender) => ({ ...standingOf(lender), state: "away" })),
+  ...lenders.map((lender) => ({ ...lender, state: "away" })),
   { ...standingOf(to), state: "promised", since: now }
 ];
 function reaches(newcomer, others, source, now) {
@@ -3422,64 +3374,8 @@ function reaches(newcomer, others, source, now) {
     tickets = [...tickets.filter((ticket) => !changed.includes(ticket)), ...afterGrant(grant, now)];
   }
 }
-function standingOf({ sessionID, owner, pool, order, started }) {
-  return { sessionID, owner, pool, order, started };
-}
-
-// src/admission/servers.ts
-var LIMIT_MS = 30 * 60000;
-var WARMTH_MS = 24 * 3600000;
-var TRIAL_MS = 5 * 60000;
-
-class Servers {
-  clock;
-  #limits;
-  #warmth;
-  constructor(store, clock) {
-    this.clock = clock;
-    this.#limits = store.table("server-limits", 100);
-    this.#warmth = store.table("server-warmth", 100);
-  }
-  limits({ pool, started }) {
-    const lends = (holder) => isDue(holder, this.clock.now()) || started && holder.state === "idle" && holder.trial && this.#mayTry(holder.pool.server);
-    return [
-      { most: this.limit(pool.server), counts: (holder) => holder.pool.server === pool.server, lends },
-      { most: pool.limit, counts: (holder) => holder.pool.key === pool.key, lends }
-    ];
-  }
-  granted({ lenders }) {
-    for (const { pool } of lenders.filter((lender) => !isDue(lender, this.clock.now()))) {
-      const known = this.#known(pool.server);
-      this.#warmth.put(pool.server, { ...known, trials: known.trials + 1 });
-    }
-  }
-  limit(server) {
-    return this.#fresh(this.#limits.get(server), LIMIT_MS)?.limit ?? Number.POSITIVE_INFINITY;
-  }
-  lower(server, limit) {
-    if (limit < this.limit(server))
-      this.#limits.put(server, { limit, at: this.clock.now() });
-  }
-  keepsCaches(server) {
-    return this.#known(server).share;
-  }
-  cameBack(server, warm) {
-    const { share, trials } = this.#known(server);
-    const next = share === undefined ? Number(warm) : (share + Number(warm)) / 2;
-    if (next !== share)
-      this.#warmth.put(server, { share: Math.round(next * 100) / 100, trials, at: this.clock.now() });
-  }
-  #mayTry(server) {
-    const { share, trials } = this.#known(server);
-    return share === undefined && trials === 0;
-  }
-  #known(server) {
-    const warmth = this.#warmth.get(server);
-    return this.#fresh(warmth, warmth?.share === undefined ? TRIAL_MS : WARMTH_MS) ?? { trials: 0, at: this.clock.now() };
-  }
-  #fresh(value, ms) {
-    return value && Math.abs(this.clock.now() - value.at) < ms ? value : undefined;
-  }
+function standingOf({ sessionID, owner, pool, order, joinedAt, started }) {
+  return { sessionID, owner, pool, order, joinedAt, started };
 }
 
 // src/state/leases.ts
@@ -3626,6 +3522,8 @@ class Slots {
         return true;
       this.#sending.delete(id);
       this.#table.remove(id);
+      if (parent?.waits)
+        this.#markDelegating(parent.id);
       const place = this.hasRoom(pool) ? {} : parent && this.#inherit(parent.id, parent.waits, pool);
       if (place || own)
         this.#put({ ...this.#standing(id, pool, own), ...place, state: "queued" });
@@ -3638,7 +3536,8 @@ class Slots {
       const ticket = this.ticket(id);
       if (!ticket || !holdsSlot(ticket) || ticket.uncounted && !this.#alone)
         return false;
-      return ticket.pool.key === pool.key && ticket.pool.server === pool.server;
+      const same = ["key", "server", "model"].every((field) => ticket.pool[field] === pool[field]);
+      return same && (ticket.state !== "idle" || (this.source.keeps?.(ticket, this.tickets(), this.clock.now()) ?? true));
     };
     const join = () => {
       const ticket = this.ticket(id);
@@ -3653,7 +3552,9 @@ class Slots {
       if (!held())
         return null;
       const uncounted = this.#alone || undefined;
-      return this.#put({ ...this.#standing(id, pool), started: true, state: "busy", uncounted });
+      const [ticket, now] = [this.ticket(id), this.clock.now()];
+      const resumedAt = ticket?.state === "idle" && !isDue(ticket, now) ? now : undefined;
+      return this.#put({ ...this.#standing(id, pool), started: true, state: "busy", resumedAt, uncounted });
     }, join);
     if (taken)
       this.#sending.set(id, taken);
@@ -3750,8 +3651,13 @@ class Slots {
       return;
     if (tickets.some(({ state, order }) => state === "queued" && order === parent.order))
       return;
-    this.#put({ ...parent, delegating: true });
+    this.#markDelegating(parentID);
     return place;
+  }
+  #markDelegating(id) {
+    const ticket = this.ticket(id);
+    if (ticket)
+      this.#put({ ...ticket, delegating: true });
   }
   #dropExpiredLeases() {
     if (this.#alone)
@@ -3797,7 +3703,8 @@ class Slots {
     const last = () => this.#table.values().reduce((most, { order }) => Math.max(most, order), 0);
     const order = known && known.state !== "away" ? known.order : last() + 1;
     const started = known?.started === true && known.pool.key === pool.key;
-    return { sessionID: id, owner: this.store.backend.owner(), pool, order, started };
+    const joinedAt = known?.joinedAt ?? this.clock.now();
+    return { sessionID: id, owner: this.store.backend.owner(), pool, order, joinedAt, started };
   }
   #put(ticket) {
     this.#table.put(ticket.sessionID, ticket);
@@ -3805,93 +3712,595 @@ class Slots {
   }
 }
 
-// src/admission/admission.ts
-var UNLIMITED = 1e9;
+// src/support/bounded.ts
+function bound(collection, limit) {
+  if (collection.size > limit)
+    collection.delete(collection.keys().next().value);
+}
+function renew(map, key, value, limit) {
+  map.delete(key);
+  map.set(key, value);
+  bound(map, limit);
+}
 
-class Admission {
+// src/admission/local/server-kinds.ts
+import * as v2 from "valibot";
+var PATIENCE_MS2 = 450;
+var count2 = v2.pipe(v2.number(), v2.integer(), v2.minValue(1));
+var maybe = (schema) => v2.fallback(v2.optional(schema), undefined);
+var names = maybe(v2.array(v2.string()));
+var PROPS = v2.object({ total_slots: maybe(count2), role: maybe(v2.string()), max_instances: maybe(count2) });
+var LISTED = v2.object({
+  id: v2.string(),
+  owned_by: maybe(v2.string()),
+  aliases: names,
+  status: maybe(v2.object({ value: v2.string(), args: names })),
+  meta: maybe(v2.object({ llamaswap: v2.object({ aliases: names }) }))
+});
+async function llamaSwap(question) {
+  const process2 = v2.object({ model: v2.string(), state: maybe(v2.string()), cmd: maybe(v2.string()) });
+  const running = (await question.get("/running", v2.object({ running: v2.array(process2) })))?.running;
+  if (!running)
+    return;
+  const id = find(await listed(question, "/v1/models"), question.name)?.id ?? question.name;
+  const ready = running.filter(({ state = "ready" }) => state === "ready");
+  const own = ready.find(({ model }) => model === id);
+  const stated = /vllm|sglang/i.test(own?.cmd ?? "") ? 10 : parallelIn(own?.cmd);
+  const asked = async () => own && question.quiet() ? await slotsOf(question, id) ?? 2 : undefined;
+  return { id, slots: stated ?? question.before?.slots ?? await asked(), loaded: ready.map(({ model }) => model) };
+}
+async function ollama({ get, name, before }) {
+  const process2 = v2.object({ name: maybe(v2.string()), model: maybe(v2.string()), context_length: maybe(count2) });
+  const models = (await get("/api/ps", v2.object({ models: v2.array(process2) })))?.models;
+  if (!models)
+    return;
+  const idOf = (text = "") => text.toLowerCase().replace(/:latest$/, "");
+  const loaded = models.map((entry) => idOf(entry.model ?? entry.name));
+  const context = models[loaded.indexOf(idOf(name))]?.context_length ?? before?.context;
+  return { id: idOf(name), slots: 1, context, loaded };
+}
+async function lmStudio({ get, name }) {
+  const instance = v2.object({ id: maybe(v2.string()), config: v2.object({ parallel: maybe(count2) }) });
+  const entry = v2.object({ key: maybe(v2.string()), loaded_instances: v2.array(instance) });
+  const models = (await get("/api/v1/models", v2.object({ models: v2.array(entry) })))?.models;
+  const loaded = models?.flatMap(({ key, loaded_instances: all }) => all.filter(({ id }) => [key, id].includes(name)));
+  return loaded && { slots: loaded[0]?.config.parallel };
+}
+async function vllm(question) {
+  const models = await listed(question, "/v1/models");
+  return models.some(({ owned_by = "" }) => /^(vllm|sglang)$/.test(owned_by)) ? { batches: true } : undefined;
+}
+async function llamaCpp(question) {
+  if (question.before?.kind !== "llama.cpp" && await question.status("/running") !== 404)
+    return;
+  const props = await question.get("/props", PROPS);
+  if (props?.role !== "router")
+    return props?.total_slots ? { slots: props.total_slots } : undefined;
+  const models = await listed(question, "/models");
+  const own = find(models, question.name);
+  const loaded = models.filter(({ status }) => status?.value === "loaded").map(({ id }) => id);
+  const id = own?.id ?? question.name;
+  const asked = async () => loaded.includes(id) ? slotsOf(question, id) : question.before?.slots;
+  const slots = parallelIn(own?.status?.args?.join(" ")) ?? await asked();
+  return { id, slots, loaded, holds: props.max_instances ?? Number.MAX_SAFE_INTEGER };
+}
+var KINDS2 = { "llama-swap": llamaSwap, "LM Studio": lmStudio, "llama.cpp": llamaCpp, Ollama: ollama, vLLM: vllm };
+async function askServer(model, fetch2, known) {
+  const base = urlOf(model);
+  if (!base)
+    return "unknown";
+  const root = base.origin + base.pathname.replace(/(\/api)?(\/v\d+)?\/*$/, "");
+  const headers = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {};
+  const init = { signal: AbortSignal.timeout(PATIENCE_MS2), headers, redirect: "error" };
+  const replies = new Map;
+  const read = async (response) => ({ status: response.status, body: await response.json().catch(() => {}) });
+  const request = (path) => {
+    const reply = replies.get(path) ?? fetch2(root + path, init).then(read, () => ({ status: undefined, body: undefined }));
+    replies.set(path, reply);
+    return reply;
+  };
+  const question = {
+    ...known,
+    name: model.apiID,
+    get: async (path, schema) => v2.parse(maybe(schema), (await request(path)).body),
+    status: async (path) => (await request(path)).status
+  };
+  const kinds = known.before?.kind ? [known.before.kind] : Object.keys(KINDS2);
+  const answers = kinds.map((kind) => ({ kind, answer: KINDS2[kind](question) }));
+  for (const { kind, answer } of answers) {
+    const report = await answer;
+    if (report)
+      return { kind, ...report };
+  }
+  const statuses = (await Promise.all(replies.values())).map(({ status = 503 }) => status);
+  return statuses.includes(503) ? undefined : "unknown";
+}
+var listed = async ({ get }, path) => (await get(path, v2.object({ data: v2.array(LISTED) })))?.data ?? [];
+var find = (models, name) => models.find(({ aliases, meta }) => (aliases ?? meta?.llamaswap.aliases)?.includes(name)) ?? models.find(({ id }) => id === name);
+var parallelIn = (command = "") => Number(/(?:^|\s)(?:-np|--parallel)[\s=]+(\d+)/.exec(command)?.[1]) || undefined;
+var slotsOf = async ({ get }, model) => (await get(`/props?${new URLSearchParams({ model, autoload: "false" })}`, PROPS))?.total_slots;
+
+// src/admission/local/discovery.ts
+var MODELS = 200;
+var FRESH_MS = 1e4;
+var UNKNOWN_MS = 5 * 60000;
+
+class Discovery {
+  clock;
+  fetch;
+  listener;
+  #reports;
+  #asked = new Map;
+  constructor(store, clock, fetch2, listener) {
+    this.clock = clock;
+    this.fetch = fetch2;
+    this.listener = listener;
+    this.#reports = store.table("server-reports", MODELS);
+  }
+  report(server, name) {
+    return this.#reports.get(`${server}/${name}`);
+  }
+  async learn(model) {
+    if (this.clock.uptime() >= (this.#asked.get(keyOf2(model))?.nextAt ?? 0))
+      this.ask(model);
+    await this.#asked.get(keyOf2(model))?.first;
+  }
+  ask(model) {
+    const asked = this.#asked.get(keyOf2(model)) ?? { nextAt: 0 };
+    asked.nextAt = this.clock.uptime() + FRESH_MS;
+    renew(this.#asked, keyOf2(model), asked, MODELS);
+    const answer = this.#ask(model, asked).catch(() => {
+      return;
+    });
+    asked.first ??= answer;
+    asked.latest = answer;
+    return answer;
+  }
+  latest(model) {
+    return this.#asked.get(keyOf2(model))?.latest;
+  }
+  async #ask(model, asked) {
+    const key = keyOf2(model);
+    const stored = this.#reports.get(key);
+    const before = asked.kind ? stored : stored && { ...stored, kind: undefined, slots: undefined };
+    const answer = await askServer(model, this.fetch, { before, quiet: () => this.listener.isQuiet(model) });
+    if (!answer)
+      return;
+    if (answer === "unknown") {
+      asked.nextAt = this.clock.uptime() + (asked.kind ? 0 : UNKNOWN_MS);
+      asked.kind = undefined;
+      if (stored)
+        this.#reports.remove(key);
+      return;
+    }
+    asked.kind = answer.kind;
+    const { loaded, ...report } = answer;
+    if (JSON.stringify(report) !== JSON.stringify(stored))
+      this.#reports.put(key, report);
+    if (loaded)
+      this.listener.heard(serverOf(model), loaded);
+    return answer;
+  }
+}
+var keyOf2 = (model) => `${serverOf(model)}/${model.apiID}`;
+
+// src/admission/local/lending.ts
+var SAMPLES = 16;
+var FEW = 4;
+var WORTHWHILE = 3;
+var QUICK_MS = 200;
+var MARGIN = 1.25;
+var SLACK_TOKENS = 16;
+var EVEN_ODDS = 0.5;
+var MOSTLY_CACHED = 3;
+var rebuildMs = (cache) => cache.msPerToken * Math.max(1, cache.prompt - cache.shared);
+var isShort = ({ prompt, shared }) => prompt < 2 * shared;
+
+class Lending {
+  servers;
+  #recent = new Map;
+  constructor(servers) {
+    this.servers = servers;
+  }
+  paused(cache, now) {
+    this.#note(cache.server, "pauses", now - cache.idleSince);
+  }
+  answered(server, before, timing, now) {
+    const { firstContentMs, usage } = timing;
+    const prompt = usage.prompt || before?.prompt || 1;
+    const cached = usage.cached ?? 0;
+    if (before?.server !== server) {
+      this.#note(server, "firsts", firstContentMs);
+      const msPerToken = firstContentMs / Math.max(1, prompt - cached);
+      return { server, requests: 1, msPerToken, shared: cached, prompt, idleSince: now };
+    }
+    const after = { ...before, requests: before.requests + 1, prompt, idleSince: now };
+    const fresh = prompt - (cached || before.prompt);
+    const rate = fresh > 0 ? firstContentMs / fresh : Infinity;
+    if (timing.afterLoan) {
+      const warm = this.#stayedWarm(before, cached, firstContentMs);
+      if (!warm)
+        after.shared ||= cached;
+      this.servers.cameBack(server, warm, isShort({ ...before, shared: after.shared }));
+    } else if (!cached && before.requests === 1 && rate < Infinity && rate > MOSTLY_CACHED * before.msPerToken)
+      return { ...after, msPerToken: rate, shared: before.prompt - rebuildMs(before) / rate };
+    return { ...after, msPerToken: Math.min(before.msPerToken, rate) };
+  }
+  loan(cache) {
+    const { pauses = [] } = this.#recent.get(cache.server) ?? {};
+    const kept = this.servers.keepsCaches(cache.server, isShort(cache));
+    const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS));
+    const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost));
+    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= WORTHWHILE * cost;
+    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN);
+    if (!this.servers.isUntested(cache.server))
+      return { lendMs, trial: false };
+    return { lendMs: Math.max(QUICK_MS, lendMs), trial: cache.requests === 1 };
+  }
+  #stayedWarm(before, cached, firstContentMs) {
+    const own = before.shared ? before.prompt - before.shared : 0;
+    if (cached)
+      return before.prompt - cached < Math.max(SLACK_TOKENS, own / 5);
+    const firsts = before.requests === 1 ? this.#recent.get(before.server)?.firsts ?? [] : [];
+    const quickest = Math.min(...firsts);
+    return firstContentMs < (rebuildMs(before) > MOSTLY_CACHED * quickest ? quickest : rebuildMs(before)) / 2;
+  }
+  #note(server, list, ms) {
+    const recent = this.#recent.get(server) ?? { pauses: [], firsts: [] };
+    this.#recent.set(server, { ...recent, [list]: [...recent[list], ms].slice(-SAMPLES) });
+  }
+}
+
+// src/admission/local/limits.ts
+var ARRIVAL_MS = 40;
+
+class LocalLimits {
+  clock;
+  discovery;
+  servers;
+  swaps;
+  constructor(clock, discovery, servers, swaps) {
+    this.clock = clock;
+    this.discovery = discovery;
+    this.servers = servers;
+    this.swaps = swaps;
+  }
+  of(pool) {
+    return limitOf(pool, this.reportOn(pool));
+  }
+  reportOn({ server, reported }) {
+    return reported && this.discovery.report(server, reported.name);
+  }
+  limits({ pool, started }) {
+    const now = this.clock.now();
+    const lends = (holder) => isDue(holder, now) || this.#joinsTrial(holder, started, now);
+    const onServer = (holder) => holder.pool.server === pool.server && holder.pool.key !== MAIN;
+    return [
+      { most: this.servers.limit(pool.server), counts: onServer, lends },
+      { most: this.of(pool), counts: (holder) => competes(pool, holder.pool), lends }
+    ];
+  }
+  admits(waiter, tickets, now) {
+    return !this.#wouldTakeWarmSlot(waiter, tickets, now) && this.swaps.admits(waiter, tickets, now);
+  }
+  keeps(holder, tickets, now) {
+    return this.swaps.keeps(holder, tickets, now);
+  }
+  favoursStarted(tickets) {
+    const waiters = [...new Map(tickets.filter((t) => t.state === "queued").map((t) => [t.pool.server, t])).values()];
+    return waiters.some((t) => !this.servers.keepsEveryCache(t.pool.server) || this.swaps.isContested(t, tickets));
+  }
+  granted({ to, lenders }) {
+    for (const lender of lenders)
+      if (!isDue(lender, this.clock.now()))
+        this.servers.tried(lender.pool.server);
+    this.swaps.granted(to);
+  }
+  #wouldTakeWarmSlot({ pool, joinedAt }, tickets, now) {
+    const limit = this.of(pool);
+    if (!pool.reported || !joinedAt || limit === UNLIMITED || this.servers.keepsEveryCache(pool.server))
+      return false;
+    const holders = tickets.filter((ticket) => holdsSlot(ticket) && competes(pool, ticket.pool));
+    const returning = holders.filter((holder) => holder.state === "busy" ? Math.abs(now - (holder.resumedAt ?? 0)) < ARRIVAL_MS : holder.state === "idle" && !isDue(holder, now) && now - holder.since < QUICK_MS);
+    return returning.length > Number(holders.length >= limit);
+  }
+  #joinsTrial(holder, waiterStarted, now) {
+    if (holder.state !== "idle" || !this.servers.isUntested(holder.pool.server))
+      return false;
+    const loans = this.servers.trials(holder.pool.server);
+    const idleMs = now - holder.since;
+    if (loans > 0)
+      return loans === 1 && waiterStarted && idleMs > QUICK_MS;
+    const slow = idleMs > Math.max(QUICK_MS, (holder.lendAt - holder.since) / 2);
+    return holder.trial && (slow || this.reportOn(holder.pool) !== undefined);
+  }
+}
+
+// src/admission/local/servers.ts
+var LIMIT_MS = 30 * 60000;
+var WARMTH_MS = 24 * 3600000;
+var TRIAL_MS = 5 * 60000;
+
+class Servers {
+  clock;
+  #limits;
+  #warmth;
+  constructor(store, clock) {
+    this.clock = clock;
+    this.#limits = store.table("server-limits", 100);
+    this.#warmth = store.table("server-warmth", 100);
+  }
+  limit(server) {
+    return this.#fresh(this.#limits.get(server), LIMIT_MS)?.limit ?? Number.POSITIVE_INFINITY;
+  }
+  lower(server, limit) {
+    if (limit < this.limit(server))
+      this.#limits.put(server, { limit, at: this.clock.now() });
+  }
+  keepsCaches(server, short = false) {
+    const { share, shortShare } = this.#known(server);
+    return short ? shortShare ?? share : share ?? (shortShare === 1 ? 1 : undefined);
+  }
+  keepsEveryCache(server) {
+    return (this.keepsCaches(server) ?? 0) > 0.9;
+  }
+  cameBack(server, warm, short = false) {
+    const known = this.#known(server);
+    const field = short ? "shortShare" : "share";
+    const share = known[field];
+    const next = Math.round((share === undefined ? Number(warm) : (share + Number(warm)) / 2) * 100) / 100;
+    if (next !== share)
+      this.#warmth.put(server, { ...known, [field]: next, at: this.clock.now() });
+  }
+  isUntested(server) {
+    return this.keepsCaches(server, true) === undefined;
+  }
+  trials(server) {
+    return this.#known(server).trials;
+  }
+  tried(server) {
+    const known = this.#known(server);
+    this.#warmth.put(server, { ...known, trials: known.trials + 1 });
+  }
+  #known(server) {
+    const warmth = this.#warmth.get(server);
+    return this.#fresh(warmth, (warmth?.share ?? warmth?.shortShare) === undefined ? TRIAL_MS : WARMTH_MS) ?? {
+      trials: 0,
+      at: this.clock.now()
+    };
+  }
+  #fresh(value, ms) {
+    return value && Math.abs(this.clock.now() - value.at) < ms ? value : undefined;
+  }
+}
+
+// src/admission/local/swaps.ts
+var USUAL_LOAD_MS = 5000;
+var LEAST_PATIENCE_MS = 2000;
+var BATCH_MS = 1e4;
+var GATHER_MS = 300;
+var MAIN_MS = 60000;
+var PAIRS = 200;
+
+class Swaps {
+  store;
+  #table;
+  constructor(store) {
+    this.store = store;
+    this.#table = store.table("server-models", 100);
+  }
+  loaded(server) {
+    return this.#memory(server).loaded;
+  }
+  admits(waiter, tickets, now) {
+    const { pool } = waiter;
+    if (pool.holds === undefined)
+      return true;
+    const { loaded } = this.#memory(pool.server);
+    const waited = Math.abs(now - (waiter.joinedAt ?? 0));
+    if (waited < GATHER_MS && !this.#fits(pool, loaded) && !loaded.includes(pool.model ?? ""))
+      return false;
+    const peers = peersOf(waiter, tickets);
+    const active = peers.filter((peer) => this.#isActive(peer, now));
+    const inUse = active.filter((peer) => peer.pool.key !== MAIN || !waiter.started && waited < MAIN_MS);
+    const rank = ranking([waiter, ...peers], [...loaded, ...modelsOf(active)], now);
+    const own = rank(waiter);
+    const ahead = peers.filter((peer) => peer.state === "queued" && peer.pool.model !== pool.model && rank(peer) < own);
+    const before = [...inUse, ...ahead];
+    return this.#fits(pool, modelsOf(before)) || this.#mayTry(pool, before);
+  }
+  keeps(holder, tickets, now) {
+    if (holder.pool.holds === undefined)
+      return true;
+    const { loaded } = this.#memory(holder.pool.server);
+    const isLoaded = ({ pool }) => loaded.includes(pool.model ?? "");
+    const successors = peersOf(holder, tickets).filter((peer) => peer.pool.key !== MAIN && this.#isActive(peer, now) && (isSending(peer) || !isLoaded(holder)));
+    return this.#fits(holder.pool, modelsOf(successors.filter((peer) => isSending(peer) || isLoaded(peer))));
+  }
+  isContested(ticket, tickets) {
+    const waiting = ticket.pool.holds === undefined ? [] : peersOf(ticket, tickets).filter((t) => t.state === "queued");
+    return !this.#fits(ticket.pool, modelsOf(waiting));
+  }
+  granted({ pool }) {
+    if (pool.holds !== 0)
+      return;
+    this.#change(pool.server, ({ loaded, pairs }) => {
+      const others = loaded.filter((other) => other !== pool.model);
+      return { pairs: { ...verdicts(pool.model, others, "tried"), ...pairs } };
+    });
+  }
+  heard(server, loaded) {
+    const together = loaded.slice(0, 10).map((model) => verdicts(model, loaded.slice(0, 10), "fit"));
+    this.#change(server, ({ pairs }) => ({ loaded, pairs: Object.assign({}, pairs, ...together) }));
+  }
+  answered({ server, model = "" }, { before, after, loadMs }) {
+    const gone = before.filter((other) => !after?.includes(other));
+    const learnt = after && { ...verdicts(model, before, "fit"), ...verdicts(model, gone, "evict") };
+    const loaded = [...new Set([model, ...after ?? []])];
+    this.#change(server, ({ pairs }) => ({ loaded, loadMs, pairs: { ...pairs, ...learnt } }));
+  }
+  #isActive(ticket, now) {
+    if (ticket.delegating || ticket.state === "queued")
+      return false;
+    if (isSending(ticket))
+      return true;
+    const { loadMs = USUAL_LOAD_MS } = this.#memory(ticket.pool.server);
+    return "since" in ticket && Math.abs(now - (ticket.since ?? 0)) < Math.max(LEAST_PATIENCE_MS, loadMs);
+  }
+  #fits({ server, model, holds }, models) {
+    const others = new Set(models.filter((other) => other !== model));
+    const { pairs } = this.#memory(server);
+    return holds ? others.size < holds : [...others].every((other) => pairs[pairOf(model, other)] === "fit");
+  }
+  #mayTry({ server, holds }, others) {
+    const { loaded, pairs } = this.#memory(server);
+    if (holds || Object.values(pairs).some((verdict) => verdict !== "fit"))
+      return false;
+    return others.every(({ state, pool }) => state !== "promised" && loaded.includes(pool.model ?? ""));
+  }
+  #memory(server) {
+    return this.#table.get(server) ?? { loaded: [], pairs: {} };
+  }
+  #change(server, change) {
+    this.store.transaction(() => {
+      const before = this.#memory(server);
+      const after = { ...before, ...change(before) };
+      after.pairs = Object.fromEntries(Object.entries(after.pairs).slice(-PAIRS));
+      if (JSON.stringify(after) !== JSON.stringify(before))
+        this.#table.put(server, after);
+    });
+  }
+}
+function ranking(tickets, loaded, now) {
+  const firstJoined = new Map;
+  for (const { state, pool, joinedAt = now } of tickets)
+    if (state === "queued")
+      firstJoined.set(pool.model, Math.min(joinedAt, firstJoined.get(pool.model) ?? joinedAt));
+  const parents = modelsOf(tickets.filter(({ delegating }) => delegating));
+  return ({ pool: { model = "" }, started, joinedAt = now }) => {
+    if (!started && [...firstJoined].some(([other, at]) => other !== model && joinedAt > at + BATCH_MS))
+      return 3;
+    return loaded.includes(model) ? 0 : parents.includes(model) ? 2 : 1;
+  };
+}
+var isSending = ({ state }) => state === "busy" || state === "promised";
+var peersOf = ({ pool, sessionID }, tickets) => tickets.filter((peer) => peer.pool.server === pool.server && peer.pool.model && peer.sessionID !== sessionID);
+var modelsOf = (tickets) => [...new Set(tickets.flatMap(({ pool }) => pool.model ?? []))];
+var pairOf = (a = "", b = "") => [a, b].sort().join(`
+`);
+var verdicts = (model, others, verdict) => Object.fromEntries(others.filter((other) => other !== model).map((other) => [pairOf(model, other), verdict]));
+
+// src/admission/local/gate.ts
+class Gate {
   store;
   clock;
   servers;
   slots;
-  #lending;
+  #swaps;
   #discovery;
+  #limits;
+  #lending;
   #caches = new Map;
   #lent = new Set;
-  constructor(store, clock) {
+  constructor(store, clock, fetch2) {
     this.store = store;
     this.clock = clock;
     this.servers = new Servers(store, clock);
-    this.slots = new Slots(store, clock, this.servers);
+    this.#swaps = new Swaps(store);
+    this.#discovery = new Discovery(store, clock, fetch2, {
+      isQuiet: (model) => this.#isQuiet(model),
+      heard: (server, loaded) => this.#swaps.heard(server, loaded)
+    });
+    this.#limits = new LocalLimits(clock, this.#discovery, this.servers, this.#swaps);
     this.#lending = new Lending(this.servers);
-    this.#discovery = new Discovery(clock);
+    this.slots = new Slots(store, clock, this.#limits);
   }
   async prepare({ parentID, model, options }) {
-    if (parentID && options.cap === "auto" && isLocal(model, options) && !ownKey(model, options))
-      await this.#discovery.learn(model);
+    const learnt = isAskable(model, options) && this.#discovery.learn(model);
+    if (parentID)
+      await learnt;
+  }
+  contextOf(model) {
+    return this.#discovery.report(serverOf(model), model.apiID)?.context;
+  }
+  heardFrom(model) {
+    return this.#discovery.latest(model);
   }
   isLimited(claim) {
     return (this.#poolOf(claim)?.limit ?? UNLIMITED) < UNLIMITED;
   }
   hasRoom(claim) {
-    const pool = this.#poolOf(claim);
+    const pool = claim.parentID && this.#poolOf(claim);
     return !pool || this.slots.hasRoom(pool);
   }
   reserve(claim, parentWaits) {
-    const { sessionID, parentID = "" } = claim;
+    const { sessionID, parentID } = claim;
+    if (!parentID)
+      return;
     const pool = this.#poolOf(claim);
-    const promised = !pool || this.slots.admit(sessionID, pool, { id: parentID, waits: parentWaits });
+    const admitted = !pool || this.slots.admit(sessionID, pool, { id: parentID, waits: parentWaits });
     if (parentWaits)
       this.slots.delegate(parentID);
-    return promised ? undefined : this.#place(pool);
+    return admitted ? undefined : this.#place(pool);
   }
   acquire(claim) {
-    const { sessionID } = claim;
+    const { sessionID, parentID } = claim;
     const pool = this.#poolOf(claim);
-    if (!pool) {
+    if (!pool)
       this.leave(sessionID);
-      return { is: "permit", content() {}, refused: () => false, release() {} };
-    }
+    if (!pool || !parentID)
+      return this.#freePermit(claim);
     const cache = this.#caches.get(sessionID);
     const state = this.slots.ticket(sessionID)?.state;
     if (cache && (state === "idle" || state === "away"))
       this.#lending.paused(cache, this.clock.uptime());
     if (state === "away")
       this.#lent.add(sessionID);
-    return this.slots.take(sessionID, pool) ? this.#permit(sessionID, pool) : this.#place(pool);
-  }
-  isQueued(sessionID) {
-    return this.slots.isQueued(sessionID);
+    return this.slots.take(sessionID, pool) ? this.#permit(claim, pool) : this.#place(pool);
   }
   leave(sessionID) {
     this.#caches.delete(sessionID);
     this.#lent.delete(sessionID);
     this.slots.free(sessionID);
   }
-  tick() {
-    this.slots.tick();
-  }
   lines() {
-    return [...Map.groupBy(this.slots.tickets(), ({ pool }) => pool.key)].map(([key, tickets]) => ({
-      key,
-      limit: Math.max(...tickets.map(({ pool }) => pool.limit)),
-      active: tickets.filter(holdsSlot).length,
-      waiting: inLine(tickets).map(({ sessionID }) => sessionID)
-    }));
+    const tickets = this.slots.tickets().filter(({ pool }) => pool.key !== MAIN);
+    const waiters = inLine(tickets, this.#limits);
+    return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => {
+      const server = members[0]?.pool.server ?? "";
+      const told = members.some(({ pool }) => this.#limits.reportOn(pool));
+      return {
+        key,
+        limit: Math.max(...members.map(({ pool }) => this.#limits.of(pool))),
+        active: members.filter(holdsSlot).length,
+        waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID),
+        from: key.startsWith("caps:") ? "caps" : key === "local" ? "cap" : told ? "server" : "default",
+        server,
+        loaded: this.#swaps.loaded(server)
+      };
+    });
   }
-  #place({ key, limit }) {
-    return { is: "queued", active: this.slots.holders((pool) => pool.key === key), limit };
+  #poolOf({ parentID, model, options }) {
+    return poolOf(model, options, parentID !== undefined, this.#discovery.report(serverOf(model), model.apiID));
   }
-  #permit(sessionID, pool) {
+  #place(pool) {
+    return { is: "queued", active: this.slots.holders((other) => competes(pool, other)), limit: pool.limit };
+  }
+  #permit(claim, pool) {
     const { clock, servers, slots } = this;
+    const { sessionID } = claim;
     const [sentAt, serverLimit, afterLoan] = [clock.uptime(), servers.limit(pool.server), this.#lent.delete(sessionID)];
+    const noteLoad = this.#watchLoad(claim);
     let firstContentMs = 0;
     return {
       is: "permit",
-      content() {
-        firstContentMs = clock.uptime() - sentAt;
+      content: () => {
+        noteLoad(false);
+        const sharing = slots.tickets().filter((ticket) => ticket.state === "busy" && competes(pool, ticket.pool));
+        firstContentMs = (clock.uptime() - sentAt) / Math.max(1, sharing.length);
       },
       refused: ({ sharedContext }) => sharedContext && this.store.transaction(() => {
-        const running = slots.holders(({ server }) => server === pool.server);
+        const running = slots.holders(({ server, key }) => server === pool.server && key !== MAIN);
         const lowered = servers.limit(pool.server) < serverLimit;
         if (!lowered && running < 2)
           return false;
@@ -3901,9 +4310,11 @@ class Admission {
         return true;
       }),
       release: (usage) => {
+        if (usage)
+          noteLoad(true);
         const now = clock.uptime();
         const before = this.#caches.get(sessionID);
-        const timing = usage && { firstContentMs, totalMs: now - sentAt, usage, afterLoan };
+        const timing = usage && { firstContentMs, usage, afterLoan };
         const cache = timing ? this.#lending.answered(pool.server, before, timing, now) : before;
         if (cache)
           this.#caches.set(sessionID, cache);
@@ -3911,23 +4322,90 @@ class Admission {
       }
     };
   }
-  #poolOf({ parentID, model, options }) {
-    if (!parentID)
-      return;
-    const { caps, cap } = options;
+  #freePermit(claim) {
+    const noteLoad = this.#watchLoad(claim);
+    const show = () => {
+      const pool = this.#poolOf(claim);
+      if (pool)
+        this.slots.adopt(claim.sessionID, pool);
+    };
+    show();
+    return {
+      is: "permit",
+      content: () => {
+        if (!this.slots.ticket(claim.sessionID))
+          show();
+        noteLoad(false);
+      },
+      refused: () => false,
+      release: (usage) => {
+        if (usage)
+          noteLoad(true);
+        this.slots.rest(claim.sessionID, { lendMs: 0, trial: false });
+      }
+    };
+  }
+  #watchLoad(claim) {
+    const sentAt = this.clock.uptime();
+    let before;
+    let noted = false;
+    return async (whole) => {
+      const pool = this.#poolOf(claim);
+      if (noted || pool?.model === undefined || pool.holds === undefined)
+        return;
+      before ??= this.#swaps.loaded(pool.server);
+      if (before.includes(pool.model))
+        return;
+      const loadMs = this.clock.uptime() - sentAt;
+      const after = (await this.#discovery.ask(claim.model))?.loaded;
+      if (noted || !(whole || after?.includes(pool.model)))
+        return;
+      noted = true;
+      this.#swaps.answered(pool, { before, after, loadMs });
+    };
+  }
+  #isQuiet(model) {
     const server = serverOf(model);
-    const own = ownKey(model, options);
-    if (own)
-      return { key: `caps:${own}`, limit: caps[own] ?? 1, server };
-    if (!isLocal(model, options))
-      return;
-    if (cap !== "auto")
-      return { key: "local", limit: cap === "off" ? UNLIMITED : cap, server };
-    const { limit, perModel } = this.#discovery.capacity(model);
-    return { key: `auto:${server}${perModel ? `/${model.apiID}` : ""}`, limit, server };
+    const id = this.#discovery.report(server, model.apiID)?.id ?? model.apiID;
+    const sending = this.slots.tickets().filter(({ state }) => state === "busy" || state === "promised");
+    return sending.every(({ pool }) => pool.server !== server || (pool.model ?? id) === id);
   }
 }
-var ownKey = (model, { caps }) => [nameOf(model), model.providerID].map((key) => key.toLowerCase()).find((key) => Object.hasOwn(caps, key));
+
+// src/admission/admission.ts
+class Admission {
+  gate;
+  constructor(store, clock, fetch2) {
+    this.gate = new Gate(store, clock, fetch2);
+  }
+  prepare(claim) {
+    return this.gate.prepare(claim);
+  }
+  isLimited(claim) {
+    return this.gate.isLimited(claim);
+  }
+  hasRoom(claim) {
+    return this.gate.hasRoom(claim);
+  }
+  reserve(claim, parentWaits) {
+    return this.gate.reserve(claim, parentWaits);
+  }
+  acquire(claim) {
+    return this.gate.acquire(claim);
+  }
+  isQueued(sessionID) {
+    return this.gate.slots.isQueued(sessionID);
+  }
+  leave(sessionID) {
+    this.gate.leave(sessionID);
+  }
+  tick() {
+    this.gate.slots.tick();
+  }
+  lines() {
+    return this.gate.lines();
+  }
+}
 
 // src/state/event-log.ts
 var LIMIT = 1e5;
@@ -4032,10 +4510,10 @@ class StateFile {
     return this.#use((open) => `${this.#opens}:${open.version.all()[0]?.data_version}`);
   }
   load(table) {
-    return this.#use((open) => open.load.all(table).map(parse));
+    return this.#use((open) => open.load.all(table).map(parse2));
   }
   scan(table, { from = "", skip = 0, limit = -1 }) {
-    return this.#use((open) => open.scan.all(table, from, limit, skip).map(parse));
+    return this.#use((open) => open.scan.all(table, from, limit, skip).map(parse2));
   }
   begin() {
     this.#renew();
@@ -4200,20 +4678,9 @@ class StateFile {
     this.report(problem);
   }
 }
-function parse(row) {
+function parse2(row) {
   const { key, value } = row;
   return [key, JSON.parse(value)];
-}
-
-// src/support/bounded.ts
-function bound(collection, limit) {
-  if (collection.size > limit)
-    collection.delete(collection.keys().next().value);
-}
-function renew(map, key, value, limit) {
-  map.delete(key);
-  map.set(key, value);
-  bound(map, limit);
 }
 
 // src/state/store.ts
@@ -4638,12 +5105,12 @@ class Machine {
   log;
   counts = { rerouted: 0, denied: 0 };
   problems = [];
-  constructor(backend, clock, random) {
+  constructor(backend, clock, random, fetch2) {
     this.clock = clock;
     this.random = random;
     this.store = new Store(backend, clock);
     this.cooldowns = new Cooldowns(this.store, clock);
-    this.admission = new Admission(this.store, clock);
+    this.admission = new Admission(this.store, clock, fetch2);
     this.sessions = new Sessions(this.store);
     this.ledger = new Ledger(this.store, clock);
     this.log = new EventLog(this.store);
@@ -4655,7 +5122,7 @@ class Machine {
   }
   static open() {
     const file = new StateFile(stateDirectory(), (problem) => machine.problems.push(problem));
-    const machine = new Machine(file, systemClock, Math.random);
+    const machine = new Machine(file, systemClock, Math.random, (url, init) => fetch(url, init));
     return machine;
   }
   watch(listener) {
@@ -4671,7 +5138,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "ac1057fa";
+var BUILD = "e82f61aa";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {
@@ -4943,13 +5410,13 @@ var list2 = (value) => Array.isArray(value) ? value.map(fields) : [];
 var first = (value) => fields(Array.isArray(value) ? value[0] : undefined);
 var filled = (value) => typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !!value;
 var says = (text) => typeof text === "string" && /\S/.test(text);
-var count2 = (value) => typeof value === "number" ? value : undefined;
+var count3 = (value) => typeof value === "number" ? value : undefined;
 function tokens(prompt, cached, output) {
-  return { prompt: count2(prompt), cached: count2(cached), output: count2(output) };
+  return { prompt: count3(prompt), cached: count3(cached), output: count3(output) };
 }
 function summed(uncached, read, written, output) {
-  const [input, cached] = [count2(uncached), count2(read)];
-  return { prompt: input && input + (cached ?? 0) + (count2(written) ?? 0), cached, output: count2(output) };
+  const [input, cached] = [count3(uncached), count3(read)];
+  return { prompt: input && input + (cached ?? 0) + (count3(written) ?? 0), cached, output: count3(output) };
 }
 
 // src/wire/gemini.ts
@@ -5276,7 +5743,7 @@ function readEvent(data) {
     return { is: "alive", last: true };
   if (data.trim() === "")
     return { is: "silence" };
-  const event = parse2(data);
+  const event = parse3(data);
   const type = [event.type, event.event_type].find((name) => typeof name === "string") ?? "";
   if (type === "error" || isError(event))
     return { is: "error" };
@@ -5286,10 +5753,10 @@ function readEvent(data) {
 }
 var isError = (event) => filled(event.error) || event.object === "error" || event.success === false || !!fields(event.base_resp).status_code;
 function holdsReply(body) {
-  const { choices, candidates, content, output, steps, response, message } = parse2(body);
+  const { choices, candidates, content, output, steps, response, message } = parse3(body);
   return [choices, candidates, content, output, steps, response, fields(message).content].some(filled);
 }
-function parse2(data) {
+function parse3(data) {
   try {
     return fields([JSON.parse(data)].flat()[0]);
   } catch {

@@ -475,7 +475,7 @@ function settingItems(app) {
     key: "cap",
     title: "Cap",
     description: "Local subagents at once: 1\u201332, auto or off. Leave it empty to go back to opencode.json.",
-    value: String(cap),
+    value: String(cap ?? ""),
     empty: null
   });
   const askProviders = () => ask(app, {
@@ -486,7 +486,7 @@ function settingItems(app) {
     empty: []
   });
   return [
-    item("cap", "Cap", String(cap), askCap),
+    item("cap", "Cap", String(cap ?? "per server"), askCap),
     item("reroute_model", "Reroute model", overflowText(reroute_model), () => pickTarget(app)),
     item("extra_cloud_providers", "Extra cloud providers", providers || "none", askProviders),
     item("debug", "Debug logging", debug ? "on" : "off", () => save(app, "debug", !debug))

@@ -151,5 +151,9 @@ const modelsOf = (tickets: LocalTicket[]): string[] => [...new Set(tickets.flatM
 
 const pairOf = (a = "", b = ""): string => [a, b].sort().join("\n")
 
-const verdicts = <Verdict extends string>(model: string | undefined, others: string[], verdict: Verdict): Record<string, Verdict> =>
+const verdicts = <Verdict extends string>(
+  model: string | undefined,
+  others: string[],
+  verdict: Verdict,
+): Record<string, Verdict> =>
   Object.fromEntries(others.filter((other) => other !== model).map((other) => [pairOf(model, other), verdict]))
