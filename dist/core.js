@@ -2849,7 +2849,7 @@ ${NO_CHAIN}`, session);
     const fresh = problems.filter((problem) => this.#isNew(problem));
     if (fresh.length === 0)
       return;
-    this.outlet().notify({ topic: "problem", title: "Spillover", message: fresh.join(`
+    this.outlet().notify({ topic: "problem", message: fresh.join(`
 `), variant: "error" });
   }
   logProblems(problems) {
@@ -2878,7 +2878,7 @@ ${NO_CHAIN}`, session);
     if (!this.options().notify)
       return;
     const variant = topic === "gate" ? "info" : "warning";
-    this.outlet().notify({ topic, title: "Spillover", message, variant, sessionID: session.id });
+    this.outlet().notify({ topic, message, variant, sessionID: session.id });
   }
   #isNew(text) {
     if (this.#said.has(text) || this.#said.size >= 500)
@@ -5138,7 +5138,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "e82f61aa";
+var BUILD = "8ec37f15";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {
@@ -6042,6 +6042,36 @@ function watch(response, watcher) {
   return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), { status, statusText, headers });
 }
 
+// src/hosts/check.ts
+var CHECK = { title: "Chain check", system: "Be brief.", prompt: "Reply with the word OK." };
+var CHECK_OVER = "The chain check is over";
+var CHECK_MS = 20000;
+var UNHEEDED = {
+  content() {},
+  usage() {},
+  end() {},
+  stallMs: 0,
+  mayEndForStall: () => false,
+  needsContent: false
+};
+async function watchCheck(url, response, failed) {
+  const end = async (evidence) => {
+    failed(evidence);
+    return new Error(CHECK_OVER);
+  };
+  if (response.ok)
+    return watch(response, { url, attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} });
+  const { evidence, cut } = await readError(response, systemClock);
+  cut();
+  throw await end(evidence);
+}
+function checkOutcome() {
+  const outcome = Promise.withResolvers();
+  const cancel = systemClock.after(CHECK_MS, () => outcome.resolve({ error: "No answer in 20 s", hint: "stall" }));
+  outcome.promise.then(cancel);
+  return outcome;
+}
+
 // src/views/status.ts
 function sessionStatus(project, session) {
   const candidates = project.candidates(session);
@@ -6229,4 +6259,4 @@ async function summarize(engine, sessionID, switchModel, ask) {
   }
 }
 
-export { stay, isStop, once, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, RPC, plain, systemClock, follows, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, Bridge, readError, Reply, stallTimer, watch, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, vendorOf, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, overflowError, overflowText, textOf, lastMessageText, mayMend, mendBody, callIDs, summarize };
+export { stay, isStop, once, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, RPC, plain, systemClock, follows, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, Bridge, readError, Reply, stallTimer, watch, CHECK, CHECK_OVER, UNHEEDED, watchCheck, checkOutcome, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, vendorOf, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, overflowError, overflowText, textOf, lastMessageText, mayMend, mendBody, callIDs, summarize };

@@ -17,6 +17,10 @@ import {
   readError,
   stallTimer,
   watch,
+  CHECK,
+  CHECK_OVER,
+  watchCheck,
+  checkOutcome,
   CONTROL_TOOL,
   control,
   toRef,
@@ -45,36 +49,6 @@ var PREFIX = "spillover:";
 var envelope = (message) => ({ type: COMMAND_EVENT, properties: { command: PREFIX + JSON.stringify(message) } });
 var messageIn = (command) => command.startsWith(PREFIX) ? JSON.parse(command.slice(PREFIX.length)) : undefined;
 
-// src/hosts/check.ts
-var CHECK = { title: "Chain check", system: "Be brief.", prompt: "Reply with the word OK." };
-var CHECK_OVER = "The chain check is over";
-var CHECK_MS = 20000;
-var UNHEEDED = {
-  content() {},
-  usage() {},
-  end() {},
-  stallMs: 0,
-  mayEndForStall: () => false,
-  needsContent: false
-};
-async function watchCheck(response, failed) {
-  const end = async (evidence) => {
-    failed(evidence);
-    return new Error(CHECK_OVER);
-  };
-  if (response.ok)
-    return watch(response, { url: response.url, attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} });
-  const { evidence, cut } = await readError(response, systemClock);
-  cut();
-  throw await end(evidence);
-}
-function checkOutcome() {
-  const outcome = Promise.withResolvers();
-  const cancel = systemClock.after(CHECK_MS, () => outcome.resolve({ error: "No answer in 20 s", hint: "stall" }));
-  outcome.promise.then(cancel);
-  return outcome;
-}
-
 // src/hosts/v1/host.ts
 var refOf = ({ providerID, modelID, variant }) => toRef({ providerID, id: modelID, variant });
 var fromRef = ({ providerID, id, variant }) => ({ providerID, modelID: id, variant });
@@ -84,12 +58,10 @@ async function data(call) {
     throw new Error(JSON.stringify(result.error));
   return result.data;
 }
-function createHost(client, plugins) {
+function createHost(client, outlet, plugins) {
   const session = (id) => data(client.session.get({ path: { id } }));
   return {
-    log: (line) => console.error(line),
-    notify: ({ title, message, variant }) => void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
-    changed: () => {},
+    ...outlet,
     async models() {
       const { providers } = await data(client.config.providers());
       return providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)));
@@ -267,9 +239,9 @@ class Pings {
     return settle && sendOnce(call, settle);
   }
 }
-async function sendOnce({ send, signal }, settle) {
+async function sendOnce({ url, send, signal }, settle) {
   try {
-    const response = await watchCheck(await send(new AbortController().signal), settle);
+    const response = await watchCheck(url, await send(new AbortController().signal), settle);
     await response.arrayBuffer();
     settle(undefined);
   } catch (error) {
@@ -721,7 +693,7 @@ async function server({ client, directory }, options) {
   let config = {};
   const plugins = () => (config.plugin ?? []).map((plugin) => Array.isArray(plugin) ? plugin[0] : plugin);
   const bridge = new Bridge;
-  const { engine, detach } = attach(directory, { ...createHost(client, plugins), ...createOutlet(client, bridge) }, options);
+  const { engine, detach } = attach(directory, createHost(client, createOutlet(client, bridge), plugins), options);
   const pings = new Pings(client);
   const windows = new Broadcast(client, directory, bridge.methods(engine, { ping: (model) => pings.ping(model) }));
   bridge.connect(engine, (name, data) => windows.emit(name, data));

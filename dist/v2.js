@@ -23,6 +23,11 @@ import {
   readError,
   Reply,
   watch,
+  CHECK,
+  CHECK_OVER,
+  UNHEEDED,
+  watchCheck,
+  checkOutcome,
   CONTROL_TOOL,
   control,
   toRef,
@@ -351,12 +356,41 @@ class Models {
   }
 }
 
+// src/hosts/v2/outlet.ts
+import { appendFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+function toLog(line) {
+  const data = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share");
+  const entry = `timestamp=${new Date().toISOString()} level=WARN message=${JSON.stringify(line)}
+`;
+  appendFile(join(data, "opencode", "log", "opencode.log"), entry).catch(() => {});
+}
+function createOutlet(bridge) {
+  function log(line) {
+    console.error(line);
+    toLog(line);
+  }
+  return {
+    log,
+    report: process.env.OPENCODE_PRINT_LOGS === "1" ? log : toLog,
+    notify: (notice) => bridge.notify(notice),
+    changed: () => bridge.changed()
+  };
+}
+
 // src/hosts/v2/requests.ts
 var TAKEN = "opencode-spillover is handling this failure";
 var EXPIRED = 401;
 var LOGIN_LASTS_MS = 4 * 60000;
 var LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i;
 var taken = ({ kind }) => plainError(TAKEN, { "x-should-retry": String(kind !== "generate") });
+function refuse(sessionID, kind, message) {
+  if (kind !== "primary")
+    throw new Refusal(message);
+  stepOf(sessionID).refusal = message;
+  return false;
+}
 
 class Requests {
   ctx;
@@ -375,12 +409,13 @@ class Requests {
     if (!this.isOurs(e))
       return;
     const step = stepOf(e.sessionID);
-    step.held = false;
+    Object.assign(step, { held: false, refusal: undefined });
     if (this.#isCanned(e) || await this.#mayLeave(e))
       return;
     if (e.kind === "generate")
       throw new Refusal(TAKEN);
-    e.baseURL = NOWHERE;
+    if (step.refusal === undefined)
+      e.baseURL = NOWHERE;
     step.held = true;
   }
   async httpRequest(e) {
@@ -403,7 +438,8 @@ class Requests {
     const step = stepOf(e.sessionID);
     if (step.skipped) {
       const canned = step.canned === undefined ? undefined : cannedReply(step.skipped, step.canned);
-      e.response = step.overflow ? overflowError(step.overflow) : canned ?? taken(e);
+      const refusal = step.refusal === undefined ? undefined : plainError(step.refusal, {}, 503);
+      e.response = step.overflow ? overflowError(step.overflow) : canned ?? refusal ?? taken(e);
       step.canned = undefined;
       step.overflow = undefined;
       return;
@@ -440,7 +476,7 @@ class Requests {
     });
   }
   socketHandshake(e) {
-    if (this.#isCanned(e))
+    if (this.#isCanned(e) || this.isOurs(e) && stepOf(e.sessionID).refusal)
       e.url = NOWHERE;
   }
   socketSend(e) {
@@ -493,7 +529,7 @@ class Requests {
     if (outcome.type === "attempt" || outcome.type === "stay")
       return true;
     if (isStop(outcome))
-      throw new Refusal(outcome.message);
+      return refuse(sessionID, kind, outcome.message);
     if (mustEndStep(this.ctx, engine, sessionID))
       return false;
     return (await engine.applyDecision(sessionID, outcome, switchModelOn(this.ctx, sessionID))).type === "stay";
@@ -524,6 +560,11 @@ async function retry(ctx, engine, timeouts, e) {
   if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT)
     return;
   const { sessionID } = e;
+  const { refusal } = stepOf(sessionID);
+  if (refusal) {
+    e.decision = { retry: false };
+    return word(e, refusal);
+  }
   const { turn, placed } = engine.session(sessionID) ?? {};
   const attempt = engine.attempt(sessionID);
   const first = engine.failed(sessionID, evidenceOf(e.error));
@@ -594,16 +635,6 @@ async function runAgain(ctx, engine, sessionID, standIn) {
 }
 
 // src/hosts/v2/ping.ts
-var CHECK_MS = 20000;
-var CHECK_OVER = "The chain check is over";
-var UNHEEDED = {
-  content() {},
-  usage() {},
-  end() {},
-  stallMs: 0,
-  mayEndForStall: () => false,
-  needsContent: false
-};
 function singleRequestHooks(ctx, sessionID, failed) {
   const on = (name, hook) => ctx.session.hook(name, async (e) => void (e.sessionID === sessionID && await hook(e)));
   const socket = new Reply(UNHEEDED, () => {});
@@ -617,27 +648,12 @@ function singleRequestHooks(ctx, sessionID, failed) {
   };
   return Promise.all([
     on("generate", (e) => {
-      Object.assign(e, { system: [{ type: "text", text: "Be brief." }], tools: {}, messages: e.messages.slice(-1) });
+      Object.assign(e, { system: [{ type: "text", text: CHECK.system }], tools: {}, messages: e.messages.slice(-1) });
     }),
     on("http.request", leaving),
     on("experimental.ws.send", leaving),
     on("http.response", async (e) => {
-      const end = async (evidence) => {
-        failed(evidence);
-        return new Error(CHECK_OVER);
-      };
-      if (!e.response.ok) {
-        const { evidence, cut } = await readError(e.response, systemClock);
-        cut();
-        throw await end(evidence);
-      }
-      e.response = watch(e.response, {
-        url: e.request.url,
-        attempt: UNHEEDED,
-        clock: systemClock,
-        failed: end,
-        fault() {}
-      });
+      e.response = await watchCheck(e.request.url, e.response, failed);
     }),
     on("experimental.ws.receive", (e) => {
       const evidence = socket.event(e.frame);
@@ -647,13 +663,11 @@ function singleRequestHooks(ctx, sessionID, failed) {
   ]);
 }
 async function ping(ctx, model) {
-  const { id: sessionID } = await ctx.session.create({ title: "Chain check", model });
-  const outcome = Promise.withResolvers();
+  const { id: sessionID } = await ctx.session.create({ title: CHECK.title, model });
+  const outcome = checkOutcome();
   const hooks = await singleRequestHooks(ctx, sessionID, outcome.resolve);
-  const cancel = systemClock.after(CHECK_MS, () => outcome.resolve({ error: "No answer in 20 s", hint: "stall" }));
-  ctx.session.generate({ sessionID, prompt: "Reply with the word OK." }).then(() => outcome.resolve(undefined), (error) => outcome.resolve({ error })).then(() => Promise.allSettled(hooks.map((hook) => hook.dispose())));
+  ctx.session.generate({ sessionID, prompt: CHECK.prompt }).then(() => outcome.resolve(undefined), (error) => outcome.resolve({ error })).then(() => Promise.allSettled(hooks.map((hook) => hook.dispose())));
   const evidence = await outcome.promise;
-  cancel();
   await ctx.session.remove({ sessionID }).catch(() => {});
   return evidence;
 }
@@ -719,7 +733,7 @@ class SdkCalls {
       if (overflow)
         throw new Error(overflowText(overflow));
       if (canned === undefined)
-        throw new Error(TAKEN);
+        throw new Error(step.refusal ?? TAKEN);
       return { stream: streamOf(sdkParts(canned)) };
     }
     const attempt = engine.attempt(e.sessionID);
@@ -878,11 +892,7 @@ class Timeouts {
 // src/hosts/v2.ts
 async function setup(ctx) {
   const bridge = new Bridge;
-  const outlet = {
-    log: (line) => console.error(line),
-    notify: (notice) => bridge.notify(notice),
-    changed: () => bridge.changed()
-  };
+  const outlet = createOutlet(bridge);
   const host = createHost(ctx, outlet, (sessionID) => engine.session(sessionID));
   const listening = new AbortController;
   const hear = once(() => {

@@ -4,7 +4,6 @@ import type { Ref } from "../options/ref"
 
 export type Notice = {
   topic: "failover" | "gate" | "problem"
-  title: string
   message: string
   variant: "info" | "warning" | "error"
   sessionID?: string

@@ -74,7 +74,7 @@ export class Journal {
     this.logProblems(problems)
     const fresh = problems.filter((problem) => this.#isNew(problem))
     if (fresh.length === 0) return
-    this.outlet().notify({ topic: "problem", title: "Spillover", message: fresh.join("\n"), variant: "error" })
+    this.outlet().notify({ topic: "problem", message: fresh.join("\n"), variant: "error" })
   }
 
   /** At start-up no UI is listening yet, so the toast comes with the first prompt. */
@@ -104,7 +104,7 @@ export class Journal {
   #toast(topic: "failover" | "gate", message: string, session: Session): void {
     if (!this.options().notify) return
     const variant = topic === "gate" ? "info" : "warning"
-    this.outlet().notify({ topic, title: "Spillover", message, variant, sessionID: session.id })
+    this.outlet().notify({ topic, message, variant, sessionID: session.id })
   }
 
   #isNew(text: string): boolean {

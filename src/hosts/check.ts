@@ -20,13 +20,16 @@ export const UNHEEDED: Watcher["attempt"] = {
 }
 
 /** Gives `response` back to be read. It throws, or its body does, once `failed` has been told why. */
-export async function watchCheck(response: Response, failed: (evidence: Evidence) => void): Promise<Response> {
+export async function watchCheck(
+  url: string,
+  response: Response,
+  failed: (evidence: Evidence) => void,
+): Promise<Response> {
   const end = async (evidence: Evidence): Promise<Error> => {
     failed(evidence)
     return new Error(CHECK_OVER)
   }
-  if (response.ok)
-    return watch(response, { url: response.url, attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} })
+  if (response.ok) return watch(response, { url, attempt: UNHEEDED, clock: systemClock, failed: end, fault() {} })
   const { evidence, cut } = await readError(response, systemClock)
   cut()
   throw await end(evidence)

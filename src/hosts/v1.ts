@@ -22,11 +22,7 @@ export async function server({ client, directory }: PluginInput, options?: unkno
   let config: Config = {}
   const plugins = (): string[] => (config.plugin ?? []).map((plugin) => (Array.isArray(plugin) ? plugin[0] : plugin))
   const bridge = new Bridge()
-  const { engine, detach } = attach(
-    directory,
-    { ...createHost(client, plugins), ...createOutlet(client, bridge) },
-    options,
-  )
+  const { engine, detach } = attach(directory, createHost(client, createOutlet(client, bridge), plugins), options)
   const pings = new Pings(client)
   const windows = new Broadcast(client, directory, bridge.methods(engine, { ping: (model) => pings.ping(model) }))
   bridge.connect(engine, (name, data) => windows.emit(name, data))

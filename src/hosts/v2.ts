@@ -2,7 +2,6 @@ import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Model } from "../core/catalog"
 import type { Session } from "../core/session"
 import type { Engine } from "../engine/engine"
-import type { Outlet } from "../engine/host"
 import { once } from "../support/once"
 import { textOf } from "../wire/text"
 import { Bridge } from "./bridge"
@@ -15,6 +14,7 @@ import { createHost, switchModelOn } from "./v2/host"
 import { lingers } from "./v2/lingering"
 import { mendHistory, mendRequest } from "./v2/mend"
 import { Models } from "./v2/models"
+import { createOutlet } from "./v2/outlet"
 import { Requests } from "./v2/requests"
 import { retry } from "./v2/retry"
 import { serveWindows } from "./v2/rpc"
@@ -25,11 +25,7 @@ import { Timeouts } from "./v2/timeouts"
 /** The entry that OpenCode V2 calls, once per project. */
 export async function setup(ctx: Context): Promise<() => void> {
   const bridge = new Bridge()
-  const outlet: Outlet = {
-    log: (line) => console.error(line),
-    notify: (notice) => bridge.notify(notice),
-    changed: () => bridge.changed(),
-  }
+  const outlet = createOutlet(bridge)
   const host = createHost(ctx, outlet, (sessionID): Session | undefined => engine.session(sessionID))
   const listening = new AbortController()
   // The host's start-up is full of events, and until its models are read none of them is news.

@@ -1,6 +1,6 @@
 import type { PluginInput } from "@opencode-ai/plugin"
 import type { Model } from "../../core/catalog"
-import type { Host } from "../../engine/host"
+import type { Host, Outlet } from "../../engine/host"
 import type { Ref } from "../../options/ref"
 import { headerValues, type Tokens, tokensUsed, toRef, windowOf } from "../translate"
 
@@ -54,13 +54,10 @@ export async function data<Value>(call: Promise<{ data?: unknown; error?: unknow
   return result.data as Value
 }
 
-export function createHost(client: Client, plugins: () => string[]): Host {
+export function createHost(client: Client, outlet: Outlet, plugins: () => string[]): Host {
   const session = (id: string): Promise<SessionInfo> => data(client.session.get({ path: { id } }))
   return {
-    log: (line) => console.error(line),
-    notify: ({ title, message, variant }) =>
-      void client.tui.showToast({ body: { title, message, variant, duration: 5000 } }).catch(() => {}),
-    changed: () => {},
+    ...outlet,
     async models() {
       const { providers } = await data<{ providers: Provider[] }>(client.config.providers())
       return providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)))

@@ -46,9 +46,9 @@ export class Pings {
 }
 
 /** The host never gets the reply, since it would retry a failure and show it in a toast. It waits until it is aborted. */
-async function sendOnce({ send, signal }: Call, settle: Settle): Promise<Response> {
+async function sendOnce({ url, send, signal }: Call, settle: Settle): Promise<Response> {
   try {
-    const response = await watchCheck(await send(new AbortController().signal), settle)
+    const response = await watchCheck(url, await send(new AbortController().signal), settle)
     await response.arrayBuffer()
     settle(undefined)
   } catch (error) {

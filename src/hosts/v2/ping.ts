@@ -1,24 +1,9 @@
 import type { SessionHooks } from "@opencode/plugin/promise/session"
 import type { Evidence } from "../../failure/failure"
 import type { Ref } from "../../options/ref"
-import { systemClock } from "../../support/clock"
-import { readError } from "../../wire/refusal"
 import { Reply } from "../../wire/reply"
-import { type Watcher, watch } from "../../wire/watch"
+import { CHECK, CHECK_OVER, checkOutcome, UNHEEDED, watchCheck } from "../check"
 import type { Context } from "./context"
-
-const CHECK_MS = 20_000
-const CHECK_OVER = "The chain check is over"
-
-/** A check's reply is read for an error only. */
-const UNHEEDED: Watcher["attempt"] = {
-  content() {},
-  usage() {},
-  end() {},
-  stallMs: 0,
-  mayEndForStall: () => false,
-  needsContent: false,
-}
 
 /** Hooks that strip a session's request down to its prompt, let it leave once, and report how it failed. */
 function singleRequestHooks(ctx: Context, sessionID: string, failed: (evidence: Evidence) => void) {
@@ -34,28 +19,12 @@ function singleRequestHooks(ctx: Context, sessionID: string, failed: (evidence: 
   }
   return Promise.all([
     on("generate", (e) => {
-      // Some providers refuse a request without instructions.
-      Object.assign(e, { system: [{ type: "text", text: "Be brief." }], tools: {}, messages: e.messages.slice(-1) })
+      Object.assign(e, { system: [{ type: "text", text: CHECK.system }], tools: {}, messages: e.messages.slice(-1) })
     }),
     on("http.request", leaving),
     on("experimental.ws.send", leaving),
     on("http.response", async (e) => {
-      const end = async (evidence: Evidence): Promise<Error> => {
-        failed(evidence)
-        return new Error(CHECK_OVER)
-      }
-      if (!e.response.ok) {
-        const { evidence, cut } = await readError(e.response, systemClock)
-        cut()
-        throw await end(evidence)
-      }
-      e.response = watch(e.response, {
-        url: e.request.url,
-        attempt: UNHEEDED,
-        clock: systemClock,
-        failed: end,
-        fault() {},
-      })
+      e.response = await watchCheck(e.request.url, e.response, failed)
     }),
     on("experimental.ws.receive", (e) => {
       const evidence = socket.event(e.frame)
@@ -69,12 +38,11 @@ function singleRequestHooks(ctx: Context, sessionID: string, failed: (evidence: 
  * more times, past every hook, so the request goes through a session that lasts only as long as it does.
  */
 export async function ping(ctx: Context, model: Ref): Promise<Evidence | undefined> {
-  const { id: sessionID } = await ctx.session.create({ title: "Chain check", model })
-  const outcome = Promise.withResolvers<Evidence | undefined>()
+  const { id: sessionID } = await ctx.session.create({ title: CHECK.title, model })
+  const outcome = checkOutcome()
   const hooks = await singleRequestHooks(ctx, sessionID, outcome.resolve)
-  const cancel = systemClock.after(CHECK_MS, () => outcome.resolve({ error: "No answer in 20 s", hint: "stall" }))
   void ctx.session
-    .generate({ sessionID, prompt: "Reply with the word OK." })
+    .generate({ sessionID, prompt: CHECK.prompt })
     .then(
       () => outcome.resolve(undefined),
       (error) => outcome.resolve({ error }),
@@ -82,7 +50,6 @@ export async function ping(ctx: Context, model: Ref): Promise<Evidence | undefin
     // The hooks stay for as long as the host may try again.
     .then(() => Promise.allSettled(hooks.map((hook) => hook.dispose())))
   const evidence = await outcome.promise
-  cancel()
   await ctx.session.remove({ sessionID }).catch(() => {})
   return evidence
 }

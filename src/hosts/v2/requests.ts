@@ -31,6 +31,16 @@ const LIKE_OVERFLOW = /^$|token|context|length|too.(long|large)|exceeds/i
 /** Should `retry` meet a fault of ours, the host tries again by itself. It must not for our own `generate`. */
 const taken = ({ kind }: Addressed): Response => plainError(TAKEN, { "x-should-retry": String(kind !== "generate") })
 
+/**
+ * `opencode run` is sure to exit 1 only if a message of the turn holds the error, and one that a hook throws is stored
+ * nowhere. So the request is made to fail instead. A compaction has no such message.
+ */
+function refuse(sessionID: string, kind: Addressed["kind"], message: string): false {
+  if (kind !== "primary") throw new Refusal(message)
+  stepOf(sessionID).refusal = message
+  return false
+}
+
 export type Addressed = Pick<SessionHooks["model.request"], "sessionID" | "agent" | "model" | "kind">
 
 /** The hooks that a turn's request passes on its way out and back. */
@@ -50,11 +60,12 @@ export class Requests {
   async modelRequest(e: SessionHooks["model.request"]): Promise<void> {
     if (!this.isOurs(e)) return
     const step = stepOf(e.sessionID)
-    step.held = false
+    Object.assign(step, { held: false, refusal: undefined })
     if (this.#isCanned(e) || (await this.#mayLeave(e))) return
     // The host would retry a skipped `generate` on the same model, without asking us.
     if (e.kind === "generate") throw new Refusal(TAKEN)
-    e.baseURL = NOWHERE
+    // A refusal is answered over HTTP, which a WebSocket with no address would never get to.
+    if (step.refusal === undefined) e.baseURL = NOWHERE
     // An auth plugin may put an address of its own back.
     step.held = true
   }
@@ -76,7 +87,9 @@ export class Requests {
     const step = stepOf(e.sessionID)
     if (step.skipped) {
       const canned = step.canned === undefined ? undefined : cannedReply(step.skipped, step.canned)
-      e.response = step.overflow ? overflowError(step.overflow) : (canned ?? taken(e))
+      // Whatever its words, the host takes no 5xx for a context overflow.
+      const refusal = step.refusal === undefined ? undefined : plainError(step.refusal, {}, 503)
+      e.response = step.overflow ? overflowError(step.overflow) : (canned ?? refusal ?? taken(e))
       step.canned = undefined
       step.overflow = undefined
       return
@@ -113,7 +126,7 @@ export class Requests {
 
   /** Only HTTP can be answered in the provider's place, and a session whose socket fails to open goes over to it. */
   socketHandshake(e: SessionHooks["experimental.ws.handshake"]): void {
-    if (this.#isCanned(e)) e.url = NOWHERE
+    if (this.#isCanned(e) || (this.isOurs(e) && stepOf(e.sessionID).refusal)) e.url = NOWHERE
   }
 
   /** WebSocket requests skip the HTTP hooks. */
@@ -169,7 +182,7 @@ export class Requests {
       expiresAt,
     })
     if (outcome.type === "attempt" || outcome.type === "stay") return true
-    if (isStop(outcome)) throw new Refusal(outcome.message)
+    if (isStop(outcome)) return refuse(sessionID, kind, outcome.message)
     if (mustEndStep(this.ctx, engine, sessionID)) return false
     // The switch counts from the next request, so this one is skipped, but only once the switch has worked.
     return (await engine.applyDecision(sessionID, outcome, switchModelOn(this.ctx, sessionID))).type === "stay"

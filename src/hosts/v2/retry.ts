@@ -46,6 +46,11 @@ export async function retry(ctx: Context, engine: Engine, timeouts: Timeouts, e:
   // The host never retries that by itself, so an earlier hook has refreshed the login, as Snowflake Cortex's does.
   if (e.error.status === EXPIRED && e.decision.retry && e.attempt === FIRST_ATTEMPT) return
   const { sessionID } = e
+  const { refusal } = stepOf(sessionID)
+  if (refusal) {
+    e.decision = { retry: false }
+    return word(e, refusal)
+  }
   const { turn, placed } = engine.session(sessionID) ?? {}
   const attempt = engine.attempt(sessionID)
   const first = engine.failed(sessionID, evidenceOf(e.error))
@@ -72,7 +77,7 @@ export async function retry(ctx: Context, engine: Engine, timeouts: Timeouts, e:
   if (e.attempt >= LAST_ATTEMPT && !isStop(decision) && !turn?.asked.compacting) await renewStep(ctx, sessionID)
 }
 
-/** Even a turn that must fail is retried: only an error thrown at its next request can say why in our words. */
+/** Even a turn that must fail is retried: only a request that we answer ourselves fails in our words. */
 function answer(e: Retry, decision: Action): void {
   e.decision = { retry: true, delay: 0 }
   // Clients show this beside the retry for as long as it lasts, so it holds no countdown.

@@ -57,7 +57,7 @@ export class SdkCalls {
       const { canned, overflow } = step
       Object.assign(step, { canned: undefined, overflow: undefined })
       if (overflow) throw new Error(overflowText(overflow))
-      if (canned === undefined) throw new Error(TAKEN)
+      if (canned === undefined) throw new Error(step.refusal ?? TAKEN)
       return { stream: streamOf(sdkParts(canned) as Part[]) }
     }
 

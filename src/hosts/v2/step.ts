@@ -21,6 +21,8 @@ export type Step = {
   resumed?: boolean
   /** The request at hand must not leave. */
   held?: boolean
+  /** Why the turn ends, once a request has been kept from leaving for that reason. */
+  refusal?: string
   /** The address of a request that was kept from leaving. */
   skipped?: string
   /** What the session had cost when it was last asked. */
