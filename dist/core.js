@@ -2934,6 +2934,7 @@ class Project {
     tracked.session = session;
     for (const effect of effects)
       runEffect(this, tracked, effect);
+    this.machine.spans.observe(tracked, event, before);
     this.machine.waiters.notify();
     this.host.changed();
   }
@@ -3220,8 +3221,10 @@ class Engine {
     run?.attempt?.endIfUnseen();
   }
   spent(sessionID, stepID, usd) {
-    if (this.machine.sessions.get(sessionID)?.billed)
-      this.machine.ledger.add(stepID, usd);
+    const { sessions, ledger, spans } = this.machine;
+    const tracked = sessions.get(sessionID);
+    if (tracked?.billed && ledger.add(stepID, usd))
+      spans.spent(tracked, usd);
   }
   async control(sessionID, action) {
     const tracked = await findSession(this.project, sessionID);
@@ -4037,6 +4040,14 @@ class Servers {
     if (limit < this.limit(server))
       this.#limits.put(server, { limit, at: this.clock.now() });
   }
+  lowered() {
+    return this.#limits.keys().flatMap((server) => this.limit(server) < Infinity ? { server, limit: this.limit(server) } : []);
+  }
+  forget() {
+    for (const table of [this.#limits, this.#warmth])
+      for (const server of table.keys())
+        table.remove(server);
+  }
   keepsCaches(server, short = false) {
     const { share, shortShare } = this.#known(server);
     return short ? shortShare ?? share : share ?? (shortShare === 1 ? 1 : undefined);
@@ -4408,31 +4419,34 @@ class Admission {
 }
 
 // src/state/event-log.ts
-var LIMIT = 1e5;
 var TRIM_EVERY = 200;
-var TABLE = "events";
 
 class EventLog {
   store;
+  table;
   limit;
-  #older;
+  older;
   #writer = crypto.randomUUID().slice(0, 8);
   #appended = 0;
-  constructor(store, limit = LIMIT) {
+  constructor(store, table, limit, older) {
     this.store = store;
+    this.table = table;
     this.limit = limit;
-    this.#older = store.table("decisions", 200);
+    this.older = older;
   }
-  append(event) {
-    const { store } = this;
+  append(event, replaces) {
+    const { store, table } = this;
     const key = `${sortable(event.at)}:${this.#writer}:${sortable(this.#appended)}`;
     store.transaction(() => {
       const due = this.#appended++ % TRIM_EVERY === 0;
-      const surplus = due ? store.backend.scan(TABLE, { skip: this.limit, limit: 2 * TRIM_EVERY }) : [];
+      const surplus = due ? store.backend.scan(table, { skip: this.limit, limit: 2 * TRIM_EVERY }) : [];
       for (const [key] of surplus ?? [])
-        store.write({ table: TABLE, key, value: undefined }, 5 * TRIM_EVERY);
-      store.write({ table: TABLE, key, value: event }, 5 * TRIM_EVERY);
+        store.write({ table, key, value: undefined }, 5 * TRIM_EVERY);
+      if (replaces)
+        store.write({ table, key: replaces, value: undefined }, 5 * TRIM_EVERY);
+      store.write({ table, key, value: event }, 5 * TRIM_EVERY);
     });
+    return key;
   }
   newest(count) {
     return this.#read({ limit: count }).reverse().slice(0, count);
@@ -4441,9 +4455,9 @@ class EventLog {
     return this.#read({ from: sortable(time) }).filter(({ at }) => at >= time);
   }
   #read(range) {
-    const saved = (this.store.backend.scan(TABLE, range) ?? []).map(([, value]) => value).reverse();
-    const unsaved = this.store.unsaved(TABLE).flatMap(({ value }) => value ?? []);
-    return [...this.#older.values(), ...saved, ...unsaved].sort((a, b) => a.at - b.at);
+    const saved = (this.store.backend.scan(this.table, range) ?? []).map(([, value]) => value).reverse();
+    const unsaved = this.store.unsaved(this.table).flatMap(({ value }) => value ?? []);
+    return [...this.older?.values() ?? [], ...saved, ...unsaved].sort((a, b) => a.at - b.at);
   }
 }
 var sortable = (number) => String(Math.max(0, Math.floor(number))).padStart(14, "0");
@@ -4714,6 +4728,7 @@ class Store {
     return {
       get: (key) => rows().get(key),
       values: () => [...rows().values()],
+      keys: () => [...rows().keys()],
       put: (key, value) => this.transaction(() => {
         write(key, value);
         for (const oldest of rows().keys()) {
@@ -4907,6 +4922,15 @@ class Cooldowns {
       this.#table.remove(key);
     this.answered(model);
   }
+  all() {
+    return this.#table.values().filter((cooldown) => this.#bars(cooldown, "")).map((cooldown) => ({ name: nameIn(cooldown.key), since: cooldown.since, ...asReason(cooldown) }));
+  }
+  liftWhere(matches) {
+    for (const table of [this.#table, this.#suspects])
+      for (const key of table.keys())
+        if (matches(nameIn(key)))
+          table.remove(key);
+  }
   #update(model, ids, change) {
     if (ids.length === 0)
       return;
@@ -4942,6 +4966,7 @@ class Cooldowns {
   }
 }
 var keyOf3 = (model) => `${accountOf(model)}/${model.id}`;
+var nameIn = (key) => key.replace(/@[\da-f]{16}(?=\/|$)/, "");
 
 // src/engine/ledger.ts
 class Ledger {
@@ -4959,10 +4984,11 @@ class Ledger {
   }
   add(id, usd) {
     if (!(usd > 0) || this.#seen.has(id))
-      return;
+      return false;
     this.#seen.add(id);
     bound(this.#seen, 1000);
     this.store.transaction(() => this.#days.put(this.#day(), this.today + usd));
+    return true;
   }
   #day() {
     return new Date(this.clock.now()).toDateString();
@@ -5025,6 +5051,106 @@ class Sessions {
     return this.#endings.get(id);
   }
 }
+
+// src/engine/spans.ts
+var LIMIT = 30000;
+var NOTICEABLE_MS2 = 2000;
+
+class Spans {
+  store;
+  clock;
+  #log;
+  #latest = oncePer((_) => ({}));
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#log = new EventLog(store, "spans", LIMIT);
+  }
+  since(time) {
+    return this.#log.since(time);
+  }
+  observe(tracked, event, before) {
+    this.#standIn(tracked, event);
+    this.#wait(tracked, before);
+    this.#line(tracked);
+    const phase = tracked.session.turn?.phase;
+    if (phase?.is === "stopped" && before.turn?.phase.is !== "stopped")
+      this.#close(this.#open(tracked, "stop", tracked.session.chosen, { text: phase.stop.message }));
+  }
+  spent(tracked, usd) {
+    const draft = this.#latest(tracked)["stand-in"];
+    if (!draft)
+      return;
+    draft.span.usd += usd;
+    this.#save(draft);
+  }
+  #standIn(tracked, event) {
+    const { standIn, turn } = tracked.session;
+    const draft = this.#current(tracked, "stand-in");
+    const isOwn = "model" in event && nameOf(event.model) === draft?.span.model;
+    const pauses = turn?.phase.is === "waiting" && turn.phase.wait.until - this.clock.now() > NOTICEABLE_MS2;
+    const leaves = !turn || turn.phase.is === "stopped" || pauses || event.is === "sent" && !isOwn;
+    if (draft && leaves)
+      this.#close(draft, draft.key !== undefined);
+    else if (draft && isOwn && (event.is === "answered" || event.is === "content" && !draft.key)) {
+      Object.assign(draft.span, { end: this.clock.now(), steps: draft.span.steps + Number(event.is === "answered") });
+      this.#save(draft);
+    }
+    if (event.is === "sent" && !isOwn && standIn && sameModel(standIn.model, event.model))
+      this.#open(tracked, "stand-in", standIn.model, { cause: standIn.cause, ...why(standIn.reason) });
+  }
+  #wait(tracked, before) {
+    const { turn } = tracked.session;
+    const [now, last] = [this.clock.now(), before.turn?.phase];
+    let draft = this.#current(tracked, "wait");
+    if (draft && last?.is === "waiting")
+      draft.span.end = now;
+    if (turn?.phase.is === "waiting") {
+      const { to, reason, until } = turn.phase.wait;
+      draft ??= this.#open(tracked, "wait", to);
+      Object.assign(draft.span, { model: nameOf(to), ...why(reason) });
+      const isNew = last?.is !== "waiting" || Math.abs(last.wait.until - until) > NOTICEABLE_MS2;
+      if (isNew && until - draft.span.start >= NOTICEABLE_MS2)
+        this.#save(draft, until);
+    } else if (draft && (turn?.step.troubleSince === undefined || turn.phase.is === "stopped" || turn.phase.is === "queued")) {
+      draft.open = false;
+      if (draft.key || draft.span.end - draft.span.start >= NOTICEABLE_MS2)
+        this.#save(draft);
+    }
+  }
+  #line(tracked) {
+    const { turn } = tracked.session;
+    const draft = this.#current(tracked, "line");
+    if (!draft && turn?.phase.is === "queued")
+      this.#open(tracked, "line", turn.phase.model, { reason: "full" });
+    if (draft && turn?.step.queuedSince === undefined)
+      this.#close(draft, this.clock.now() - draft.span.start >= NOTICEABLE_MS2);
+  }
+  #current(tracked, kind) {
+    const draft = this.#latest(tracked)[kind];
+    return draft?.open ? draft : undefined;
+  }
+  #open(tracked, kind, model, more = {}) {
+    const { session, directory } = tracked;
+    const now = this.clock.now();
+    const who = { sessionID: session.id, subagent: session.parentID !== undefined, directory };
+    const models = { chosen: nameOf(session.chosen), model: nameOf(model) };
+    const draft = { open: true, span: { kind, start: now, end: now, ...who, ...models, steps: 0, usd: 0, ...more } };
+    this.#latest(tracked)[kind] = draft;
+    return draft;
+  }
+  #close(draft, worthLogging = true) {
+    draft.open = false;
+    draft.span.end = this.clock.now();
+    if (worthLogging)
+      this.#save(draft);
+  }
+  #save(draft, at = draft.span.end) {
+    const owner = draft.open ? this.store.backend.owner() : undefined;
+    draft.key = this.#log.append({ ...draft.span, owner, at }, draft.key);
+  }
+}
+var why = (reason) => ({ reason: reason?.kind, text: reason?.text });
 
 // src/engine/waiters.ts
 var POLL_MS = 25;
@@ -5103,6 +5229,7 @@ class Machine {
   ledger;
   waiters;
   log;
+  spans;
   counts = { rerouted: 0, denied: 0 };
   problems = [];
   constructor(backend, clock, random, fetch2) {
@@ -5113,7 +5240,8 @@ class Machine {
     this.admission = new Admission(this.store, clock, fetch2);
     this.sessions = new Sessions(this.store);
     this.ledger = new Ledger(this.store, clock);
-    this.log = new EventLog(this.store);
+    this.log = new EventLog(this.store, "events", 1000, this.store.table("decisions", 200));
+    this.spans = new Spans(this.store, clock);
     this.waiters = new Waiters(clock, () => {
       this.store.refresh();
       this.admission.tick();
@@ -5138,7 +5266,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "8ec37f15";
+var BUILD = "ee3be7f8";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {
@@ -6073,6 +6201,21 @@ function checkOutcome() {
 }
 
 // src/views/status.ts
+function machineStatus({ cooldowns, admission, ledger }, options) {
+  const slots = admission.lines().map(({ key, server, limit, from, active, waiting, loaded }) => ({
+    name: from === "cap" ? "local models" : key.replace(/^\w+:/, "") || server,
+    limit: [limit < UNLIMITED ? `${limit} at once (${from})` : "none", ...loaded.map((id) => `${id} loaded`)].join(", "),
+    running: active,
+    waiting: waiting.length
+  }));
+  const lowered = admission.gate.servers.lowered().map(({ server, limit }) => ({ name: server, limit: `${limit} at once (refusals)`, running: 0, waiting: 0 }));
+  return {
+    cooling: cooldowns.all().sort((a, b) => a.name.localeCompare(b.name)),
+    limits: [...slots, ...lowered],
+    spentTodayUsd: ledger.today,
+    dailyBudgetUsd: options.daily_budget_usd ?? null
+  };
+}
 function sessionStatus(project, session) {
   const candidates = project.candidates(session);
   const { options } = candidates;
@@ -6080,6 +6223,7 @@ function sessionStatus(project, session) {
     const reason = candidates.cooldown(ref);
     return reason ? [{ name: nameOf(ref), ...reason }] : [];
   });
+  const { spentTodayUsd, dailyBudgetUsd, limits } = machineStatus(project.machine, options);
   return {
     enabled: candidates.enabled,
     defaultEnabled: options.enabled,
@@ -6099,7 +6243,11 @@ function sessionStatus(project, session) {
       { reason: kind, message: text, returnsAt: until ?? null, nextTryAt: probeAt }
     ])),
     switches: session.tally.switches,
-    gate: gateCounts(project)
+    gate: gateCounts(project),
+    spentTodayUsd,
+    dailyBudgetUsd,
+    limits,
+    problems: project.problems
   };
 }
 

@@ -107,6 +107,20 @@ export class Cooldowns {
     this.answered(model)
   }
 
+  /** What is cooling now, by `provider` or `provider/model`. */
+  all(): (Reason & { name: string; since: number })[] {
+    return this.#table
+      .values()
+      .filter((cooldown) => this.#bars(cooldown, ""))
+      .map((cooldown) => ({ name: nameIn(cooldown.key), since: cooldown.since, ...asReason(cooldown) }))
+  }
+
+  /** Lifts the cooldowns of every account whose `provider` or `provider/model` matches. */
+  liftWhere(matches: (name: string) => boolean): void {
+    for (const table of [this.#table, this.#suspects])
+      for (const key of table.keys()) if (matches(nameIn(key))) table.remove(key)
+  }
+
   #update(model: Model, ids: string[], change: (cooldown: Stored) => Stored | undefined): void {
     if (ids.length === 0) return
     this.store.transaction(() => {
@@ -143,3 +157,6 @@ export class Cooldowns {
 }
 
 const keyOf = (model: Model): string => `${accountOf(model)}/${model.id}`
+
+/** A key without the hash that tells accounts apart. */
+const nameIn = (key: string): string => key.replace(/@[\da-f]{16}(?=\/|$)/, "")

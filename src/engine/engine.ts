@@ -148,7 +148,9 @@ export class Engine {
   }
 
   spent(sessionID: string, stepID: string, usd: number): void {
-    if (this.machine.sessions.get(sessionID)?.billed) this.machine.ledger.add(stepID, usd)
+    const { sessions, ledger, spans } = this.machine
+    const tracked = sessions.get(sessionID)
+    if (tracked?.billed && ledger.add(stepID, usd)) spans.spent(tracked, usd)
   }
 
   /** `retry` gives the chosen model one real try. `status` only makes sure that the session is known. */

@@ -18,12 +18,13 @@ export class Ledger {
     return this.#days.get(this.#day()) ?? 0
   }
 
-  /** A host may report the same step more than once, so each is counted once by its `id`. */
-  add(id: string, usd: number): void {
-    if (!(usd > 0) || this.#seen.has(id)) return
+  /** A host may report the same step more than once, so each is counted once by its `id`. Returns whether it counted. */
+  add(id: string, usd: number): boolean {
+    if (!(usd > 0) || this.#seen.has(id)) return false
     this.#seen.add(id)
     bound(this.#seen, 1000)
     this.store.transaction(() => this.#days.put(this.#day(), this.today + usd))
+    return true
   }
 
   #day(): string {

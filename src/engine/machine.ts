@@ -7,6 +7,7 @@ import { type Clock, systemClock } from "../support/clock"
 import { Cooldowns } from "./cooldowns"
 import { Ledger } from "./ledger"
 import { Sessions } from "./sessions"
+import { Spans } from "./spans"
 import { Waiters } from "./waiters"
 
 /** What all projects in one process share, and through the store, all processes. */
@@ -17,7 +18,9 @@ export class Machine {
   readonly sessions: Sessions
   readonly ledger: Ledger
   readonly waiters: Waiters
+  /** The latest decisions, for the UI. */
   readonly log: EventLog<Entry>
+  readonly spans: Spans
   /** Since this process started. */
   readonly counts = { rerouted: 0, denied: 0 }
   /** Trouble with the state file. */
@@ -34,7 +37,8 @@ export class Machine {
     this.admission = new Admission(this.store, clock, fetch)
     this.sessions = new Sessions(this.store)
     this.ledger = new Ledger(this.store, clock)
-    this.log = new EventLog(this.store)
+    this.log = new EventLog(this.store, "events", 1000, this.store.table("decisions", 200))
+    this.spans = new Spans(this.store, clock)
     this.waiters = new Waiters(clock, () => {
       this.store.refresh()
       this.admission.tick()

@@ -75,6 +75,7 @@ export class Project {
     const { session, effects } = next(before, event, this.#facts(before))
     tracked.session = session
     for (const effect of effects) runEffect(this, tracked, effect)
+    this.machine.spans.observe(tracked, event, before)
     this.machine.waiters.notify()
     this.host.changed()
   }

@@ -1,33 +1,32 @@
 import type { Range, Store, Table } from "./store"
 
-/** A week of an event every six seconds. */
-const LIMIT = 100_000
 const TRIM_EVERY = 200
-const TABLE = "events"
 
 /** What has happened on the machine, in order of time. It is read in parts, and never kept in memory. */
 export class EventLog<Event extends { at: number }> {
-  /** Where release 0.1 logs. It keeps that table short by itself. */
-  readonly #older: Table<Event>
   readonly #writer = crypto.randomUUID().slice(0, 8)
   #appended = 0
 
+  /** `older` is where release 0.1 logs the same events. It keeps that table short by itself. */
   constructor(
     readonly store: Store,
-    readonly limit: number = LIMIT,
-  ) {
-    this.#older = store.table("decisions", 200)
-  }
+    readonly table: string,
+    readonly limit: number,
+    readonly older?: Table<Event>,
+  ) {}
 
-  append(event: Event): void {
-    const { store } = this
+  /** Returns the event's key, by which a later event can take its place. */
+  append(event: Event, replaces?: string): string {
+    const { store, table } = this
     const key = `${sortable(event.at)}:${this.#writer}:${sortable(this.#appended)}`
     store.transaction(() => {
       const due = this.#appended++ % TRIM_EVERY === 0
-      const surplus = due ? store.backend.scan(TABLE, { skip: this.limit, limit: 2 * TRIM_EVERY }) : []
-      for (const [key] of surplus ?? []) store.write({ table: TABLE, key, value: undefined }, 5 * TRIM_EVERY)
-      store.write({ table: TABLE, key, value: event }, 5 * TRIM_EVERY)
+      const surplus = due ? store.backend.scan(table, { skip: this.limit, limit: 2 * TRIM_EVERY }) : []
+      for (const [key] of surplus ?? []) store.write({ table, key, value: undefined }, 5 * TRIM_EVERY)
+      if (replaces) store.write({ table, key: replaces, value: undefined }, 5 * TRIM_EVERY)
+      store.write({ table, key, value: event }, 5 * TRIM_EVERY)
     })
+    return key
   }
 
   /** The newest first. */
@@ -41,9 +40,9 @@ export class EventLog<Event extends { at: number }> {
   }
 
   #read(range: Range): Event[] {
-    const saved = (this.store.backend.scan(TABLE, range) ?? []).map(([, value]) => value).reverse()
-    const unsaved = this.store.unsaved(TABLE).flatMap(({ value }) => value ?? [])
-    return ([...this.#older.values(), ...saved, ...unsaved] as Event[]).sort((a, b) => a.at - b.at)
+    const saved = (this.store.backend.scan(this.table, range) ?? []).map(([, value]) => value).reverse()
+    const unsaved = this.store.unsaved(this.table).flatMap(({ value }) => value ?? [])
+    return ([...(this.older?.values() ?? []), ...saved, ...unsaved] as Event[]).sort((a, b) => a.at - b.at)
   }
 }
 

@@ -151,10 +151,11 @@ test("a file that could not be used is taken up again", async () => {
 test("the log keeps its newest events, and shows those of release 0.1 among them", () => {
   const { open } = place()
   const { store } = open()
-  const log = new EventLog(store, 300)
+  const log = new EventLog(store, "events", 300)
   store.table("decisions", 200).put("old", { at: 998.5 })
   for (let at = 0; at <= 1000; at++) log.append({ at })
-  const read = new EventLog(open().store)
+  const other = open().store
+  const read = new EventLog(other, "events", 300, other.table("decisions", 200))
   const times = (events) => events.map(({ at }) => at)
   expect(times(read.newest(4))).toEqual([1000, 999, 998.5, 998])
   expect(times(read.since(998))).toEqual([998, 998.5, 999, 1000])

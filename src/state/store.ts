@@ -35,6 +35,7 @@ export type Table<Value> = {
   get(key: string): Value | undefined
   /** Oldest write first. */
   values(): Value[]
+  keys(): string[]
   put(key: string, value: Value): void
   remove(key: string): void
   /** Changes whenever the table may have. */
@@ -76,6 +77,7 @@ export class Store {
     return {
       get: (key) => rows().get(key),
       values: () => [...rows().values()],
+      keys: () => [...rows().keys()],
       put: (key, value) =>
         this.transaction(() => {
           write(key, value)

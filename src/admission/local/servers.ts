@@ -36,6 +36,17 @@ export class Servers {
     if (limit < this.limit(server)) this.#limits.put(server, { limit, at: this.clock.now() })
   }
 
+  /** Each server whose limit has been lowered. */
+  lowered(): { server: string; limit: number }[] {
+    return this.#limits
+      .keys()
+      .flatMap((server) => (this.limit(server) < Infinity ? { server, limit: this.limit(server) } : []))
+  }
+
+  forget(): void {
+    for (const table of [this.#limits, this.#warmth]) for (const server of table.keys()) table.remove(server)
+  }
+
   /** From 0 to 1, once a loan has shown it. */
   keepsCaches(server: string, short = false): number | undefined {
     const { share, shortShare } = this.#known(server)
