@@ -1823,6 +1823,7 @@ function readSetting(key, input) {
 var isObject = (input) => typeof input === "object" && input !== null && !Array.isArray(input);
 var show = (input) => redact(JSON.stringify(input) ?? String(input));
 var bare = (key) => key.toLowerCase().replace(/[^a-z0-9]/g, "");
+var spelledAs = (typed, key) => bare(typed) === bare(key);
 var tidy = (text) => text.normalize("NFKC").replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
 function readObject2(input, fields, path, report) {
   const reading = { values: {}, lost: new Set };
@@ -1834,7 +1835,7 @@ function readObject2(input, fields, path, report) {
   for (const [typed, raw] of Object.entries(input).slice(0, MAX_ITEMS)) {
     if (typed === "$schema" || raw === undefined)
       continue;
-    const key = keys.find((known) => bare(known) === bare(typed));
+    const key = keys.find((known) => spelledAs(typed, known));
     const field = key && fields[key];
     if (!key || !field) {
       const meant = SUBJECTS.find(([known, subject]) => known in fields && subject.test(typed))?.[0] ?? nearest(typed, keys);
@@ -5266,7 +5267,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "ee3be7f8";
+var BUILD = "3d65c1f3";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

@@ -49,39 +49,8 @@ var PREFIX = "spillover:";
 var envelope = (message) => ({ type: COMMAND_EVENT, properties: { command: PREFIX + JSON.stringify(message) } });
 var messageIn = (command) => command.startsWith(PREFIX) ? JSON.parse(command.slice(PREFIX.length)) : undefined;
 
-// src/hosts/v1/host.ts
-var refOf = ({ providerID, modelID, variant }) => toRef({ providerID, id: modelID, variant });
-var fromRef = ({ providerID, id, variant }) => ({ providerID, modelID: id, variant });
-async function data(call) {
-  const result = await call;
-  if (result.error)
-    throw new Error(JSON.stringify(result.error));
-  return result.data;
-}
-function createHost(client, outlet, plugins) {
-  const session = (id) => data(client.session.get({ path: { id } }));
-  return {
-    ...outlet,
-    async models() {
-      const { providers } = await data(client.config.providers());
-      return providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)));
-    },
-    async describe(id) {
-      const { parentID, agent, model } = await session(id);
-      return { parentID, agent, model: model && toRef(model) };
-    },
-    async history(id) {
-      const all = await data(client.session.messages({ path: { id } }));
-      const content = all.slice(Math.max(0, all.findLastIndex(({ info }) => info.summary === true && info.finish)));
-      const used = content.findLast(({ info }) => info.summary !== true && info.tokens?.input)?.info.tokens;
-      return { content, tokens: tokensUsed(used) };
-    },
-    async retitle(id, change) {
-      await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }));
-    },
-    plugins: async () => plugins()
-  };
-}
+// src/hosts/v1/model-info.ts
+var modelsOf = (providers) => providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)));
 function toModel({ id: providerID, key, options }, info) {
   const { input, output } = info.cost;
   return {
@@ -99,6 +68,40 @@ function toModel({ id: providerID, key, options }, info) {
     price: input + output > 0 ? { input, output } : undefined,
     variants: Object.keys(info.variants ?? {}),
     deprecated: info.status === "deprecated"
+  };
+}
+
+// src/hosts/v1/host.ts
+var refOf = ({ providerID, modelID, variant }) => toRef({ providerID, id: modelID, variant });
+var fromRef = ({ providerID, id, variant }) => ({ providerID, modelID: id, variant });
+async function data(call) {
+  const result = await call;
+  if (result.error)
+    throw new Error(JSON.stringify(result.error));
+  return result.data;
+}
+function createHost(client, outlet, plugins) {
+  const session = (id) => data(client.session.get({ path: { id } }));
+  return {
+    ...outlet,
+    async models() {
+      const { providers } = await data(client.config.providers());
+      return modelsOf(providers);
+    },
+    async describe(id) {
+      const { parentID, agent, model } = await session(id);
+      return { parentID, agent, model: model && toRef(model) };
+    },
+    async history(id) {
+      const all = await data(client.session.messages({ path: { id } }));
+      const content = all.slice(Math.max(0, all.findLastIndex(({ info }) => info.summary === true && info.finish)));
+      const used = content.findLast(({ info }) => info.summary !== true && info.tokens?.input)?.info.tokens;
+      return { content, tokens: tokensUsed(used) };
+    },
+    async retitle(id, change) {
+      await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }));
+    },
+    plugins: async () => plugins()
   };
 }
 

@@ -69,6 +69,28 @@ function handoverOf(directory, model) {
   return holds && sameModel(handover.from.standIn?.model, model) ? handover.from : undefined;
 }
 
+// src/hosts/v2/model-info.ts
+function toModel(info) {
+  const { baseURL, apiKey, headers } = info.settings ?? {};
+  const price = info.cost.find((cost) => !cost.tier) ?? info.cost[0];
+  return {
+    providerID: info.providerID,
+    id: info.id,
+    apiID: info.modelID,
+    name: info.name,
+    baseURL: typeof baseURL === "string" ? baseURL : undefined,
+    apiKey: typeof apiKey === "string" ? apiKey : undefined,
+    headers: headerValues(headers, info.headers),
+    tools: info.capabilities.tools,
+    inputs: info.capabilities.input,
+    context: windowOf(info.limit),
+    output: info.limit.output,
+    price: price && { input: price.input, output: price.output },
+    variants: info.variants.map((variant) => variant.id),
+    deprecated: info.status === "deprecated"
+  };
+}
+
 // src/hosts/v2/host.ts
 var NOWHERE = "data:,";
 var switchModelOn = (ctx, sessionID) => (model) => ctx.session.switchModel({ sessionID, model: toRef(model) }).catch(unlessDeleted);
@@ -136,26 +158,6 @@ async function activeAccount(ctx, provider) {
     return;
   });
   return { apiKey: credential?.type === "key" ? credential.key : undefined };
-}
-function toModel(info) {
-  const { baseURL, apiKey, headers } = info.settings ?? {};
-  const price = info.cost.find((cost) => !cost.tier) ?? info.cost[0];
-  return {
-    providerID: info.providerID,
-    id: info.id,
-    apiID: info.modelID,
-    name: info.name,
-    baseURL: typeof baseURL === "string" ? baseURL : undefined,
-    apiKey: typeof apiKey === "string" ? apiKey : undefined,
-    headers: headerValues(headers, info.headers),
-    tools: info.capabilities.tools,
-    inputs: info.capabilities.input,
-    context: windowOf(info.limit),
-    output: info.limit.output,
-    price: price && { input: price.input, output: price.output },
-    variants: info.variants.map((variant) => variant.id),
-    deprecated: info.status === "deprecated"
-  };
 }
 
 // src/hosts/v2/background.ts

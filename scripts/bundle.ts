@@ -1,4 +1,4 @@
-import { rm } from "node:fs/promises"
+import { chmod, rm } from "node:fs/promises"
 import { join, relative, sep } from "node:path"
 import solid from "@opentui/solid/bun-plugin"
 import { jsonSchema } from "./json-schema"
@@ -47,14 +47,25 @@ export async function bundle(outdir: string) {
   })
   const forV1 = Bun.file(join(outdir, "tui-v1.js"))
   await Bun.write(forV1, withRuntimeModules(await forV1.text()))
+  // A build of its own, so that the plugin loads nothing of the command.
+  const cli = await Bun.build({
+    entrypoints: [join(root, "src", "cli.ts")],
+    outdir,
+    splitting: true,
+    naming: { entry: "[name].js", chunk: "cli-[name].js" },
+    target: "node",
+    packages: "external",
+    plugins: [leaveSqliteToTheHost],
+  })
   // Bun names each source file in a comment, by its path from the working directory.
   const source = `// ${relative(process.cwd(), join(root, "src")).replaceAll(sep, "/")}`
-  const paths = [...server.outputs, ...tui.outputs].map(({ path }) => path).sort()
+  const paths = [...server.outputs, ...tui.outputs, ...cli.outputs].map(({ path }) => path).sort()
   const texts = await Promise.all(
     paths.map(async (path) => (await Bun.file(path).text()).replaceAll(`${source}/`, "// src/")),
   )
   const build = new Bun.CryptoHasher("sha256").update(texts.join()).digest("hex").slice(0, 8)
   await Promise.all(paths.map((path, index) => Bun.write(path, texts[index].replaceAll("unbundled-source", build))))
+  await chmod(join(outdir, "cli.js"), 0o755)
   await Bun.write(join(outdir, "schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`)
 }
 

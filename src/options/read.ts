@@ -63,6 +63,8 @@ const isObject = (input: unknown): input is Record<string, unknown> =>
 
 const show = (input: unknown): string => redact(JSON.stringify(input) ?? String(input))
 const bare = (key: string): string => key.toLowerCase().replace(/[^a-z0-9]/g, "")
+/** Whether `typed` is the option `key`, in any letter case and with any separators. */
+export const spelledAs = (typed: string, key: string): boolean => bare(typed) === bare(key)
 /** Text pasted from a page brings zero-width characters, wide letters and odd spaces with it. */
 const tidy = (text: string): string =>
   text
@@ -80,7 +82,7 @@ function readObject(input: unknown, fields: Record<string, Field>, path: string,
   const keys = Object.keys(fields)
   for (const [typed, raw] of Object.entries(input).slice(0, MAX_ITEMS)) {
     if (typed === "$schema" || raw === undefined) continue
-    const key = keys.find((known) => bare(known) === bare(typed))
+    const key = keys.find((known) => spelledAs(typed, known))
     const field = key && fields[key]
     if (!key || !field) {
       const meant =

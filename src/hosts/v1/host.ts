@@ -1,8 +1,8 @@
 import type { PluginInput } from "@opencode-ai/plugin"
-import type { Model } from "../../core/catalog"
 import type { Host, Outlet } from "../../engine/host"
 import type { Ref } from "../../options/ref"
-import { headerValues, type Tokens, tokensUsed, toRef, windowOf } from "../translate"
+import { type Tokens, tokensUsed, toRef } from "../translate"
+import { modelsOf, type Provider } from "./model-info"
 
 export type Client = PluginInput["client"]
 
@@ -30,18 +30,6 @@ type Part = {
 }
 export type Stored = { info: Message; parts: Part[] }
 type SessionInfo = { parentID?: string; title: string; agent?: string; model?: Ref }
-type Provider = { id: string; key?: string; options: Record<string, unknown>; models: Record<string, ModelInfo> }
-type ModelInfo = {
-  id: string
-  name: string
-  api: { id: string; url?: string }
-  capabilities: { toolcall: boolean; input: Record<string, boolean> }
-  cost: { input: number; output: number }
-  limit: { context: number; input?: number; output: number }
-  status: string
-  variants?: object
-  headers?: object
-}
 
 export const refOf = ({ providerID, modelID, variant }: ModelRef): Ref => toRef({ providerID, id: modelID, variant })
 
@@ -60,7 +48,7 @@ export function createHost(client: Client, outlet: Outlet, plugins: () => string
     ...outlet,
     async models() {
       const { providers } = await data<{ providers: Provider[] }>(client.config.providers())
-      return providers.flatMap((provider) => Object.values(provider.models).map((model) => toModel(provider, model)))
+      return modelsOf(providers)
     },
     async describe(id) {
       const { parentID, agent, model } = await session(id)
@@ -81,26 +69,5 @@ export function createHost(client: Client, outlet: Outlet, plugins: () => string
       await data(client.session.update({ path: { id }, body: { title: change((await session(id)).title) } }))
     },
     plugins: async () => plugins(),
-  }
-}
-
-function toModel({ id: providerID, key, options }: Provider, info: ModelInfo): Model {
-  const { input, output } = info.cost
-  return {
-    providerID,
-    id: info.id,
-    apiID: info.api.id,
-    name: info.name,
-    baseURL: (typeof options.baseURL === "string" && options.baseURL) || info.api.url || undefined,
-    apiKey: typeof options.apiKey === "string" ? options.apiKey : key,
-    headers: headerValues(options.headers, info.headers),
-    tools: info.capabilities.toolcall,
-    inputs: Object.keys(info.capabilities.input).filter((kind) => info.capabilities.input[kind]),
-    context: windowOf(info.limit),
-    output: info.limit.output,
-    // V1 writes 0 for a price that it does not know.
-    price: input + output > 0 ? { input, output } : undefined,
-    variants: Object.keys(info.variants ?? {}),
-    deprecated: info.status === "deprecated",
   }
 }

@@ -2,14 +2,13 @@ import type { Model } from "../../core/catalog"
 import type { Session } from "../../core/session"
 import type { Description, Host, Outlet, SwitchModel } from "../../engine/host"
 import { unlessDeleted } from "../runtime"
-import { headerValues, tokensUsed, toRef, windowOf } from "../translate"
+import { tokensUsed, toRef } from "../translate"
 import type { Context } from "./context"
 import { handOver, handoverOf } from "./handover"
+import { toModel } from "./model-info"
 
 /** A request to this address fails without leaving, and the host then calls `retry`. Undocumented. */
 export const NOWHERE = "data:,"
-
-type ModelInfo = Awaited<ReturnType<Context["model"]["list"]>>["data"][number]
 
 /** The host publishes the model as it is given, so nothing but its name may be on it. */
 export const switchModelOn =
@@ -88,25 +87,4 @@ async function activeAccount(ctx: Context, provider: string): Promise<Pick<Model
   if (connection.type !== "env" && connection.method !== "key") return { login: connection.id }
   const credential = await ctx.integration.connection.resolve(connection).catch(() => undefined)
   return { apiKey: credential?.type === "key" ? credential.key : undefined }
-}
-
-function toModel(info: ModelInfo): Model {
-  const { baseURL, apiKey, headers } = (info.settings ?? {}) as Record<string, unknown>
-  const price = info.cost.find((cost) => !cost.tier) ?? info.cost[0]
-  return {
-    providerID: info.providerID,
-    id: info.id,
-    apiID: info.modelID,
-    name: info.name,
-    baseURL: typeof baseURL === "string" ? baseURL : undefined,
-    apiKey: typeof apiKey === "string" ? apiKey : undefined,
-    headers: headerValues(headers, info.headers),
-    tools: info.capabilities.tools,
-    inputs: info.capabilities.input,
-    context: windowOf(info.limit),
-    output: info.limit.output,
-    price: price && { input: price.input, output: price.output },
-    variants: info.variants.map((variant) => variant.id),
-    deprecated: info.status === "deprecated",
-  }
 }
