@@ -3933,13 +3933,13 @@ class Lending {
   loan(cache) {
     const { pauses = [] } = this.#recent.get(cache.server) ?? {};
     const kept = this.servers.keepsCaches(cache.server, isShort(cache));
-    const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS));
+    const oddsOfLoss = 1 - (kept ?? EVEN_ODDS);
+    const cost = rebuildMs(cache) * oddsOfLoss;
     const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost));
-    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= WORTHWHILE * cost;
-    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN);
-    if (!this.servers.isUntested(cache.server))
-      return { lendMs, trial: false };
-    return { lendMs: Math.max(QUICK_MS, lendMs), trial: cache.requests === 1 };
+    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= Math.max(WORTHWHILE * cost, QUICK_MS);
+    const untested = this.servers.isUntested(cache.server);
+    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN, QUICK_MS * (untested ? 1 : oddsOfLoss));
+    return { lendMs, trial: untested && cache.requests === 1 };
   }
   #stayedWarm(before, cached, firstContentMs) {
     const own = before.shared ? before.prompt - before.shared : 0;
@@ -5267,7 +5267,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "3d65c1f3";
+var BUILD = "57980578";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

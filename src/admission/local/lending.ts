@@ -75,15 +75,16 @@ export class Lending {
   loan(cache: Cache): Loan {
     const { pauses = [] } = this.#recent.get(cache.server) ?? {}
     const kept = this.servers.keepsCaches(cache.server, isShort(cache))
-    const cost = rebuildMs(cache) * (1 - (kept ?? EVEN_ODDS))
+    const oddsOfLoss = 1 - (kept ?? EVEN_ODDS)
+    const cost = rebuildMs(cache) * oddsOfLoss
     // Lending just before the usual tool ends loses every cache and gains nothing, so such pauses are sat out.
     const usual = Math.max(0, ...pauses.filter((pause) => pause < WORTHWHILE * cost))
     // Where every pause has been worth a loan, waiting to see about this one would only idle the slot.
-    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= WORTHWHILE * cost
-    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN)
-    if (!this.servers.isUntested(cache.server)) return { lendMs, trial: false }
+    const alwaysLong = pauses.length >= FEW && Math.min(...pauses) >= Math.max(WORTHWHILE * cost, QUICK_MS)
+    const untested = this.servers.isUntested(cache.server)
+    const lendMs = alwaysLong ? 0 : Math.max(cost, usual * MARGIN, QUICK_MS * (untested ? 1 : oddsOfLoss))
     // Only a loan shows whether loans are free, and a cache is never cheaper to lose than after the first request.
-    return { lendMs: Math.max(QUICK_MS, lendMs), trial: cache.requests === 1 }
+    return { lendMs, trial: untested && cache.requests === 1 }
   }
 
   #stayedWarm(before: Cache, cached: number, firstContentMs: number): boolean {
