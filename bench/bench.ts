@@ -50,9 +50,11 @@ async function measure(name: string, section: Section, jobs: string[], idle: () 
   const [start, load] = [performance.now(), loadavg()[0]?.toFixed(1)]
   try {
     const rows = await section.run(hosts, { jobs, idle })
+    // Its figures in the manual stay as they are.
+    if (rows.length === 0) return console.error(`The section "${name}" had nothing to measure.`)
     const took = Math.round((performance.now() - start) / 1000)
     const footer = `\`npm run bench -- ${name}\` took ${took} s on ${setting}. The load average before it was ${load}.`
-    const markdown = [`### ${section.title}`, section.about, table(rows), footer].filter(Boolean).join("\n\n")
+    const markdown = [`## ${section.title}`, section.about, table(rows), footer].filter(Boolean).join("\n\n")
     console.log(`${markdown}\n`)
     if (write) writeFigures(name, markdown)
   } catch (error) {

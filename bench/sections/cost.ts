@@ -89,5 +89,9 @@ async function startUp(stage: Stage): Promise<Row> {
 
 export const cost: Section = {
   title: "What the plugin costs",
+  about:
+    `With ${MODELS} models in the host's list. A step runs from a reply to the next request, and a move from a 429 to ` +
+    `the stand-in's request, in ${PAIRS} pairs of processes that take turns. Start-up is \`opencode run\` with the ` +
+    `package installed from git, ${STARTS} times. \`±\` is the standard error of a trimmed mean.`,
   run: eachHost(async (version) => [...(await steps(version)), await staged(version, startUp)]),
 }

@@ -25,7 +25,8 @@ const SEEDS = 3
 const FIRST_SEED = Number(process.env.BENCH_SEED ?? Math.floor(Math.random() * 1000))
 
 /** The same try at the same step fails on both sides. */
-const unlucky = (seed: number, step: number, tries: number) => Bun.hash(`${FIRST_SEED + seed} ${step} ${tries}`) % 10n === 0n
+const unlucky = (seed: number, step: number, tries: number) =>
+  Bun.hash(`${FIRST_SEED + seed} ${step} ${tries}`) % 10n === 0n
 
 function leastRefused(seed: number, step: number) {
   let tries = 0
@@ -204,9 +205,7 @@ const poisoned: Job = {
   target: {
     text: "Unnoticed; the other ends with its error",
     met: ({ bare, plugin }) =>
-      plugin.standIn === 0 &&
-      plugin.seconds <= bare.seconds * 1.05 &&
-      more(plugin, "s to its error") > 0,
+      plugin.standIn === 0 && plugin.seconds <= bare.seconds * 1.05 && more(plugin, "s to its error") > 0,
   },
 }
 

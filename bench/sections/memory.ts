@@ -1,56 +1,56 @@
 import { heapStats } from "bun:jsc"
-import { limited } from "../../test/core/world"
-import { coreOnDisk } from "../core"
+import { StateFile } from "../../src/state/state-file"
+import { limited, model, outage, world } from "../../test/core/world"
+import { tempDirectory } from "../../test/rig/janitor"
 import { count, type Row, type Section, verdict } from "../report"
 
-/** Every bounded table is full by the first. */
-const CHECKPOINTS = [2500, 5000, 10_000]
-const FLAT_BYTES = 256 * 1024
+/** The first is a heavy week. The log that `report` reads is full by the second. */
+const CHECKPOINTS = [7000, 70_000, 100_000]
+const FLAT = 1.05
 
-const kilobytes = (bytes: number) => `${count(bytes / 1024)} kB`
+const megabytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MB`
 
-function heap() {
+function heapSize() {
   Bun.gc(true)
   return heapStats().heapSize
 }
 
 export const memory: Section = {
-  title: "Memory and state file, through the core",
+  title: "Memory and the state file",
+  about:
+    "The core on a real state file and a fake clock. Half of the sessions fail over, half are local subagents, and " +
+    "none is deleted. The first row is a heavy week. The file grows until the log that `report` reads is full.",
   async run() {
-    const { clock, directory, join } = coreOnDisk({ fallback_models: ["spare/m"] })
-    const process = join()
+    const directory = tempDirectory("state")
+    const { clock, start } = world([model("main/m"), model("spare/m"), model("local/m")])
+    const process = start({ fallback_models: ["spare/m"] }, new StateFile(directory, console.error))
 
-    /** A session that fails over and runs a local subagent. Nothing tells the core that either is deleted. */
-    async function twoSessions() {
+    async function twoSessions(failure: typeof outage) {
       const parent = process.session("main/m")
       await parent.prompt()
-      await parent.step((name) => (name === "main/m" ? limited(30) : undefined))
+      await clock.run(parent.step((name) => (name === "main/m" ? failure : undefined)))
       const child = process.session("local/m", { parentID: parent.id })
-      await child.turn(() => undefined)
+      await clock.run(child.turn(() => undefined))
       await parent.end()
       for (const session of [parent, child]) session.forget()
       for (const kept of [process.notices, process.lines]) kept.length = 0
       await clock.advance(10_000)
     }
 
-    const rows: Row[] = []
-    // The first row's heap may still hold what earlier sections left, which would hide any growth.
-    let least: { used: number; file: number } | undefined
+    const sizes: { heap: number; file: number }[] = []
     let sessions = 0
     for (const checkpoint of CHECKPOINTS) {
-      for (; sessions < checkpoint; sessions += 2) await twoSessions()
-      const [file = 0, log = 0] = ["state.db", "state.db-wal"].map((name) => Bun.file(`${directory}/${name}`).size)
-      const used = heap()
-      const flat = least && verdict("flat", Math.max(used - least.used, file - least.file) <= FLAT_BYTES)
-      const sizes = {
-        "The process's heap": kilobytes(used),
-        "State file": kilobytes(file),
-        "Its write-ahead log": kilobytes(log),
-      }
-      rows.push({ Sessions: count(sessions), ...sizes, ...flat })
-      least = { used: Math.min(used, least?.used ?? used), file: Math.min(file, least?.file ?? file) }
+      for (; sessions < checkpoint; sessions += 2) await twoSessions(sessions % 100 ? limited(30) : outage)
+      sizes.push({ heap: heapSize(), file: Bun.file(`${directory}/state.db`).size })
     }
     process.kill()
-    return rows
+
+    return sizes.map(({ heap, file }, index): Row => {
+      const before = sizes[index - 1]
+      const row = { Sessions: count(CHECKPOINTS[index] ?? 0), Heap: megabytes(heap), "State file": megabytes(file) }
+      if (!before) return row
+      if (index === 1) return { ...row, ...verdict("Heap within 5%", heap <= before.heap * FLAT) }
+      return { ...row, ...verdict("Both within 5%", heap <= before.heap * FLAT && file <= before.file * FLAT) }
+    })
   },
 }
