@@ -45,7 +45,9 @@ export function explain(decision: Action, now?: number): string {
   if (decision.type !== "move") return decision.message
   const { cause, from, to, reason } = decision
   if (cause === "recovery") return `Recovered to ${nameOf(to)}\nIt is answering again.`
-  const why = reason ? `\n${nameOf(from)}: ${explainReason(reason, now)}` : ""
+  // Only the provider's words say what it has rejected.
+  const words = reason?.kind === "bad_request" && reason.text ? ` (${reason.text})` : ""
+  const why = reason ? `\n${nameOf(from)}: ${explainReason(reason, now)}${words}` : ""
   return `${cause === "reroute" ? "Rerouted" : "Switched"} to ${nameOf(to)}${why}`
 }
 

@@ -6,8 +6,8 @@ import { currentOf, isUnderway, type Session } from "../core/session"
 import type { Evidence } from "../failure/failure"
 import { type Ref, sameModel } from "../options/ref"
 import { follows } from "../support/clock"
-import type { Attempt } from "./attempt"
-import { decisionOf } from "./decide"
+import { type Attempt, readFailure } from "./attempt"
+import { decide, decisionOf } from "./decide"
 import type { Description, Host, SwitchModel } from "./host"
 import { findSession, lookUp } from "./lookup"
 import type { Machine } from "./machine"
@@ -109,6 +109,18 @@ export class Engine {
     // Each failure is answered once, or a request that got past a fault of ours would be given an old answer.
     if (run && !isStop(decision)) Object.assign(run, { held: undefined, attempt: undefined })
     return decision
+  }
+
+  /** The host cannot even prepare a request for the session's present model, as when its login cannot be renewed. */
+  unusable(sessionID: string, model: Model, evidence: Evidence): Decision {
+    const { project } = this
+    const tracked = this.machine.sessions.get(sessionID)
+    if (!tracked?.run || !sameModel(model, currentOf(tracked.session))) return stay()
+    // Closed later, the last answer would clear the cooldown that begins here.
+    tracked.run.attempt?.close()
+    tracked.run.attempt = undefined
+    project.dispatch(tracked, { is: "failed", model, failure: readFailure(project, model, evidence), tookMs: 0 })
+    return decisionOf(tracked) ?? decide(project, tracked, model) ?? stay()
   }
 
   /** Points the host at the session's model. When the host cannot be moved, the turn is left to it, where it is. */

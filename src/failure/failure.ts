@@ -15,8 +15,8 @@ export type Evidence = {
   error?: unknown
   /** The host's reading. It counts only when the evidence says nothing. */
   hint?: Kind
-  /** Set for what the plugin saw for itself: silence, a cut stream, an empty reply. `error` then describes it. */
-  observed?: "stall" | "unreachable"
+  /** Set for what the plugin saw for itself: silence, a cut stream, an empty reply, a login that failed. `error` then describes it. */
+  observed?: "stall" | "unreachable" | "auth"
   /** The model's key and configured header values, which are hidden wherever the error repeats them. */
   secrets?: string[]
 }

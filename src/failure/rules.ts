@@ -243,7 +243,7 @@ export const RULES: readonly Rules[] = [
       /(?:access|auth|security|refresh|authentication) token.{0,50}(?:invalid|expired|revoked|missing|already been)/,
       /(?:invalid|bad|expired|no auth) (?:authentication|credentials|grant)|token (?:has |is )?expired|expired token/,
       ...BANS,
-      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|^authentication failed\.?$|is only authorized|authorization header/m,
+      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|(?:refresh|renew).{0,20}(?:token|login|session)|^authentication failed\.?$|is only authorized|authorization header/m,
       /(?:location|country|territory).{0,30}not supported|unsupported countr/,
       /无效的?(?:令牌|密钥)|(?:令牌|密钥).{0,6}(?:无效|过期|不正确)|身份验证失败/,
     ],

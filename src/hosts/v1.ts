@@ -76,6 +76,7 @@ export async function server({ client, directory }: PluginInput, options?: unkno
     }),
     ...on("event", ({ event }) => {
       if (event.type === COMMAND_EVENT) return windows.serve(event.properties.command)
+      if (event.type === "session.error") return turns.failed(event.properties.sessionID, event.properties.error)
       if (event.type === "session.deleted") turns.deleted(event.properties.info.id)
       if (event.type === "message.updated") turns.spent(event.properties.info as Message)
       return event.type === "session.idle" && turns.ended(event.properties.sessionID)

@@ -12,6 +12,7 @@ import type { Context } from "./v2/context"
 import { endTurn, listen } from "./v2/events"
 import { createHost, switchModelOn } from "./v2/host"
 import { lingers } from "./v2/lingering"
+import { leaveDeadLogins } from "./v2/login"
 import { mendHistory, mendRequest } from "./v2/mend"
 import { Models } from "./v2/models"
 import { createOutlet } from "./v2/outlet"
@@ -57,6 +58,7 @@ export async function setup(ctx: Context): Promise<() => void> {
   }
   const timeouts = new Timeouts(ctx, engine)
   const resumeTimeouts = guard(engine, "setting timeouts", (sessionID: string) => timeouts.resume(sessionID))
+  const checkLogin = guard(engine, "renewing a login", (sessionID: string) => leaveDeadLogins(ctx, engine, sessionID))
   const sideRequests = new SideRequests(ctx, engine)
   const background = new BackgroundSummaries(ctx, engine)
   const requests = new Requests(ctx, engine, sideRequests)
@@ -79,6 +81,7 @@ export async function setup(ctx: Context): Promise<() => void> {
       switchModelOn(ctx, sessionID),
     )
     if (denial) throw new Refusal(denial.message)
+    await checkLogin(sessionID)
     await timeouts.suit(sessionID)
   }
 
@@ -99,6 +102,7 @@ export async function setup(ctx: Context): Promise<() => void> {
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
     on("retry", (e) => background.ownsFailure(e) || retry(ctx, engine, timeouts, e)),
+    on("retry", (e) => e.decision.retry && checkLogin(e.sessionID)),
     on("title", (e) => sideRequests.title(e)),
     // Undocumented. It runs before any client hears that the turn is over, so none finds the session on its stand-in.
     on("experimental.idle" as "prompt", (e) => endTurn(ctx, engine, e.sessionID, Date.now())),
@@ -114,6 +118,7 @@ export async function setup(ctx: Context): Promise<() => void> {
     ctx.tool.hook(
       "execute.after",
       guard(engine, "execute.after", async (e) => {
+        await checkLogin(e.sessionID)
         await resumeTimeouts(e.sessionID)
         if (e.tool !== "subagent" || e.status !== "completed") return
         const text = engine.noteFor(e.result.metadata?.sessionID)

@@ -1,6 +1,8 @@
 import { expect } from "bun:test"
 import { type Provider, type Script, shell, type WireName } from "../rig"
 import { scenario } from "../rig/scenario"
+import { providers } from "./setup"
+import { toast } from "./told"
 
 const PICTURE =
   "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -91,4 +93,31 @@ scenario(
     expect(got).toEqual(wanted)
   },
   { timeoutMs: 30_000 + pairs.length * 10_000 },
+)
+
+scenario(
+  "a history is left as it is until its session moves, and a model that rejects it is passed over",
+  async (t) => {
+    const refuses = { status: 400, body: { error: { message: "No strangers, please" } } }
+    const { d, r } = await providers(t, {
+      a: ({ step, prompt }) =>
+        prompt === "move" ? refuses : step === 0 ? { reasoning: "Hm.", tools: [shell("true")] } : "from a",
+      r: () => refuses,
+      d: { models: { deepseek: {} }, script: () => "from d" },
+    })
+    const host = await t.host({
+      options: {
+        routes: [{ model: "a/m", fallback_models: ["r/m", "d/deepseek"] }, { fallback_models: ["d/deepseek"] }],
+      },
+    })
+    const session = await host.session()
+    await session.prompt("go")
+    // The user's own switch is not a move, so the vendor gets what the bare host would send it.
+    const { error } = await session.prompt("pick", { model: "d/deepseek" })
+    expect({ error, sent: d.requests.length }).toEqual({ error: expect.stringContaining("reasoning_content"), sent: 1 })
+
+    expect(await session.prompt("move", { model: "a/m" })).toEqual({ text: "from d" })
+    expect({ passedOver: r.requests.length, rejected: d.rejected.length }).toEqual({ passedOver: 1, rejected: 1 })
+    await toast(host, "No strangers, please")
+  },
 )

@@ -34,6 +34,11 @@ export class Messages {
     }
   }
 
+  /** Has the host take up a turn that has failed. It settles when that run is over. */
+  resume(message: Message): Promise<void> {
+    return this.#store(message, refOf(message.model), message.id, false)
+  }
+
   /** Fills in a message that we are storing, and says whether it was one. */
   complete(message: Message): boolean {
     const ours = this.#storing.get(message.id)
@@ -41,19 +46,19 @@ export class Messages {
     return ours !== undefined
   }
 
-  async #store(message: Message, ref: Ref, id: string): Promise<void> {
+  async #store(message: Message, ref: Ref, id: string, noReply = true): Promise<void> {
     const { sessionID, agent } = message
     const time = id === message.id ? message.time : { created: Date.now() }
     const stored = { ...message, id, time, model: fromRef(ref) }
     // The request names the chosen model, since the host makes whichever it names the session's own.
     const { variant, ...model } = fromRef(this.engine.session(sessionID)?.chosen ?? ref)
-    const body = { messageID: id, agent, model, variant, noReply: true, parts: id === message.id ? [] : [UNSEEN] }
+    const body = { messageID: id, agent, model, variant, noReply, parts: id === message.id ? [] : [UNSEEN] }
     this.#storing.set(id, stored)
     try {
       await data(this.client.session.prompt({ path: { id: sessionID }, body }))
-      Object.assign(message, stored)
+      if (noReply) Object.assign(message, stored)
     } finally {
-      this.#storing.delete(id)
+      if (this.#storing.get(id) === stored) this.#storing.delete(id)
     }
   }
 

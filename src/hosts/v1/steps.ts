@@ -33,6 +33,8 @@ export type Step = {
   /** A `summary` is our own request for the text of a failed compaction. */
   kind: "primary" | "compaction" | "summary"
   repeats: Repeats
+  /** The request has got as far as our `fetch`. */
+  seen?: boolean
   /** We gave the host an ending after which it takes another step. */
   endedByUs?: boolean
 }
@@ -49,6 +51,7 @@ export class Steps {
   responder(step: Step): (call: Call) => Promise<Response> {
     let calls = 0
     return async (given) => {
+      step.seen = true
       const call = mended(this.engine, step.sessionID, step.model.providerID, given)
       if (calls++ === 0 || step.outcome.type !== "attempt") return this.#respond(step, call)
       const response = await call.send(new AbortController().signal)

@@ -23,6 +23,9 @@ const TITLE_MS = 60_000
 /** The agent that names a copy of a project, under the id of a session that does not exist. */
 const SESSIONLESS = "project-copy-name"
 
+/** The host's names for errors that came from no response. */
+const UNSENT = ["UnknownError", "ProviderAuthError"]
+
 type Running = {
   /** The latest user message. */
   message?: Message
@@ -31,6 +34,8 @@ type Running = {
   step?: Step
   repeats: Repeats
   owed?: Owed
+  /** The host's run has failed, and the turn goes on in another. */
+  resuming?: boolean
   /** The requests that the host has prepared for its present step. */
   tries?: number
   /** Until then the session's first prompt must go on naming the chosen model. */
@@ -45,6 +50,8 @@ export type Request = { sessionID: string; agent: string; model: Ref; message: M
 export class Turns {
   readonly #running = new Map<string, Running>()
   readonly #responders = new Map<string, (call: Call) => Promise<Response>>()
+  /** The providers whose last request failed before our `fetch`, and so cannot be skipped there. */
+  readonly #unskippable = new Set<string>()
   readonly #messages: Messages
   readonly #writers: Writers
   readonly #steps: Steps
@@ -65,7 +72,7 @@ export class Turns {
     const known = this.engine.session(sessionID)
     const { parentID } = known ?? (await this.engine.project.host.describe(sessionID))
     const model = refOf(message.model)
-    const opening = !known && !parentID
+    const opening = !known && !parentID && !this.#unskippable.has(model.providerID)
     const switchModel = async (ref: Ref): Promise<void> => {
       // The request is then skipped instead, which a model that the host lacks would never get as far as.
       if (opening && this.engine.model(model)) this.#of(sessionID).opensAt = at + OPENING_MS
@@ -117,8 +124,9 @@ export class Turns {
 
     const running = this.#of(request.sessionID)
     const { repeats, tries = 0 } = running
+    if (running.step?.seen) this.#unskippable.delete(running.step.model.providerID)
     const step: Step = { sessionID, message, model, outcome, kind, repeats, tries: tries + 1 }
-    Object.assign(running, { message, step })
+    Object.assign(running, { message, step, resuming: false })
     return this.#tag(running, this.#steps.responder(step))
   }
 
@@ -130,7 +138,42 @@ export class Turns {
     if (finish) this.engine.spent(this.#writers.ownerOf(sessionID) ?? sessionID, id, cost)
   }
 
+  /**
+   * A missing key, or an auth plugin that throws, fails a request before our `fetch` and ends the host's run. A main
+   * session goes on in a new one. A subagent's parent has had the error by now.
+   */
+  async failed(sessionID = "", error?: { name: string; data: { message?: unknown } }): Promise<void> {
+    const running = this.#running.get(sessionID)
+    const step = running?.step
+    if (
+      step?.kind !== "primary" ||
+      step.seen ||
+      running?.resuming ||
+      !running ||
+      !error ||
+      !UNSENT.includes(error.name)
+    )
+      return
+    const first = this.engine.failed(sessionID, { error: error.data.message })
+    if (first.type !== "move") return
+    this.#unskippable.add(step.model.providerID)
+    if (this.engine.session(sessionID)?.parentID) return
+    running.resuming = true
+    try {
+      const decision = await this.engine.applyDecision(sessionID, first, this.#messages.switcher(step.message))
+      // The first call may only join the run that is ending.
+      for (let calls = 0; calls < 2 && decision.type === "move" && running.step === step; calls++)
+        await this.#messages.resume(step.message)
+    } finally {
+      if (running.step === step) {
+        running.resuming = false
+        await this.ended(sessionID)
+      }
+    }
+  }
+
   async ended(sessionID: string): Promise<void> {
+    if (this.#running.get(sessionID)?.resuming) return
     const { message } = this.#forget(sessionID)
     await this.engine.ended(sessionID, Date.now(), message && this.#messages.restore(message))
   }

@@ -6,6 +6,7 @@ import { toRef } from "../translate"
 import type { Context, Event } from "./context"
 import { switchModelOn } from "./host"
 import { linger } from "./lingering"
+import { resumeUnsent } from "./login"
 import type { Models } from "./models"
 import { bookSpend } from "./spend"
 import { forgetStep, stepOf } from "./step"
@@ -35,8 +36,11 @@ export async function listen(ctx: Context, engine: Engine, models: Models, signa
     (location?.directory ?? directory) === directory && models.changed(created)
   const handlers = {
     "session.execution.succeeded": ended,
-    "session.execution.failed": ({ data: { sessionID }, created }) =>
-      mine(sessionID) && !goesOn(sessionID) && endTurn(ctx, engine, sessionID, created),
+    "session.execution.failed": async ({ data: { sessionID, error }, created }) => {
+      if (!mine(sessionID) || goesOn(sessionID)) return
+      if (!(await guard(engine, "resuming", resumeUnsent)(ctx, engine, sessionID, error)))
+        await endTurn(ctx, engine, sessionID, created)
+    },
     "session.execution.interrupted": ended,
     "session.deleted": ({ data }) => mine(data.sessionID) && engine.deleted(data.sessionID),
     "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, engine, data),
