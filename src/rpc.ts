@@ -1,3 +1,4 @@
+import type { Answer } from "./core/ask"
 import type { CheckRow } from "./engine/check"
 import type { Notice } from "./engine/host"
 import type { Setting } from "./engine/settings"
@@ -16,6 +17,8 @@ export type Methods = {
   check(input: Subject & { only?: Ref }): Promise<{ rows: CheckRow[] }>
   /** `retry` gives the chosen model one real try: now if the turn is waiting, else at the next prompt. */
   control(input: { sessionID: string; action: "enable" | "disable" | "retry" }): Promise<object>
+  /** Answers the question that holds a turn. */
+  answer(input: { sessionID: string } & Answer): Promise<object>
   /** Takes a value as typed. `null` clears the setting back to the options. */
   save(input: { key: Setting; value: unknown }): Promise<{ problem?: string }>
   /** The user left `sessionID` for the home screen with its stand-in still shown. Without an id, that no longer holds. */
@@ -42,6 +45,10 @@ export const RPC = {
     models: method(subject),
     check: method({ ...subject, only: model }),
     control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
+    answer: method({ sessionID: text, choice: { enum: ["seen", "wait", "model", "stop"] }, model }, [
+      "sessionID",
+      "choice",
+    ]),
     save: method({ key: text, value: {} }, ["key", "value"]),
     leave: method({ sessionID: text }),
   } satisfies Record<keyof Methods, object>,

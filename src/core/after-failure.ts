@@ -1,5 +1,6 @@
 import type { Failure } from "../failure/failure"
 import { nameOf, type Ref, sameModel } from "../options/ref"
+import { mayAsk } from "./ask"
 import type { Candidates } from "./candidates"
 import type { Model } from "./catalog"
 import { type Change, type Effect, only, withStep, withTurn } from "./change"
@@ -38,6 +39,7 @@ function judge(candidates: Candidates, event: FailureEvent): Change {
   if (!failure.moves && failure.detail !== "rejected") return only(leaveToHost(session, "not retryable"))
   const waitMs = failure.scope === "request" ? undefined : statedWaitOf(failure)
   if (waitMs !== undefined && candidates.enabled) return afterStatedWait(candidates, event, waitMs)
+  if (inactive && failure.kind === "quota" && mayAsk(candidates)) return only(noteFailure(candidates, event, {}))
   if (inactive) return withoutFailover(candidates, event, inactive)
   if (failure.scope === "request" && failure.detail !== "loading") return afterRejection(candidates, event)
   const pauseMs = retryPause(candidates, event)
@@ -49,7 +51,7 @@ function afterStatedWait(candidates: Candidates, event: FailureEvent, waitMs: nu
   const { facts, options, turn, inactive } = candidates
   const cooldown = statedCooldown(failure, waitMs, facts.now, options.cooldown_ms)
   const cool: Effect = { do: "cool", model, wholeProvider: failure.scope === "provider", cooldown }
-  if (inactive && (turn.suspended || waitMs > waitLeft(candidates))) {
+  if (inactive && (turn.suspended || waitMs > waitLeft(candidates)) && !mayAsk(candidates)) {
     const { session, effects } = withoutFailover(candidates, event, inactive)
     return only(session, cool, ...effects)
   }

@@ -24,6 +24,8 @@ export type Facts = {
   outdated: boolean
   parent?: Session
   spentToday: number
+  /** A terminal UI has opened the project, so there may be someone to ask. */
+  hasWindow: boolean
   /** What the session's history asks of a model. */
   needs(): Needs
   /** The cooldown that keeps every session from the model. */
@@ -60,7 +62,7 @@ export class Candidates {
     if (!this.enabled) return "disabled"
     if (this.turn.suspended) return this.turn.suspended
     const { catalog, outdated } = this.facts
-    const hasChain = this.options.fallback_models.some((name) => outdated || catalog.get(this.#resolve(name)))
+    const hasChain = this.#fallbacks.some((name) => outdated || catalog.get(this.#resolve(name)))
     return hasChain || this.session.standIn?.cause === "reroute" ? undefined : "no fallback_models"
   }
 
@@ -84,7 +86,7 @@ export class Candidates {
 
   /** The chosen model, then its chain. */
   chain(): Ref[] {
-    return distinct([this.session.chosen, ...this.options.fallback_models.map((name) => this.#resolve(name))])
+    return distinct([this.session.chosen, ...this.#fallbacks.map((name) => this.#resolve(name))])
   }
 
   /** Where a failed step may go, best first. Overflow left a full model, so it queues there only as a last resort. */
@@ -156,6 +158,10 @@ export class Candidates {
   isUnavailable(ref: Ref): boolean {
     if (!this.enabled && sameModel(ref, this.session.chosen)) return false
     return this.options.unavailable_models.some((name) => sameModel(this.facts.catalog.resolve(name), ref))
+  }
+
+  get #fallbacks(): string[] {
+    return [...this.options.fallback_models, ...(this.session.picks?.[nameOf(this.session.chosen)] ?? [])]
   }
 
   #resolve(name: string): Ref {

@@ -78,10 +78,11 @@ function wait(candidates: Candidates, wait: Wait): Change {
   const { turn, facts } = candidates
   const { session, effects } = recordMove(candidates.session, moveOf(candidates, wait.to))
   const name = wait.reason.guessed ? "retries" : `${nameOf(wait.to)} ${wait.reason.until}`
-  const tells = wait.until - facts.now > NOTICEABLE_MS && turn.step.toldWait !== name
+  const tells = !wait.question && wait.until - facts.now > NOTICEABLE_MS && turn.step.toldWait !== name
   const waiting = withStep(withTurn(session, { phase: { is: "waiting", wait } }), {
     troubleSince: turn.step.troubleSince ?? facts.uptime,
     queuedSince: undefined,
+    question: wait.question ? (turn.step.question ?? { since: facts.uptime }) : turn.step.question,
     toldWait: tells ? name : turn.step.toldWait,
     freshFailure: turn.step.freshFailure && sameModel(wait.to, currentOf(candidates.session)),
   })

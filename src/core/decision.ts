@@ -20,8 +20,10 @@ export type Reason = {
 export type Cause = "fallback" | "unavailable" | "recovery" | "reroute"
 
 export type Move = { type: "move"; from: Ref; to: Ref; cause: Cause; reason?: Reason }
-/** The step is tried again. `to` is the model that it waits for. */
-export type Wait = { type: "wait"; to: Ref; until: number; reason: Reason }
+/** A limit that would end the turn, unless the user says how to go on. */
+export type Question = { model: Ref; reason: Reason; resetsAt?: number }
+/** The step is tried again. `to` is the model that it waits for. With a `question`, it waits for the user. */
+export type Wait = { type: "wait"; to: Ref; until: number; reason: Reason; question?: Question }
 export type Stop = { type: "deny" | "give-up"; message: string }
 /** The host does what it would do without the plugin. */
 export type Stay = { type: "stay"; why?: string }

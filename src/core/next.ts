@@ -1,11 +1,12 @@
 import { formatRef, nameOf, type Ref, sameModel } from "../options/ref"
 import { afterFailure, type FailureEvent } from "./after-failure"
+import { type Answer, applyAnswer } from "./ask"
 import { Candidates, type Facts } from "./candidates"
 import { announceMove, type Change, type Effect, moveOf, only, recordMove, withStep, withTurn } from "./change"
 import { choose, queue } from "./choose"
 import { isRemembered, isRunning } from "./cooldown"
 import { pick } from "./pick"
-import { type Asked, currentOf, isUnderway, NEW_STEP, NEW_TALLY, NEW_TURN, type Session } from "./session"
+import { type Asked, currentOf, isUnderway, NEW_STEP, NEW_TALLY, NEW_TURN, type Phase, type Session } from "./session"
 import type { Line } from "./when-full"
 
 /** After this many answers, a model that the session had left counts as well again. */
@@ -25,6 +26,7 @@ export type Event =
   | { is: "sent"; model: Ref; failedProbes?: number }
   | { is: "content" | "answered" | "checked" | "switched"; model: Ref }
   | FailureEvent
+  | { is: "user-answered"; answer: Answer }
   /** What the turn has found out about the models may no longer hold. */
   | { is: "starting-over" }
   | { is: "switch-failed" | "ended" | "enable" | "disable" | "reset" | "retry" }
@@ -38,6 +40,7 @@ export function next(session: Session, event: Event, facts: Facts): Change {
         ...session,
         agent: event.agent ?? session.agent,
         inheritsLocalOnly: session.inheritsLocalOnly || event.inheritsLocalOnly === true,
+        picks: facts.parent?.picks ?? session.picks,
         answered: session.answered || event.answered === true,
       })
     case "host-has":
@@ -71,6 +74,8 @@ export function next(session: Session, event: Event, facts: Facts): Change {
     }
     case "failed":
       return afterFailure(candidates, event)
+    case "user-answered":
+      return only(applyAnswer(candidates, event.answer))
     case "starting-over":
       return startOver(candidates)
     case "switched":
@@ -142,7 +147,9 @@ function sent({ session, turn, facts }: Candidates, model: Ref, failedProbes: nu
 }
 
 function content({ session, turn, facts }: Candidates, model: Ref): Change {
-  const produced = withTurn(session, { produced: turn.produced || !turn.asked.compacting })
+  // An auth plugin may have mended the failure that the turn was to wait for.
+  const phase: Phase = turn.phase.is === "waiting" ? { is: "sending", model } : turn.phase
+  const produced = withTurn(session, { phase, produced: turn.produced || !turn.asked.compacting })
   const change = sameModel(model, turn.unannounced?.to) ? announceMove(produced, facts.now) : only(produced)
   const recovered = sameModel(model, session.chosen) && !session.setbacks[nameOf(model)]?.flapping
   return recovered ? only(change.session, ...change.effects, { do: "tell-recovered" }) : change

@@ -1,4 +1,5 @@
 import { nameOf, type Ref, sameModel } from "../options/ref"
+import { ask } from "./ask"
 import type { Candidates } from "./candidates"
 import { mayPass } from "./cooldown"
 import type { Reason, Stop, Wait } from "./decision"
@@ -42,7 +43,10 @@ export function patienceFor({ options, session, troubleMs }: Candidates, ref: Re
 }
 
 /** How much longer a turn with nowhere to go may wait. */
-export const waitLeft = ({ options, troubleMs }: Candidates): number => options.max_wait_ms - troubleMs
+export function waitLeft({ options, turn, facts, troubleMs }: Candidates): number {
+  const { agreedWaitUntil } = turn.step
+  return options.max_wait_ms - (agreedWaitUntil ? facts.now - agreedWaitUntil : troubleMs)
+}
 
 /** Silence ends a request only when there is somewhere to go. */
 export function mayEndForStall(candidates: Candidates): boolean {
@@ -115,7 +119,11 @@ function withoutChain(candidates: Candidates): Picked {
   if (candidates.isUnavailable(ref)) return giveUp(candidates, [row])
   if (!candidates.enabled || turn.suspended) return use(ref)
   const ms = untilReset(candidates, row.obstacle)
-  return at(candidates, row, ms <= waitLeft(candidates) ? ms : pauseLeft(candidates, row.failed))
+  if (ms <= waitLeft(candidates)) return at(candidates, row, ms)
+  if (turn.step.question?.refused) return giveUp(candidates, [row])
+  // A question that nobody answers is followed by one more request, whose failure the host gets.
+  const limited = row.failed && (Number.isFinite(ms) || row.failed.reason.guessed)
+  return (limited && ask(candidates, blocked([row]))) || at(candidates, row, pauseLeft(candidates, row.failed))
 }
 
 /** Waits for the model that is back first. A cooldown that we only guessed is no reason to sit still. */
@@ -125,7 +133,8 @@ function withNoCandidate(candidates: Candidates, rows: Row[]): Picked {
     .map((row) => ({ row, ms: untilWorthTrying(candidates, row) }))
     .filter(({ row, ms }) => (ms === 0 && !row.failed) || (left > 0 && ms <= left))
     .sort((a, b) => a.ms - b.ms)
-  return soonest ? at(candidates, soonest.row, soonest.ms) : giveUp(candidates, rows)
+  if (soonest) return at(candidates, soonest.row, soonest.ms)
+  return ask(candidates, blocked(rows)) ?? giveUp(candidates, rows)
 }
 
 function untilWorthTrying(candidates: Candidates, { ref, obstacle, failed }: Row): number {
@@ -172,10 +181,13 @@ function at({ facts }: Candidates, { ref, obstacle, failed }: Row, ms: number): 
   return { type: "wait", to: ref, until, reason: known === obstacle ? known : { ...known, until, probeAt: until } }
 }
 
-function giveUp({ facts }: Candidates, rows: Row[]): Stop {
-  const lines = rows.flatMap(({ ref, obstacle, failed }) => {
+const blocked = (rows: Row[]): { model: Ref; reason: Reason }[] =>
+  rows.flatMap(({ ref, obstacle, failed }) => {
     const reason = obstacle ?? failed?.reason
-    return reason ? explainModel(ref, reason, facts.now) : []
+    return reason ? { model: ref, reason } : []
   })
+
+function giveUp({ facts }: Candidates, rows: Row[]): Stop {
+  const lines = blocked(rows).map(({ model, reason }) => explainModel(model, reason, facts.now))
   return { type: "give-up", message: ["No model can take this turn.", ...lines].join("\n") }
 }

@@ -53,6 +53,10 @@ export type Step = {
   backoffUntil?: number
   /** Names the wait that the user was last told of. */
   toldWait?: string
+  /** The user has been asked how to go on, since this time on the steady clock. */
+  question?: { since: number; seen?: boolean; refused?: boolean }
+  /** The user chose to wait for this reset, however far off. */
+  agreedWaitUntil?: number
 }
 
 /** What the host says of the request at hand. */
@@ -105,6 +109,8 @@ export type Session = Readonly<
     override?: boolean
     /** The chosen model gets one real try, cooling or not. */
     tryChosen?: boolean
+    /** Stand-ins that the user picked for this session and its subagents, by chosen model. */
+    picks?: Readonly<Record<string, readonly string[]>>
     /** Some model has answered in it. */
     answered: boolean
     setbacks: Readonly<Record<string, Setback>>

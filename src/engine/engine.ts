@@ -1,3 +1,4 @@
+import type { Answer } from "../core/ask"
 import type { Model } from "../core/catalog"
 import { type Decision, isStop, type Stop, stay } from "../core/decision"
 import { reroutedNote } from "../core/explain"
@@ -169,6 +170,12 @@ export class Engine {
   async control(sessionID: string, action: "enable" | "disable" | "reset" | "retry" | "status"): Promise<void> {
     const tracked = await findSession(this.project, sessionID)
     if (tracked && action !== "status") this.project.dispatch(tracked, { is: action })
+  }
+
+  /** A window or its user answers the question that holds the session's turn. */
+  answer(sessionID: string, answer: Answer): void {
+    const tracked = this.machine.sessions.get(sessionID)
+    if (tracked) this.project.dispatch(tracked, { is: "user-answered", answer })
   }
 
   /**

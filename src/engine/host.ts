@@ -16,6 +16,8 @@ export type Outlet = {
   /** One line for each move and wait, for whoever has no terminal UI. */
   report?(line: string): void
   notify(notice: Notice): void
+  /** Whether a terminal UI has opened the project. */
+  hasWindow?(): boolean
   /** The views may now read differently. */
   changed(): void
 }

@@ -96,6 +96,7 @@ export class Project {
       outdated: sessions.get(session.id)?.run?.outdated === true,
       parent: sessions.get(session.parentID)?.session,
       spentToday: ledger.today,
+      hasWindow: this.host.hasWindow?.() ?? false,
       needs: () => needs ?? this.#needs(session),
       cooldown: (model) => cooldowns.reason(model, session.id),
       failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),

@@ -85,6 +85,10 @@ export class Bridge {
         await engine.control(sessionID, action)
         return {}
       },
+      async answer({ sessionID, ...answer }) {
+        engine.answer(sessionID, answer)
+        return {}
+      },
       save: async ({ key, value }) => ({
         problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`,
       }),

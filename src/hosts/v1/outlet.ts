@@ -17,6 +17,7 @@ export function createOutlet(client: Client, bridge: Bridge): Outlet {
   return {
     log,
     report: calledWith("run") ? log : toLog,
+    hasWindow: () => bridge.watched,
     changed: () => bridge.changed(),
     notify(notice) {
       if (bridge.watched) return bridge.notify(notice)
