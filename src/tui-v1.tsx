@@ -5,6 +5,8 @@ import { ComposerPanel } from "./tui/composer"
 import { Counters } from "./tui/counters"
 import { connect } from "./tui/link"
 import { showNotices } from "./tui/notices"
+import { LimitsPanel } from "./tui/limits"
+import { acknowledgeQuestions } from "./tui/question"
 import { SidebarPanel } from "./tui/sidebar"
 import { createShell } from "./tui/v1/shell"
 import { createTransport } from "./tui/v1/transport"
@@ -18,10 +20,12 @@ export function setup(api: TuiPluginApi): void {
     api.lifecycle.onDispose(dispose)
     const app = connect(createShell(api), createTransport(api))
     showNotices(app)
+    acknowledgeQuestions(app)
     return app
   })
+  api.slots.register({ order: SIDEBAR_ORDER, slots: { sidebar_content: () => <LimitsPanel app={app} /> } })
   api.slots.register({
-    order: SIDEBAR_ORDER,
+    order: SIDEBAR_ORDER + 1,
     slots: {
       home_prompt_right: () => (
         <box>
@@ -40,13 +44,14 @@ export function setup(api: TuiPluginApi): void {
     },
   })
   api.keymap.registerLayer({
-    commands: commandsOf(app).map(({ id, name, title, description, run }) => ({
+    commands: commandsOf(app).map(({ id, name, title, description, enabled, run }) => ({
       namespace: "palette",
       category: "Spillover",
       name: id,
       slashName: name,
       title,
       desc: description,
+      enabled,
       run,
     })),
   })

@@ -4,6 +4,8 @@ import { ComposerPanel } from "./tui/composer"
 import { Counters } from "./tui/counters"
 import { connect } from "./tui/link"
 import { showNotices } from "./tui/notices"
+import { LimitsPanel } from "./tui/limits"
+import { acknowledgeQuestions } from "./tui/question"
 import { SidebarPanel } from "./tui/sidebar"
 import { UnderPrompt } from "./tui/stand-in"
 import { followHandover } from "./tui/v2/handover"
@@ -16,10 +18,12 @@ export function setup(ctx: Context): () => void {
   const { app, left, dispose } = createRoot((dispose) => {
     const app = connect(createShell(ctx), createTransport(ctx))
     showNotices(app)
+    acknowledgeQuestions(app)
     return { app, left: followHandover(ctx, app), dispose }
   })
   const { slot } = ctx.ui
   slot({ append: "home.footer.status", render: () => <Counters app={app} /> })
+  slot({ append: "sidebar.content", render: () => <LimitsPanel app={app} /> })
   slot({ append: "sidebar.content", render: (input) => <SidebarPanel app={app} sessionID={input.sessionID} /> })
   slot({
     append: "session.composer.top",

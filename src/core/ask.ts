@@ -28,12 +28,14 @@ export function mayAsk(candidates: Candidates): boolean {
 /** Holds a turn that these limits would end. The question is about the one that resets first. */
 export function ask(candidates: Candidates, blocked: { model: Ref; reason: Reason }[]): Wait | undefined {
   if (!mayAsk(candidates)) return undefined
-  const [question] = blocked
+  const [first] = blocked
     .map(({ model, reason }): Question => ({ model, reason, resetsAt: reason.guessed ? undefined : reason.until }))
     .filter(({ reason, resetsAt }) => resetsAt !== undefined || LIMITS.includes(reason.kind))
     .sort((a, b) => (a.resetsAt ?? Number.MAX_VALUE) - (b.resetsAt ?? Number.MAX_VALUE))
   const until = candidates.facts.now + timeToAnswer(candidates)
-  return question && { type: "wait", to: currentOf(candidates.session), until, reason: question.reason, question }
+  if (!first) return undefined
+  const question = { ...first, seen: candidates.turn.step.question?.seen }
+  return { type: "wait", to: currentOf(candidates.session), until, reason: question.reason, question }
 }
 
 /** An answer to a question that is no longer open changes nothing. */

@@ -21,7 +21,7 @@ export type Cause = "fallback" | "unavailable" | "recovery" | "reroute"
 
 export type Move = { type: "move"; from: Ref; to: Ref; cause: Cause; reason?: Reason }
 /** A limit that would end the turn, unless the user says how to go on. */
-export type Question = { model: Ref; reason: Reason; resetsAt?: number }
+export type Question = { model: Ref; reason: Reason; resetsAt?: number; seen?: boolean }
 /** The step is tried again. `to` is the model that it waits for. With a `question`, it waits for the user. */
 export type Wait = { type: "wait"; to: Ref; until: number; reason: Reason; question?: Question }
 export type Stop = { type: "deny" | "give-up"; message: string }

@@ -3,7 +3,7 @@ import type { Selection } from "../core/session"
 import { checkModel, type Ping } from "../engine/check"
 import type { Engine } from "../engine/engine"
 import type { Notice } from "../engine/host"
-import { SETTINGS } from "../engine/settings"
+import { saveSetting } from "../engine/save"
 import { type Ref, sameModel } from "../options/ref"
 import { type Events, type Methods, plain } from "../rpc"
 import { systemClock } from "../support/clock"
@@ -89,9 +89,7 @@ export class Bridge {
         engine.answer(sessionID, answer)
         return {}
       },
-      save: async ({ key, value }) => ({
-        problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`,
-      }),
+      save: async ({ key, value }) => ({ problem: saveSetting(project, key, value) }),
     }
   }
 

@@ -24,10 +24,13 @@ const move = (app: App, name: string, by: number): unknown =>
     return index < 0 ? chain : chain.toSpliced(index, 1).toSpliced(Math.max(0, index + by), 0, name)
   })
 
+export const appendToChain = (app: App, name: string): Promise<unknown> =>
+  edit(app, (chain) => (chain.includes(name) ? chain : [...chain, name]))
+
 export async function addModel(app: App): Promise<void> {
   const { models, chosen } = await app.call("models", subjectOf(app))
   const taken = chainOf(app).map((name) => nameOf(parseRef(name)))
-  const add = (name: string) => edit(app, (chain) => [...chain, name])
+  const add = (name: string) => appendToChain(app, name)
   const items = models
     .filter(({ model }) => !taken.includes(model))
     // The chain serves every model, so the chosen one may belong in it, but it is no stand-in for itself.

@@ -8,11 +8,11 @@ import { counters } from "./text"
 export function Counters(props: { app: App; heading?: boolean }): JSX.Element {
   const { colors } = props.app.shell
   return (
-    <Show when={props.app.snapshot()}>
+    <Show when={(props.heading || props.app.snapshot()?.gated) && props.app.snapshot()}>
       {(snapshot: Accessor<Snapshot>) => (
         <text fg={colors().muted} flexShrink={1}>
           <span style={{ fg: props.heading ? colors().text : colors().muted, bold: props.heading }}>Subagents</span>{" "}
-          {counters(snapshot().gate)}
+          {snapshot().gated ? counters(snapshot().gate) : ""}
         </text>
       )}
     </Show>

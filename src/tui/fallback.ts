@@ -6,6 +6,8 @@ import { addModel, chainEditor } from "./chain-editor"
 import { type Check, chainItem, historyItems, movesOf } from "./fallback-rows"
 import { type App, subjectOf } from "./link"
 import { browse, type Item, type Key, problemItems } from "./menu"
+import { planItems, providerItems } from "./limits"
+import { questionDialog, questionOf } from "./question"
 import { loadSessions } from "./recent"
 
 /** The chain as it is now: asked for again when the snapshot changes and when a cooldown ends. */
@@ -25,7 +27,12 @@ function liveChain(app: App, subject: Subject, first: ChainView) {
 }
 
 /** `/fallback` */
-export async function fallbackDialog(app: App): Promise<void> {
+export function fallbackDialog(app: App): Promise<void> {
+  const held = questionOf(app, app.shell.shownSession())
+  return held ? questionDialog(app, held, () => chainDialog(app)) : chainDialog(app)
+}
+
+async function chainDialog(app: App): Promise<void> {
   const subject = subjectOf(app)
   const { sessionID } = subject
   const { chain, reload, dispose } = liveChain(app, subject, await app.call("chain", subject))
@@ -76,7 +83,7 @@ export async function fallbackDialog(app: App): Promise<void> {
   loadSessions(app, movesOf(app))
   await browse(app, {
     title: () => (chain().enabled ? "Model fallback" : `Model fallback: off${sessionID ? " in this session" : ""}`),
-    items: () => [...chainItems(), ...problemItems(app), ...historyItems(app)],
+    items: () => [...chainItems(), ...problemItems(app), ...planItems(app), ...providerItems(app), ...historyItems(app)],
     keys: () => [
       { bind: "ctrl+e", title: "edit", run: edit, leaves: true },
       { bind: "ctrl+t", title: "check", run: () => Promise.all(chain().rows.map(check)) },

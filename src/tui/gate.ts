@@ -2,15 +2,15 @@ import type { App } from "./link"
 import { browse, type Item, problemItems } from "./menu"
 import { entryItem, loadSessions } from "./recent"
 import { overflowText, settingsDialog } from "./settings"
-import { modelName } from "./text"
+import { limitItem, planItems } from "./limits"
+import { modelName, slotsUsed } from "./text"
 
 function summary(app: App): Item[] {
   const snapshot = app.snapshot()
-  if (!snapshot) return []
-  const { gate, pools, settings } = snapshot
+  if (!snapshot?.gated) return []
+  const { gate, settings } = snapshot
   const rows = [
-    ["Local subagents", `${gate.active}/${gate.cap} active · ${gate.queued} queued`],
-    ...pools.map(({ name, active, cap }) => [`Pool ${name}`, `${active}/${cap} active`]),
+    ["Local subagents", `${slotsUsed(gate)} active · ${gate.queued} queued`],
     ["Overflow", `${gate.rerouted} rerouted · ${gate.denied} denied`],
     ["Reroute model", overflowText(settings.reroute_model)],
     ["Extra cloud providers", settings.extra_cloud_providers.join(", ")],
@@ -30,6 +30,7 @@ export function gateDialog(app: App): Promise<void> {
       const what = entry.type === "move" ? `→ ${modelName(entry.to)}` : "✗ denied"
       return entryItem(app, entry, what, "Recent reroutes and denials")
     })
+  const limits = (): Item[] => app.snapshot()?.limits.map((row) => limitItem(app, row)) ?? []
   loadSessions(app, entries())
-  return browse(app, { title: () => "Gate", items: () => [...summary(app), ...problemItems(app), ...recent()] })
+  return browse(app, { title: () => "Gate", items: () => [...summary(app), ...problemItems(app), ...limits(), ...planItems(app), ...recent()] })
 }

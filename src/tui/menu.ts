@@ -21,7 +21,9 @@ export type Item = Omit<Row, "value"> & {
 /** A key in the footer. It acts on the row under the cursor and leaves the menu open, unless it `leaves`. */
 export type Key = { bind: string; title: string; run(id: string): unknown; leaves?: boolean }
 
-export type Menu = Pick<Select, "title" | "follows" | "current"> & { items(): Item[]; keys?(): Key[] }
+export type Menu = Pick<Select, "title" | "follows" | "current"> & { items(): Item[]; keys?(): Key[]
+/** Once it is false, the menu does not open again. */
+isWanted?(): boolean }
 
 /** The host cuts titles by characters and lets a footer push them out, so each row is fitted here. */
 function fit({ id, title, description, ending = "", footer, footerColor, category }: Item, width: number): Row {
@@ -51,7 +53,7 @@ async function choose({ shell }: App, menu: Menu): Promise<Step | undefined> {
 
 /** Shows a menu until the user leaves it. */
 export async function browse(app: App, menu: Menu): Promise<void> {
-  while (app.alive()) {
+  while (app.alive() && menu.isWanted?.() !== false) {
     const step = await choose(app, menu)
     if (!step || (await step()) === "close") return
   }

@@ -50,9 +50,8 @@ export function Rows(props: Layout & { subagents: Subagent[] }): JSX.Element {
 
 /** Points to the setting that would spare these subagents their wait. */
 export function QueueHint(props: Layout & { subagents: Subagent[] }): JSX.Element {
-  const { shell, snapshot } = props.app
-  const queues = (): boolean =>
-    snapshot()?.settings.reroute_model.length === 0 && props.subagents.some(({ state }) => state === "queued")
+  const { shell } = props.app
+  const queues = (): boolean => props.subagents.some(({ mayReroute }) => mayReroute)
   const wordings = ["Overflow is queued. Reroute it in /gate-settings", "Reroute overflow: /gate-settings"]
   return (
     <Show when={queues()}>

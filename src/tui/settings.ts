@@ -17,13 +17,15 @@ async function ask(app: App, { key, empty, ...prompt }: Question): Promise<void>
 }
 
 async function pickTarget(app: App): Promise<void> {
-  const { models, auto } = await app.call("models", subjectOf(app))
+  const { models, auto, localOnly } = await app.call("models", subjectOf(app))
   const set = (value: string[] | null) => save(app, "reroute_model", value)
   const { settings, saved = [] } = app.snapshot() ?? {}
   const clear: Item = { id: "clear", title: "Clear", description: "back to opencode.json", run: () => set(null) }
+  const description = auto ? `now ${auto}` : "no cloud model now"
+  const cheapest: Item = { id: "auto", title: "Auto", description, run: () => set(["auto"]) }
   const items: Item[] = [
     { id: "off", title: "Off (queue)", description: "overflow waits for a slot", run: () => set([]) },
-    { id: "auto", title: "Auto", description: auto ? `now ${auto}` : "no cloud model now", run: () => set(["auto"]) },
+    ...(localOnly ? [] : [cheapest]),
     ...(saved.includes("reroute_model") ? [clear] : []),
     ...models
       .toSorted((a, b) => Number(a.local) - Number(b.local))

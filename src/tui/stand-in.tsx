@@ -1,7 +1,8 @@
 import type { JSX } from "@opentui/solid"
 import { type Accessor, Show } from "solid-js"
 import { type Ref, sameModel } from "../options/ref"
-import type { SessionView } from "../views/snapshot"
+import { label } from "../core/explain"
+import type { Return, SessionView } from "../views/session"
 import type { App } from "./link"
 import { Measured } from "./measured"
 import { clip, columns, fitting, liveReason, modelName, shortModel } from "./text"
@@ -10,12 +11,28 @@ type StandIn = SessionView & { standIn: Ref }
 
 export function standInOf({ snapshot }: App, sessionID: string | undefined): StandIn | undefined {
   const view = sessionID ? snapshot()?.sessions[sessionID] : undefined
-  return view?.standIn && !view.waiting ? { ...view, standIn: view.standIn } : undefined
+  return view?.standIn && !view.waiting && !view.inLine ? { ...view, standIn: view.standIn } : undefined
+}
+
+const RETURNS: Record<Return, string> = {
+  "when-back": "",
+  "prompt-when-back": ", at a prompt",
+  "next-step": " · back at the next step",
+  "next-prompt": " · back at the next prompt",
+  "when-room": " · back when it has room",
+  never: " · until you pick a model",
+}
+
+function whyAndNext({ reason, returns }: StandIn): string {
+  // Work that never returns has nothing to count down to.
+  const why = reason && (returns === "never" ? label(reason) : liveReason(reason))
+  return `${why ? `: ${why}` : ""}${returns ? RETURNS[returns] : ""}`
 }
 
 /** From the longest to the shortest. Each keeps the reason and the countdown. */
-function wordings({ chosen, standIn, reason }: StandIn, width: number): string[] {
-  const why = reason ? `: ${liveReason(reason)}` : ""
+function wordings(view: StandIn, width: number): string[] {
+  const { chosen, standIn } = view
+  const why = whyAndNext(view)
   const short = (ref: Ref): string => (chosen.id === standIn.id ? ref.providerID : shortModel(ref.id))
   return [
     `${modelName(standIn)} stands in for ${modelName(chosen)}${why}`,

@@ -8,6 +8,8 @@ export type Subagent = {
   state: "running" | "queued" | "finished"
   /** Its place in line, while it is queued. */
   place?: number
+  /** A reroute model would have spared it the line. */
+  mayReroute?: boolean
   /** The model that does its work, when that is not its own. */
   movedTo?: string
 }
@@ -27,11 +29,14 @@ export function descendants(shell: Shell, sessionID: string): string[] {
 }
 
 export function subagentsOf({ shell, snapshot }: App, sessionID: string): Subagent[] {
-  return descendants(shell, sessionID).map((id) => {
-    const place = snapshot()?.queue[id]
+  const views = snapshot()?.sessions ?? {}
+  // Without the gate, a subagent is our business only while it waits or is on a stand-in.
+  const shown = descendants(shell, sessionID).filter((id) => snapshot()?.gated || views[id])
+  return shown.map((id) => {
+    const { place, mayReroute } = views[id]?.inLine ?? {}
     const state = place ? "queued" : shell.isRunning(id) ? "running" : "finished"
     const { title, routedTo } = splitTitle(shell.session(id)?.title ?? "")
-    return { id, title: title || "Untitled", state, place, movedTo: snapshot()?.sessions[id]?.standIn?.id ?? routedTo }
+    return { id, title: title || "Untitled", state, place, mayReroute, movedTo: views[id]?.standIn?.id ?? routedTo }
   })
 }
 

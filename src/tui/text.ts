@@ -6,6 +6,7 @@ import { printable } from "../support/redact"
 import type { GateCounts } from "../views/snapshot"
 import { nowFor } from "./now"
 
+const DAY_MS = 86_400_000
 const graphemes = new Intl.Segmenter()
 const ordinals = new Intl.PluralRules("en", { type: "ordinal" })
 const SUFFIXES: Record<string, string> = { one: "st", two: "nd", few: "rd" }
@@ -36,13 +37,25 @@ export const liveReason = (reason: Reason): string => printable(explainReason(re
 
 export const ordinal = (place: number): string => `${place}${SUFFIXES[ordinals.select(place)] ?? "th"}`
 
+/** `14:05`, with the day unless that is today. */
+export function clockTime(at: number): string {
+  const [then, today] = [new Date(at), new Date()]
+  const time = then.toTimeString().slice(0, 5)
+  if (then.toDateString() === today.toDateString()) return time
+  const day: Intl.DateTimeFormatOptions = at - today.getTime() < 6 * DAY_MS ? { weekday: "short" } : { day: "numeric", month: "short" }
+  return `${then.toLocaleDateString("en-GB", day)} ${time}`
+}
+
 export function ago(at: number): string {
   const ms = Date.now() - at
   return ms < 60_000 ? "just now" : `${duration(ms).split(" ")[0]} ago`
 }
 
-export function counters({ active, cap, rerouted, denied, queued }: GateCounts): string {
-  return [`${active}/${cap}`, `↪ ${rerouted}`, denied && `✗ ${denied}`, queued && `◌ ${queued}`]
+export const slotsUsed = ({ active, cap }: GateCounts): string => (typeof cap === "number" ? `${active}/${cap}` : `${active}`)
+
+export function counters(gate: GateCounts): string {
+  const { rerouted, denied, queued } = gate
+  return [slotsUsed(gate), `↪ ${rerouted}`, denied && `✗ ${denied}`, queued && `◌ ${queued}`]
     .filter(Boolean)
     .join(" · ")
 }

@@ -1,7 +1,7 @@
 import type { Candidates } from "../core/candidates"
 import type { Model } from "../core/catalog"
 import type { Reason } from "../core/decision"
-import { isLocal } from "../core/locality"
+import { isLocal, isPrivate } from "../core/locality"
 import { pick } from "../core/pick"
 import { currentOf, newSession, type Selection } from "../core/session"
 import { findSession } from "../engine/lookup"
@@ -25,7 +25,9 @@ export type ModelRow = { model: string; name: string; local: boolean; tools: boo
 
 export type ModelsView = {
   /** The same model as the chosen one, on other providers, comes first. */
-  models: (ModelRow & { twin: boolean })[]
+  models: (ModelRow & { twin: boolean; usable: boolean })[]
+  /** Only private models are listed. */
+  localOnly: boolean
   chosen: string
   /** What `"auto"` would pick now. */
   auto?: string
@@ -57,17 +59,21 @@ export function modelsView(candidates: Candidates): ModelsView {
       .replace(/^.*\//, "")
       .replace(/[^a-z0-9]/gi, "")
       .toLowerCase()
-  const models = candidates.facts.catalog.models.map((model) => ({
+  const { options, facts } = candidates
+  const allowed = facts.catalog.models.filter((model) => !options.local_only || isPrivate(model, options))
+  const models = allowed.map((model) => ({
     model: nameOf(model),
     name: model.name,
-    local: isLocal(model, candidates.options),
+    local: isLocal(model, options),
     tools: model.tools,
     price: model.price,
+    usable: !candidates.obstacle(model),
     twin: model.providerID !== chosen.providerID && family(model.id) === family(chosen.id),
   }))
   const auto = candidates.targets(["auto"]).find((ref) => !candidates.obstacle(ref))
   return {
     models: models.sort((a, b) => Number(b.twin) - Number(a.twin)),
+    localOnly: options.local_only,
     chosen: nameOf(chosen),
     auto: auto && nameOf(auto),
   }

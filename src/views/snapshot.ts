@@ -1,11 +1,12 @@
+import type { Plan } from "../admission/learnt/plans"
 import { UNLIMITED } from "../admission/local/pools"
-import type { Entry, Reason, Wait } from "../core/decision"
-import type { Session } from "../core/session"
+import type { Entry } from "../core/decision"
+import { isLocal, isPrivate } from "../core/locality"
 import type { Project } from "../engine/project"
 import type { Setting } from "../engine/settings"
-import { type Ref, sameModel } from "../options/ref"
 import type { Options } from "../options/schema"
-import { modelInUse } from "./chain"
+import { type LimitRow, limitRows } from "./limits"
+import { isWorthShowing, type SessionView, sessionView } from "./session"
 
 const RECENT = 200
 const RECENT_OVERFLOW = 30
@@ -21,16 +22,15 @@ export type GateCounts = {
   denied: number
 }
 
-/** A session that is not simply on its chosen model. */
-export type SessionView = { chosen: Ref; standIn?: Ref; reason?: Reason; waiting?: Wait }
+export type PlanRow = Plan & { name: string }
 
 /** All that the terminal UI shows without being asked. It holds no key, prompt or reply. */
 export type Snapshot = {
   gate: GateCounts
-  /** Each queued subagent's place in its pool's line, from 1. */
-  queue: Record<string, number>
-  /** The pools that `caps` makes. */
-  pools: { name: string; active: number; cap: number }[]
+  /** The user has a local model or a gate setting. If not, the UI shows nothing of the gate. */
+  gated: boolean
+  limits: LimitRow[]
+  plans: PlanRow[]
   sessions: Record<string, SessionView>
   /** This machine's latest reroutes and denials, newest first. */
   overflow: Entry[]
@@ -59,24 +59,27 @@ export function gateCounts({ machine, options }: Project): GateCounts {
   }
 }
 
+function isGated({ catalog, options, settings }: Project): boolean {
+  // A setting that made every model a cloud one must stay within reach.
+  if (Object.keys(options.caps).length > 0 || settings.saved.some((key) => key !== "fallback_models")) return true
+  const counts = typeof options.cap === "number" ? isLocal : isPrivate
+  return catalog.models.some((model) => counts(model, options))
+}
+
 export function snapshot(project: Project): Snapshot {
   const { machine, options } = project
-  const gate = gateCounts(project)
-  const lines = machine.admission.lines()
-  const places = lines.flatMap(({ waiting }) => waiting.map((sessionID, index) => [sessionID, index + 1]))
+  const limits = limitRows(project)
   const views = machine.sessions
     .in(project.directory)
-    .map(({ session }) => session)
-    .filter(({ turn, standIn, parentID }) => turn?.phase.is === "waiting" || (standIn && (turn || !parentID)))
-    .map((session) => [session.id, sessionView(project, session)])
+    .filter(({ session }) => isWorthShowing(session))
+    .map(({ session }) => [session.id, sessionView(project.candidates(session), limits)])
   const log = machine.log.newest(RECENT)
   const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options
   return {
-    gate,
-    queue: Object.fromEntries(places),
-    pools: Object.entries(options.caps).map(([name, cap]) => {
-      return { name, cap, active: lines.find(({ key }) => key === `caps:${name}`)?.active ?? 0 }
-    }),
+    gate: gateCounts(project),
+    gated: isGated(project),
+    limits,
+    plans: machine.admission.plans.all(),
     sessions: Object.fromEntries(views),
     overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
     moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
@@ -87,16 +90,3 @@ export function snapshot(project: Project): Snapshot {
   }
 }
 
-function sessionView(project: Project, session: Session): SessionView {
-  const { chosen, standIn, turn } = session
-  const candidates = project.candidates(session)
-  // Between turns, a stand-in is worth showing only if the next prompt would go to one again.
-  const inUse = modelInUse(candidates) ?? standIn?.model
-  const past = standIn?.reason && { kind: standIn.reason.kind }
-  return {
-    chosen,
-    standIn: sameModel(inUse, chosen) ? undefined : inUse,
-    reason: candidates.obstacle(chosen) ?? past,
-    waiting: turn?.phase.is === "waiting" ? turn.phase.wait : undefined,
-  }
-}

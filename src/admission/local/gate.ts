@@ -1,4 +1,5 @@
 import { type Model, serverOf } from "../../core/catalog"
+import type { Options } from "../../options/schema"
 import type { Store } from "../../state/store"
 import type { Clock } from "../../support/clock"
 import type { Claim, Line, Permit, Place } from "../claim"
@@ -95,19 +96,33 @@ export class Gate {
   lines(): Line[] {
     const tickets = this.slots.tickets().filter(({ pool }) => pool.key !== MAIN)
     const waiters = inLine(tickets, this.#limits)
-    return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => {
-      const server = members[0]?.pool.server ?? ""
-      const told = members.some(({ pool }) => this.#limits.reportOn(pool))
-      return {
-        key,
-        limit: Math.max(...members.map(({ pool }) => this.#limits.of(pool))),
-        active: members.filter(holdsSlot).length,
-        waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID),
-        from: key.startsWith("caps:") ? "caps" : key === "local" ? "cap" : told ? "server" : "default",
-        server,
-        loaded: this.#swaps.loaded(server),
-      }
+    return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => ({
+      ...this.#emptyLine(key, members.map(({ pool }) => pool)),
+      active: members.filter(holdsSlot).length,
+      waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID),
+    }))
+  }
+
+  /** The line that a subagent on each of these models would join, with nobody in it. */
+  emptyLines(models: readonly Model[], options: Options): Line[] {
+    return models.flatMap((model) => {
+      const pool = poolOf(model, options, true, this.#discovery.report(serverOf(model), model.apiID))
+      return pool ? this.#emptyLine(pool.key, [pool]) : []
     })
+  }
+
+  #emptyLine(key: string, pools: LocalPool[]): Line {
+    const server = pools[0]?.server ?? ""
+    const told = pools.some((pool) => this.#limits.reportOn(pool))
+    return {
+      key,
+      limit: Math.max(...pools.map((pool) => this.#limits.of(pool))),
+      active: 0,
+      waiting: [],
+      from: key.startsWith("caps:") ? "caps" : key === "local" ? "cap" : told ? "server" : "default",
+      server,
+      loaded: this.#swaps.loaded(server),
+    }
   }
 
   #poolOf({ parentID, model, options }: Claim): LocalPool | undefined {

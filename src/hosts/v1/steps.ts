@@ -102,7 +102,7 @@ export class Steps {
     // With no chain, the real 429 goes to any auth plugin and then to the host, whose retry waits for the reset.
     const handsOn =
       decision.type === "wait" && decision.reason.kind !== "full" && sent.status === 429 && step.tries < HOST_TRIES
-    if (handsOn && !this.engine.failoverActive(step.sessionID)) return whole()
+    if (handsOn && !this.engine.failoverActive(step.sessionID)) return decision.question ? retriedAtOnce(whole()) : whole()
     const ours = outcome.overflow ? step.repeats.compact(outcome.overflow) : await carryOut(decision)
     if (ours) cut()
     return ours ?? whole()
@@ -151,6 +151,10 @@ function endStep(step: Step, call: Call): string {
   step.endedByUs = true
   return unknownFinish(call.url)
 }
+
+/** The question holds the host's next request, which therefore must not wait for the reset. */
+const retriedAtOnce = ({ body, status, headers }: Response): Response =>
+  new Response(body, { status, headers: { ...Object.fromEntries(headers), ...AT_ONCE } })
 
 /** Newer SDKs put words of their own in place of a stream's error, and the host then retries it only for its code. */
 const retried = (message: string): Error => Object.assign(new Error(message), { code: "EPIPE" })

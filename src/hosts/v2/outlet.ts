@@ -21,6 +21,7 @@ export function createOutlet(bridge: Bridge): Outlet {
     log,
     report: process.env.OPENCODE_PRINT_LOGS === "1" ? log : toLog,
     notify: (notice) => bridge.notify(notice),
+    hasWindow: () => bridge.watched,
     changed: () => bridge.changed(),
   }
 }
