@@ -1,14 +1,14 @@
 import { type JSX, useTerminalDimensions } from "@opentui/solid"
 import { type Accessor, createMemo, Show } from "solid-js"
 import type { Wait } from "../core/decision"
-import type { Ref } from "../options/ref"
-import { type Held, QuestionPanel, questionOf } from "./question"
 import { label } from "../core/explain"
+import type { Ref } from "../options/ref"
 import { duration } from "../support/duration"
 import { Counters } from "./counters"
 import type { App } from "./link"
 import { Measured } from "./measured"
 import { now } from "./now"
+import { type Held, QuestionPanel, questionOf } from "./question"
 import { QueueHint, Rows } from "./rows"
 import { StandInLine, standInOf } from "./stand-in"
 import { descendants, foremost, subagentsOf } from "./subagents"
@@ -21,13 +21,22 @@ function waitText({ shell, snapshot }: App, sessionID: string, width: number): s
   const { waiting, inLine } = snapshot()?.sessions[sessionID] ?? {}
   const fit = (who: string, model: Ref, state: string): string => {
     const names = [` for ${modelName(model)}`, ` for ${shortModel(model.id)}`, ""]
-    return fitting(names.map((name) => `⚠ ${who}${name}: ${state}`), width)
+    return fitting(
+      names.map((name) => `⚠ ${who}${name}: ${state}`),
+      width,
+    )
   }
   if (inLine) return fit("Waiting", inLine.model, `${ordinal(inLine.place)} in line · ${inLine.limit}`)
-  const waits = waiting ? [waiting] : descendants(shell, sessionID).flatMap((id) => snapshot()?.sessions[id]?.waiting ?? [])
+  const waits = waiting
+    ? [waiting]
+    : descendants(shell, sessionID).flatMap((id) => snapshot()?.sessions[id]?.waiting ?? [])
   const [first] = waits.filter(({ question }) => !question).sort((a, b) => a.until - b.until)
   if (!first) return undefined
-  const who = waiting ? "Waiting" : waits.length === 1 ? "A subagent is waiting" : `${waits.length} subagents are waiting`
+  const who = waiting
+    ? "Waiting"
+    : waits.length === 1
+      ? "A subagent is waiting"
+      : `${waits.length} subagents are waiting`
   return fit(who, first.to, `${label(first.reason)} · ${whatFollows(first)}`)
 }
 

@@ -4,9 +4,9 @@ import { nameOf } from "../options/ref"
 import type { ChainRow, ChainView, Subject } from "../views/chain"
 import { addModel, chainEditor } from "./chain-editor"
 import { type Check, chainItem, historyItems, movesOf } from "./fallback-rows"
+import { planItems, providerItems } from "./limits"
 import { type App, subjectOf } from "./link"
 import { browse, type Item, type Key, problemItems } from "./menu"
-import { planItems, providerItems } from "./limits"
 import { questionDialog, questionOf } from "./question"
 import { loadSessions } from "./recent"
 
@@ -83,7 +83,13 @@ async function chainDialog(app: App): Promise<void> {
   loadSessions(app, movesOf(app))
   await browse(app, {
     title: () => (chain().enabled ? "Model fallback" : `Model fallback: off${sessionID ? " in this session" : ""}`),
-    items: () => [...chainItems(), ...problemItems(app), ...planItems(app), ...providerItems(app), ...historyItems(app)],
+    items: () => [
+      ...chainItems(),
+      ...problemItems(app),
+      ...planItems(app),
+      ...providerItems(app),
+      ...historyItems(app),
+    ],
     keys: () => [
       { bind: "ctrl+e", title: "edit", run: edit, leaves: true },
       { bind: "ctrl+t", title: "check", run: () => Promise.all(chain().rows.map(check)) },

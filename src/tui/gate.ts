@@ -1,8 +1,8 @@
+import { limitItem, planItems } from "./limits"
 import type { App } from "./link"
 import { browse, type Item, problemItems } from "./menu"
 import { entryItem, loadSessions } from "./recent"
 import { overflowText, settingsDialog } from "./settings"
-import { limitItem, planItems } from "./limits"
 import { modelName, slotsUsed } from "./text"
 
 function summary(app: App): Item[] {
@@ -32,5 +32,8 @@ export function gateDialog(app: App): Promise<void> {
     })
   const limits = (): Item[] => app.snapshot()?.limits.map((row) => limitItem(app, row)) ?? []
   loadSessions(app, entries())
-  return browse(app, { title: () => "Gate", items: () => [...summary(app), ...problemItems(app), ...limits(), ...planItems(app), ...recent()] })
+  return browse(app, {
+    title: () => "Gate",
+    items: () => [...summary(app), ...problemItems(app), ...limits(), ...planItems(app), ...recent()],
+  })
 }

@@ -21,9 +21,12 @@ export type Item = Omit<Row, "value"> & {
 /** A key in the footer. It acts on the row under the cursor and leaves the menu open, unless it `leaves`. */
 export type Key = { bind: string; title: string; run(id: string): unknown; leaves?: boolean }
 
-export type Menu = Pick<Select, "title" | "follows" | "current"> & { items(): Item[]; keys?(): Key[]
-/** Once it is false, the menu does not open again. */
-isWanted?(): boolean }
+export type Menu = Pick<Select, "title" | "follows" | "current"> & {
+  items(): Item[]
+  keys?(): Key[]
+  /** Once it is false, the menu does not open again. */
+  isWanted?(): boolean
+}
 
 /** The host cuts titles by characters and lets a footer push them out, so each row is fitted here. */
 function fit({ id, title, description, ending = "", footer, footerColor, category }: Item, width: number): Row {

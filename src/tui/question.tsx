@@ -111,7 +111,10 @@ export function QuestionPanel(props: { app: App; held: Held; width: number }): J
         </For>
       </box>
       <text fg={colors().muted} wrapMode="none" marginLeft={2}>
-        {fitting([`Click one, or type /fallback. The turn is held for ${duration(props.held.heldUntil - now())}.`], props.width - 2)}
+        {fitting(
+          [`Click one, or type /fallback. The turn is held for ${duration(props.held.heldUntil - now())}.`],
+          props.width - 2,
+        )}
       </text>
     </>
   )

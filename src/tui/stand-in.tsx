@@ -1,7 +1,7 @@
 import type { JSX } from "@opentui/solid"
 import { type Accessor, Show } from "solid-js"
-import { type Ref, sameModel } from "../options/ref"
 import { label } from "../core/explain"
+import { type Ref, sameModel } from "../options/ref"
 import type { Return, SessionView } from "../views/session"
 import type { App } from "./link"
 import { Measured } from "./measured"

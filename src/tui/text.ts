@@ -42,7 +42,8 @@ export function clockTime(at: number): string {
   const [then, today] = [new Date(at), new Date()]
   const time = then.toTimeString().slice(0, 5)
   if (then.toDateString() === today.toDateString()) return time
-  const day: Intl.DateTimeFormatOptions = at - today.getTime() < 6 * DAY_MS ? { weekday: "short" } : { day: "numeric", month: "short" }
+  const day: Intl.DateTimeFormatOptions =
+    at - today.getTime() < 6 * DAY_MS ? { weekday: "short" } : { day: "numeric", month: "short" }
   return `${then.toLocaleDateString("en-GB", day)} ${time}`
 }
 
@@ -51,7 +52,8 @@ export function ago(at: number): string {
   return ms < 60_000 ? "just now" : `${duration(ms).split(" ")[0]} ago`
 }
 
-export const slotsUsed = ({ active, cap }: GateCounts): string => (typeof cap === "number" ? `${active}/${cap}` : `${active}`)
+export const slotsUsed = ({ active, cap }: GateCounts): string =>
+  typeof cap === "number" ? `${active}/${cap}` : `${active}`
 
 export function counters(gate: GateCounts): string {
   const { rerouted, denied, queued } = gate

@@ -46,7 +46,10 @@ export function limitRows({ machine: { admission }, catalog, options }: Project)
   const idle = new Map(admission.gate.emptyLines(catalog.models, options).map((line) => [place(line), line]))
   for (const line of inUse) idle.delete(place(line))
   // Where each model has a limit of its own, the server's row stands for them all.
-  const servers = [...idle].map(([name, line]) => ({ ...line, key: line.key.startsWith("auto:") ? `auto:${name}` : line.key }))
+  const servers = [...idle].map(([name, line]) => ({
+    ...line,
+    key: line.key.startsWith("auto:") ? `auto:${name}` : line.key,
+  }))
   const local = [...inUse, ...servers].filter(({ limit }) => limit < UNLIMITED)
   return [...local.map(localRow), ...admission.providers.lines().map(providerRow)]
 }

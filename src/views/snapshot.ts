@@ -89,4 +89,3 @@ export function snapshot(project: Project): Snapshot {
     problems: project.problems,
   }
 }
-

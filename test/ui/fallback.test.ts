@@ -129,12 +129,12 @@ uiScenario("a wait counts down, for a subagent too, and the line goes when the c
   const parent = await host.session()
   const ui = await open(t, host, { sessionID: parent.id, cols: 80, rows: 24 })
   await parent.send("delegate")
-  await ui.see(/⚠ A subagent is waiting for main\/m: rate limit · next try in 3m \d+s/)
+  await ui.see(/⚠ A subagent is waiting for main\/m: rate limit · continues in 3m \d+s/)
   await parent.interrupt()
   await ui.gone("⚠")
 
   await parent.send("wait", { model: "main/m" })
-  await ui.see(/⚠ Waiting for main\/m: rate limit · next try in \dm \d+s/)
+  await ui.see(/⚠ Waiting for main\/m: rate limit · continues in \dm \d+s/)
   await ui.gone(/⚠ Waiting .*s/.exec(ui.text())?.[0] ?? "")
   main.script = () => "Main is back"
   await ui.command("fallback")

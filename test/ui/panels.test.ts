@@ -26,7 +26,7 @@ uiScenario(
     })
     const host = await installed(t, { options: { reroute_model: "xai/org/spare" }, config: worker("llama/m") })
     const ui = await home(t, host)
-    await ui.see("Subagents 0/2 · ↪ 0")
+    await ui.see("Subagents 0 · ↪ 0")
 
     await ui.prompt("hello")
     await ui.see(/ {5}Quiet reply/)
@@ -36,17 +36,17 @@ uiScenario(
     await ui.see(/▼ Subagents 2\/2 · ↪ 1\n.*● Third job\n.* {2}→ spare\n.*● Second job\n.*● First job\n/)
     await ui.see(/^ {3,5}Subagents 2\/2 · ↪ 1.*\n +● Third job → spare.*\n +● Second job/m)
     work.open()
-    await ui.see(/▼ Subagents 0\/2 · ↪ 1\n.*○ Third job\n.*\n.*○ Second job\n.*○ First job\n/)
+    await ui.see(/▼ Subagents 0 · ↪ 1\n.*○ Third job\n.*\n.*○ Second job\n.*○ First job\n/)
     await ui.gone(/^ {3,5}Subagents/m)
 
     await ui.click("▼ Subagents")
-    await ui.see("▶ Subagents 0/2 · ↪ 1")
+    await ui.see("▶ Subagents 0 · ↪ 1")
     await ui.gone("○ Third job")
     await ui.click("▶ Subagents")
     await ui.see("○ Third job")
 
     await ui.command("gate")
-    await ui.see(row("Local subagents", "0/2 active"), "1 rerouted", "Third job → xai/org/spare · just now")
+    await ui.see(row("Local subagents", "0 active"), "1 rerouted", "Third job → xai/org/spare · just now")
     await ui.choose("Third")
     await ui.see("Spare reply")
   },

@@ -29,7 +29,7 @@ export async function open(t: Context, host: Host, options?: WindowOptions): Pro
 /** A window on the home screen, once the plugin's footer is there. */
 export async function home(t: Context, host: Host, options?: WindowOptions): Promise<Window> {
   const window = await open(t, host, options)
-  await window.see(/Subagents \d+\//)
+  await window.see(/Subagents \d/)
   return window
 }
 

@@ -66,10 +66,11 @@ export function clientOf(host: Host, { sessionID, directory = host.directory, st
 export function openWindow(host: Host, options: WindowOptions = {}) {
   const { cols = 140, rows = 40 } = options
   const term = new Terminal({ cols, rows, allowProposedApi: true })
+  const output: Uint8Array[] = []
   const child = Bun.spawn({
     ...clientOf(host, options),
     detached: true,
-    terminal: { cols, rows, data: (_, bytes) => term.write(bytes) },
+    terminal: { cols, rows, data: (_, bytes) => void (output.push(bytes.slice()) && term.write(bytes)) },
   })
   supervise(child)
   const write = (text: string): void => void (child.exitCode === null && child.terminal?.write(text))
@@ -95,6 +96,8 @@ export function openWindow(host: Host, options: WindowOptions = {}) {
     term,
     text,
     shows,
+    /** All that has reached the terminal, including what was drawn over since. */
+    written: (): string => Buffer.concat(output).toString(),
     see: (...patterns: Pattern[]) => wait(() => patterns.every(shows), `the screen shows ${patterns.join(" and ")}`),
     /** Waits until the prompt names a model. */
     ready: () => window.see(/Build · \S/),

@@ -97,7 +97,10 @@ export class Gate {
     const tickets = this.slots.tickets().filter(({ pool }) => pool.key !== MAIN)
     const waiters = inLine(tickets, this.#limits)
     return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => ({
-      ...this.#emptyLine(key, members.map(({ pool }) => pool)),
+      ...this.#emptyLine(
+        key,
+        members.map(({ pool }) => pool),
+      ),
       active: members.filter(holdsSlot).length,
       waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID),
     }))

@@ -102,7 +102,8 @@ export class Steps {
     // With no chain, the real 429 goes to any auth plugin and then to the host, whose retry waits for the reset.
     const handsOn =
       decision.type === "wait" && decision.reason.kind !== "full" && sent.status === 429 && step.tries < HOST_TRIES
-    if (handsOn && !this.engine.failoverActive(step.sessionID)) return decision.question ? retriedAtOnce(whole()) : whole()
+    if (handsOn && !this.engine.failoverActive(step.sessionID))
+      return decision.question ? retriedAtOnce(whole()) : whole()
     const ours = outcome.overflow ? step.repeats.compact(outcome.overflow) : await carryOut(decision)
     if (ours) cut()
     return ours ?? whole()
