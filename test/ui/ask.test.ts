@@ -61,7 +61,7 @@ uiScenario(
     await ui.see("Add a fallback model")
     expect(xai.requests.filter(({ kind }) => kind === "primary")).toHaveLength(1)
 
-    await until(async () => /\[spillover\] notfy[^]*\[model-fallback\] session/.test(await logOf(host)), "it is logged")
+    await until(async () => /\[spillover\] notfy.*\[model-fallback\] session/s.test(await logOf(host)), "it is logged")
     expect(ui.written()).not.toMatch(/\[spillover\]|\[model-fallback\]/)
   },
   BOTH,
