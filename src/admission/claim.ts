@@ -1,4 +1,5 @@
 import type { Model } from "../core/catalog"
+import type { Line as CoreLine } from "../core/when-full"
 import type { Failure } from "../failure/failure"
 import type { Options } from "../options/schema"
 import type { Usage } from "../wire/protocols"
@@ -10,6 +11,10 @@ export type Claim = {
   parentID?: string
   model: Model
   options: Options
+  /** False while failover is disabled: then a provider's limits are neither learnt nor kept to. */
+  paced: boolean
+  /** It is a small request beside the session's turn, such as a title. */
+  side?: boolean
   /** An estimate of the request's size. It walks the history, so ask only where it matters. */
   tokens(): number
 }
@@ -19,6 +24,8 @@ export type Permit = {
   is: "permit"
   /** The reply's first content has come. */
   content(): void
+  /** The reply's headers, with names in lower case. An error's come before `refused`. */
+  headers?(headers: Record<string, string>): void
   /** Returns true if the failure means that the server is full, and the request should join the line again. */
   refused(failure: Failure): boolean
   /** Called once. It has the usage only if the reply was whole. */
@@ -26,7 +33,7 @@ export type Permit = {
 }
 
 /** A place in a line, which the session keeps until it has a permit or leaves. */
-export type Place = { is: "queued"; active: number; limit: number }
+export type Place = CoreLine & { is: "queued" }
 
 /** A limit in use, with the sessions that hold its slots and those that wait, in order. */
 export type Line = {

@@ -33,6 +33,8 @@ export type Facts = {
   /** Whether another session has given up on the model since it last answered. */
   failsForOthers(model: Model): boolean
   hasRoom(model: Model): boolean
+  /** The fullest window of the model's subscription, where replies have told of one. */
+  plan(model: Model): { usedPercent: number; resetsAt?: number } | undefined
   /** The context that a local server really gives the model, where it has told. */
   servedContext(model: Model): number | undefined
 }
@@ -124,7 +126,7 @@ export class Candidates {
 
   /** What keeps a model from this session's work. */
   obstacle(ref: Ref, { fit = true } = {}): Reason | undefined {
-    return this.ban(ref, { fit }) ?? this.turn.rejected[nameOf(ref)] ?? this.cooldown(ref)
+    return this.#barrier(ref, fit) ?? this.#reserve(ref)
   }
 
   /** Privacy, budget and size are checked for stand-ins, not for the model that the user chose. */
@@ -162,6 +164,23 @@ export class Candidates {
 
   get #fallbacks(): string[] {
     return [...this.options.fallback_models, ...(this.session.picks?.[nameOf(this.session.chosen)] ?? [])]
+  }
+
+  #barrier(ref: Ref, fit = true): Reason | undefined {
+    return this.ban(ref, { fit }) ?? this.turn.rejected[nameOf(ref)] ?? this.cooldown(ref)
+  }
+
+  /** A subagent leaves the end of a plan to main sessions, as long as its chain has somewhere else to go. */
+  #reserve(ref: Ref): Reason | undefined {
+    const { reserve_percent: reserve } = this.options
+    if (reserve === undefined || !this.session.parentID || !this.failoverActive) return undefined
+    const isLow = (other: Ref): boolean => {
+      const model = this.facts.catalog.get(other)
+      return 100 - ((model && this.facts.plan(model))?.usedPercent ?? -Infinity) <= reserve
+    }
+    const serves = (other: Ref): boolean =>
+      !isLow(other) && !this.#barrier(other) && !this.turn.step.failed[nameOf(other)]?.rounds
+    return isLow(ref) && this.chain().some(serves) ? { kind: "reserved" } : undefined
   }
 
   #resolve(name: string): Ref {

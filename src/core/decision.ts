@@ -3,7 +3,7 @@ import type { Ref } from "../options/ref"
 
 /** Why a model cannot take work. */
 export type Reason = {
-  kind: Kind | "missing" | "unavailable" | "local_only" | "budget" | "unfit" | "full" | "loading"
+  kind: Kind | "missing" | "unavailable" | "local_only" | "budget" | "unfit" | "full" | "loading" | "reserved"
   /** The provider's words, or ours. */
   text?: string
   /** When it is expected back. Absent when time alone will not bring it back. */

@@ -20,6 +20,7 @@ const LABELS: Record<Reason["kind"], string> = {
   unfit: "does not fit",
   full: "no free slot",
   loading: "loading",
+  reserved: "the rest of its plan is kept for main sessions",
 }
 
 export const label = (reason: Reason): string => (reason.kind === "unfit" && reason.text) || LABELS[reason.kind]

@@ -103,6 +103,14 @@ export class Attempt implements Outstanding {
     this.project.machine.cooldowns.answering(this.model, this.#known)
   }
 
+  /** A reply's headers, with names in lower case. An error's are read from its evidence. */
+  headers(headers: Record<string, string>): void {
+    const { journal, machine } = this.project
+    this.permit.headers?.(headers)
+    const nearlyUsed = machine.admission.plans.read(this.model, headers)
+    if (nearlyUsed) journal.planNearlyUsed(this.tracked.session, this.model, nearlyUsed)
+  }
+
   content(): void {
     if (this.#hasContent) return
     this.#hasContent = true
@@ -175,6 +183,7 @@ export class Attempt implements Outstanding {
     store.refresh()
     const failure = readFailure(project, model, evidence)
     this.#failure = failure
+    if (evidence.headers) this.headers(evidence.headers)
     const full = this.permit.refused(failure)
     if (full) project.journal.trace(tracked.session, `${nameOf(model)} is full (${failure.text})`, "gate")
     else project.dispatch(tracked, { is: "failed", model, failure, tookMs: clock.uptime() - this.#sentAt })

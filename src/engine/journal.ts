@@ -1,7 +1,8 @@
+import { explainPlan, type Plan } from "../admission/learnt/plans"
 import type { Action, Move } from "../core/decision"
 import { explain } from "../core/explain"
 import type { Session } from "../core/session"
-import { nameOf } from "../options/ref"
+import { nameOf, type Ref } from "../options/ref"
 import type { Options } from "../options/schema"
 import { printable, redact } from "../support/redact"
 import type { Outlet } from "./host"
@@ -65,6 +66,17 @@ export class Journal {
     this.#burst.clear()
   }
 
+  /** Told once for each model, since the views show a line for as long as it lasts. */
+  providerFull(session: Session, model: Ref): void {
+    const text = `${nameOf(model)} is at its provider's limit, so requests wait their turn`
+    this.trace(session, text)
+    if (this.#isNew(text)) this.#toast("gate", text, session)
+  }
+
+  planNearlyUsed(session: Session, { providerID }: Ref, plan: Plan): void {
+    this.#toast("failover", `${providerID}: ${explainPlan(plan, this.machine.clock.now())}`, session)
+  }
+
   suggestChain(session: Session, failure: string): void {
     if (this.#isNew(NO_CHAIN)) this.#toast("failover", `${failure}\n${NO_CHAIN}`, session)
   }
@@ -91,8 +103,10 @@ export class Journal {
     this.outlet().report?.(`[spillover] ${parentID ? "Subagent: " : ""}${oneLine(text)}`)
   }
 
-  #moved(session: Session, { from, to, cause }: Move, text: string): void {
+  #moved(session: Session, { from, to, cause, reason }: Move, text: string): void {
     if (cause === "recovery") return
+    // Overflow comes and goes with every step, while the chosen model is well.
+    if (reason?.kind === "full") return void (this.#isNew(text) && this.#toast("failover", text, session))
     const told = this.#announced.get(nameOf(session.chosen)) ?? new Set()
     this.#announced.set(nameOf(session.chosen), told)
     if (told.has(nameOf(to))) return

@@ -82,7 +82,9 @@ export class Project {
 
   claim(session: Session, model: Model): Claim {
     const tokens = (): number => this.#needs(session).tokens
-    return { sessionID: session.id, parentID: session.parentID, model, options: this.options, tokens }
+    const { options } = this
+    const paced = session.override ?? options.enabled
+    return { sessionID: session.id, parentID: session.parentID, model, options, paced, tokens }
   }
 
   #facts(session: Session, needs?: Needs): Facts {
@@ -100,6 +102,7 @@ export class Project {
       needs: () => needs ?? this.#needs(session),
       cooldown: (model) => cooldowns.reason(model, session.id),
       failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),
+      plan: (model) => admission.plans.of(model),
       hasRoom: (model) => admission.hasRoom(this.claim(session, model)),
       servedContext: (model) => admission.gate.contextOf(model),
     }

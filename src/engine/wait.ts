@@ -1,3 +1,4 @@
+import type { Place } from "../admission/admission"
 import type { Model } from "../core/catalog"
 import { type Decision, stay } from "../core/decision"
 import { keepsCompactionModel } from "../core/pick"
@@ -54,7 +55,7 @@ export async function waitUntilSendable(
 
     const place = admission.acquire(claim())
     if (place.is === "permit") return new Attempt(project, tracked, run, model, place)
-    if (!queued) announceLine(project, tracked, model)
+    if (!queued) announceLine(project, tracked, model, place)
     queued = true
     project.dispatch(tracked, { is: "queued", line: place })
     const phase = tracked.session.turn?.phase
@@ -80,7 +81,8 @@ async function sleep(project: Project, tracked: Tracked, run: Run, ms?: number):
   store.refresh()
 }
 
-function announceLine({ journal }: Project, { session }: Tracked, model: Model): void {
+function announceLine({ journal }: Project, { session }: Tracked, model: Model, place: Place): void {
+  if (place.provider) return void journal.providerFull(session, model)
   journal.trace(session, `queued for a slot on ${nameOf(model)}`, "gate")
   journal.oncePerBurst(session, "queue", `Subagents are queued for a slot on ${nameOf(model)}`)
 }

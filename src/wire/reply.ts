@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser"
 import { type Evidence, MAX_BODY } from "../failure/failure"
+import { headersOfFrame } from "./codex"
 import { holdsReply, protocolAt, readEvent } from "./events"
 import { type Finish, finishOf } from "./finish"
 import type { Sign, Usage } from "./protocols"
@@ -10,6 +11,8 @@ export type Listener = {
   /** The reply has text or a tool call. */
   content(): void
   usage(usage: Usage): void
+  /** The reply's headers, or what a frame says in their place. */
+  headers?(headers: Record<string, string>): void
   /** False once the turn has produced something, after which a model may finish without a word. */
   readonly needsContent: boolean
 }
@@ -67,6 +70,8 @@ export class Reply {
 
   event(data: string, name?: string): Evidence | undefined {
     if (this.#failure) return this.#failure
+    const headers = headersOfFrame(data)
+    if (headers) this.listener.headers?.(headers)
     const sign: Sign | undefined = name === "ping" ? { is: "silence" } : readEvent(data)
     if (name === "error" || sign?.is === "error") this.#failure = said(sign?.words ?? data)
     else if (sign?.is === "silence") this.#keepAlive()

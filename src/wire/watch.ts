@@ -43,6 +43,7 @@ export function watch(response: Response, watcher: Watcher): Response {
       return void watcher.fault(error)
     }
   }
+  safely(() => attempt.headers?.(Object.fromEntries(response.headers)))
   let reported = false
   let cancelled = false
   let mayAppend = true
