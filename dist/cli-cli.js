@@ -860,4 +860,4 @@ function undoSchemaLines(sources) {
   };
 }
 
-export { oncePer, addresses, globs, nearest, didYouMean, printable, redact, installed, originOf, Stop, WrongCall, parseRef, nameOf, formatRef, sameModel, Catalog, urlOf, serverOf, accountOf, priceOf, FIELDS, readOptions, readSetting, spelledAs, parse, member, textOf, indentAt, isOurs, entryFor, entriesIn, readConfig, paint, printJson, placeOf, plural, wrap, dollars, dayOf, clockTime, table, when, repositoryOf, fileSource, sourcesOf, tuiSourcesOf, findOpenCode, identify, survey };
+export { oncePer, addresses, globs, parseDuration, nearest, didYouMean, printable, redact, installed, originOf, Stop, WrongCall, parseRef, nameOf, formatRef, sameModel, Catalog, urlOf, serverOf, accountOf, priceOf, FIELDS, readOptions, readSetting, spelledAs, parse, member, textOf, indentAt, isOurs, entryFor, entriesIn, readConfig, paint, printJson, placeOf, plural, wrap, dollars, dayOf, clockTime, table, when, repositoryOf, fileSource, sourcesOf, tuiSourcesOf, findOpenCode, identify, survey };

@@ -2,6 +2,7 @@ import {
   oncePer,
   addresses,
   globs,
+  parseDuration,
   nearest,
   didYouMean,
   printable,
@@ -739,6 +740,199 @@ function checkPlugins(specs) {
 import { existsSync as existsSync3 } from "node:fs";
 import { join as join4 } from "node:path";
 
+// src/support/duration.ts
+function duration(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
+  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
+  return small ? `${large} ${small}` : large;
+}
+
+// src/admission/learnt/measures.ts
+var MINUTE = 60000;
+var JITTER_MS = 40;
+var SECONDS = { requests: [60, 1, 10, 2, 5, 30], tokens: [60, 10] };
+var DEEPEST = 30;
+var PHASES = 30;
+var upTo = (length) => Array.from({ length }, (_, index) => index);
+function rateMeasures() {
+  const windows = ["requests", "tokens"].flatMap((unit) => SECONDS[unit].map((seconds) => ({ by: "window", unit, ms: seconds * 1000 })));
+  return [
+    ...upTo(DEEPEST).map((index) => ({ by: "bucket", unit: "requests", depth: index + 1 })),
+    ...windows.flatMap((window) => [window, { ...window, strict: true }]),
+    ...windows.filter(({ ms }) => ms >= 1e4).map(({ unit, ms }) => ({ by: "bucket", unit, ms })),
+    ...windows.flatMap((window) => upTo(window.ms < 1e4 ? 1 : PHASES).map((index) => ({
+      ...window,
+      phase: Math.round(index * window.ms / PHASES)
+    })))
+  ];
+}
+var amount = (unit, { tokens }) => unit === "tokens" ? tokens : 1;
+function costOf(measure, request) {
+  if (measure.by === "window")
+    return amount(measure.unit, request);
+  return measure.by === "running" ? 1 : 0;
+}
+var isWhole = (measure) => measure.by === "running" || measure.by === "window" && measure.unit === "requests";
+function loadOf(measure, request, log, count = log.length) {
+  if (measure.by === "window")
+    return windowLoad(measure, request, log, count);
+  if (measure.by === "bucket")
+    return bucketLoad(measure, request, log, count);
+  const most = request.running[measure.account ? 1 : 0];
+  return { least: Math.max(1, most - (request.ended ?? 0)), most };
+}
+function windowLoad(window, request, log, count) {
+  const { unit, ms, phase, strict, account } = window;
+  const doubt = phase ? ms / PHASES : 0;
+  const startAt = (now) => now - (phase === undefined ? ms : (now - phase) % ms);
+  const earliest = startAt(request.at - JITTER_MS) - doubt - (phase === undefined ? 0 : JITTER_MS);
+  const latest = startAt(request.at + JITTER_MS + doubt);
+  const load = { least: amount(unit, request), most: amount(unit, request) };
+  for (let index = count - 1;index >= 0; index--) {
+    const earlier = log[index];
+    if (earlier.at < earliest)
+      break;
+    if (earlier.model !== request.model && !account || earlier.refused && !strict)
+      continue;
+    load.most += amount(unit, earlier);
+    if (earlier.at >= latest)
+      load.least += amount(unit, earlier);
+  }
+  return load;
+}
+function bucketLoad(bucket, request, log, count) {
+  let [sum, perMs] = [amount(bucket.unit, request), 0];
+  for (let index = count - 1;index >= 0; index--) {
+    const earlier = log[index];
+    if (earlier.model !== request.model && !bucket.account)
+      continue;
+    const [age, size] = [Math.max(1, request.at - JITTER_MS - earlier.at), amount(bucket.unit, earlier)];
+    if (earlier.refused === "rate")
+      return { least: MINUTE * Math.max(perMs, (sum - size) / age), most: MINUTE * Math.max(perMs, sum / age) };
+    if (earlier.refused)
+      continue;
+    sum += size;
+    perMs = Math.max(perMs, "ms" in bucket ? sum / (age + bucket.ms) : (sum - bucket.depth) / age);
+  }
+  return { least: MINUTE * perMs, most: MINUTE * perMs };
+}
+
+// src/admission/learnt/headers.ts
+var LIMIT = /^x-ratelimit-limit-([a-z-]{1,24})$|^anthropic-ratelimit-([a-z-]{1,24})-limit$/;
+var numberIn = (value) => /^\d{1,15}(?:\.\d+)?$/.test(value?.trim() ?? "") ? Number(value) : Number.NaN;
+function readingsOf(headers, now) {
+  return Object.keys(headers).flatMap((key) => {
+    const [, after, before] = LIMIT.exec(key) ?? [];
+    const name = after ?? before ?? "";
+    const unit = ["requests", "tokens"].find((word) => name.includes(word));
+    if (!unit)
+      return [];
+    const sibling = (word) => headers[key.replace("-limit", `-${word}`)];
+    const [limit, remaining] = [numberIn(headers[key]), numberIn(sibling("remaining"))];
+    if (!(limit > 0 && remaining >= 0))
+      return [];
+    const stated = resetIn(sibling("reset"), Date.parse(headers.date ?? "") || now);
+    const periodMs = numberIn(sibling("renewalperiod")) * 1000 || MINUTE;
+    const resetMs = stated > 0 ? stated : periodMs * Math.max(0, 1 - remaining / limit);
+    return { name, unit, limit, remaining: Math.min(remaining, limit), resetMs };
+  });
+}
+function resetIn(value, now) {
+  if (!value)
+    return Number.NaN;
+  const number = numberIn(value);
+  if (number >= 1e9)
+    return (number >= 1000000000000 ? number : number * 1000) - now;
+  if (number >= 0)
+    return number * 1000;
+  return /^[\d.hms]{2,30}$/.test(value) ? parseDuration(value) ?? Number.NaN : Date.parse(value) - now;
+}
+
+// src/admission/learnt/plans.ts
+var WARN_PERCENT = 90;
+var UNDATED_MS = 5 * 3600000;
+var CLAUDE = /^anthropic-ratelimit-unified-(\d{1,2}[hd])(_\w{1,12})?-utilization$/;
+var CODEX = /^x-codex-(primary|secondary)-used-percent$/;
+var COPILOT = /^x-(?:quota-snapshot-(premium_interactions|premium_models|chat)|usage-ratelimit-(session|weekly))$/;
+function plansIn(headers) {
+  const epoch = (name) => numberIn(headers[name]) * 1000 || undefined;
+  const plans = Object.entries(headers).flatMap(([name, value]) => {
+    const [, span, only = ""] = CLAUDE.exec(name) ?? [];
+    if (span) {
+      const resetsAt = epoch(name.replace("utilization", "reset"));
+      return { window: span + only.replace("_", " "), usedPercent: 100 * numberIn(value), resetsAt, own: only !== "" };
+    }
+    const [, rank] = CODEX.exec(name) ?? [];
+    if (rank) {
+      const minutes = numberIn(headers[`x-codex-${rank}-window-minutes`]);
+      if (minutes === 0)
+        return [];
+      const window = minutes ? duration(minutes * 60000) : rank;
+      return { window, usedPercent: numberIn(value), resetsAt: epoch(`x-codex-${rank}-reset-at`) };
+    }
+    const [, quota, window = quota === "chat" ? "chat" : "premium"] = COPILOT.exec(name) ?? [];
+    const fields = COPILOT.test(name) ? new URLSearchParams(value) : undefined;
+    if (!fields || fields.get("ent") === "-1")
+      return [];
+    const resetsAt = Date.parse(fields.get("rst") ?? "") || undefined;
+    return { window, usedPercent: 100 - numberIn(fields.get("rem") ?? ""), resetsAt };
+  });
+  return plans.filter(({ usedPercent }) => usedPercent >= 0).map((plan) => ({ ...plan, usedPercent: Math.min(100, Math.round(plan.usedPercent)) }));
+}
+
+class Plans {
+  store;
+  clock;
+  #table;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#table = store.table("plans", 200);
+  }
+  read(model, headers) {
+    const [account, now] = [accountOf(model), this.clock.now()];
+    let nearlyUsed;
+    for (const { own, ...plan } of plansIn(headers)) {
+      const key = `${account} ${plan.window} ${own ? model.id : ""}`;
+      const known = () => this.#current().find((stored) => stored === this.#table.get(key));
+      if (known()?.usedPercent === plan.usedPercent || (plan.resetsAt ?? Infinity) <= now)
+        continue;
+      this.store.transaction(() => {
+        const warned = known()?.warned === true && plan.usedPercent > WARN_PERCENT - 10;
+        if (!warned && plan.usedPercent >= WARN_PERCENT)
+          nearlyUsed = plan;
+        const where = { account, providerID: model.providerID, model: own ? model.id : undefined };
+        this.#table.put(key, { ...plan, ...where, seenAt: now, warned: warned || plan.usedPercent >= WARN_PERCENT });
+      });
+    }
+    return nearlyUsed;
+  }
+  of(model) {
+    const own = this.#current().filter((plan) => plan.account === accountOf(model) && (plan.model ?? model.id) === model.id);
+    const [fullest] = own.sort((a, b) => b.usedPercent - a.usedPercent);
+    return fullest && shown(fullest);
+  }
+  all() {
+    return this.#current().map((plan) => ({ name: plan.model ? `${plan.providerID}/${plan.model}` : plan.providerID, ...shown(plan) })).sort((a, b) => a.name.localeCompare(b.name) || (a.resetsAt ?? 0) - (b.resetsAt ?? 0));
+  }
+  #current() {
+    return this.#table.values().filter(({ resetsAt, seenAt }) => this.clock.now() < (resetsAt ?? seenAt + UNDATED_MS));
+  }
+}
+var shown = ({ window, usedPercent, resetsAt }) => ({ window, usedPercent, resetsAt });
+
+// src/support/bounded.ts
+function bound(collection, limit) {
+  if (collection.size > limit)
+    collection.delete(collection.keys().next().value);
+}
+function renew(map, key, value, limit) {
+  map.delete(key);
+  map.set(key, value);
+  bound(map, limit);
+}
+
 // src/admission/line.ts
 var holdsSlot = (ticket) => ticket.state !== "queued" && ticket.state !== "away";
 function inLine(tickets, source) {
@@ -1029,16 +1223,668 @@ class Slots {
   }
 }
 
-// src/support/bounded.ts
-function bound(collection, limit) {
-  if (collection.size > limit)
-    collection.delete(collection.keys().next().value);
+// src/admission/learnt/log.ts
+var LOG_LENGTH = 200;
+var TRAVEL_MS = 250;
+var withSent = (log, ...sent) => [...log, ...sent].sort((a, b) => a.at - b.at).slice(-LOG_LENGTH);
+var find2 = (log, id) => log.findLast((sent) => sent.id === id);
+function withChange(log, id, change) {
+  const own = find2(log, id);
+  return log.map((sent) => sent === own ? { ...sent, ...change } : sent);
 }
-function renew(map, key, value, limit) {
-  map.delete(key);
-  map.set(key, value);
-  bound(map, limit);
+var withEnd = (log, id, now) => log.map((sent) => sent.id !== id && now - sent.at < TRAVEL_MS ? { ...sent, ended: (sent.ended ?? 0) + 1 } : sent);
+function withRefusal(log, own, refused) {
+  const index = log.indexOf(own);
+  const running = [...own.running];
+  const later = log.slice(index + 1).map((sent) => {
+    if (sent.refused)
+      return sent;
+    const [model, account] = sent.running;
+    const same = sent.model === own.model;
+    if (same)
+      running[0] = Math.max(running[0], model);
+    running[1] = Math.max(running[1], account);
+    return { ...sent, running: [Math.max(1, model - Number(same)), Math.max(1, account - 1)] };
+  });
+  return [...log.slice(0, index), ...later, { ...own, at: later.at(-1)?.at ?? own.at, running, refused }];
 }
+
+// src/admission/learnt/gauges.ts
+var LONGEST_WAIT_MS = 2 * MINUTE;
+var MEMORY = 0.8;
+function refilled({ limit, fullAt, perMs, fixed }, level, from, to) {
+  if (fixed)
+    return from < fullAt && to >= fullAt ? limit : level;
+  return Math.min(limit, level + perMs * Math.max(0, to - from));
+}
+var priceOf2 = ({ unit, limit, fell, tokens }, request) => unit === "requests" ? 1 : Math.min(limit, 1.05 * request.tokens * fell / Math.max(1, tokens));
+function afterReading(gauge, reading, request, now) {
+  const { unit, limit, remaining, resetMs } = reading;
+  const perMs = remaining < limit && resetMs > 0 ? (limit - remaining) / resetMs : limit / MINUTE;
+  const fresh = { unit, limit, remaining, at: request.at, fullAt: now + resetMs, perMs };
+  if (gauge?.limit !== limit) {
+    const fell = Math.min(limit - remaining, request.tokens);
+    return { ...fresh, fixed: gauge?.fixed ?? false, fell, tokens: request.tokens };
+  }
+  const level = refilled(gauge, gauge.remaining, gauge.at, request.at);
+  const free = remaining < request.tokens && level - remaining < priceOf2(gauge, request) / 2;
+  const [fell, tokens] = free ? [gauge.fell, gauge.tokens] : [MEMORY * gauge.fell + Math.max(0, level - remaining), MEMORY * gauge.tokens + request.tokens];
+  const outdated = request.at < gauge.at + JITTER_MS && remaining > level;
+  if (outdated || request.at < gauge.at - TRAVEL_MS)
+    return { ...gauge, tokens, fell: outdated ? fell : gauge.fell };
+  return { ...fresh, fixed: isFixed(gauge, fresh), fell, tokens };
+}
+function isFixed(before, after) {
+  const putOff = after.fullAt - before.fullAt;
+  const asBucket = (before.remaining - after.remaining) / before.perMs;
+  if (asBucket < 1500)
+    return before.fixed;
+  return putOff < asBucket / 2;
+}
+function roomAt(gauge, log, request) {
+  let [level, at] = [gauge.remaining, gauge.at];
+  for (const sent of log) {
+    if (sent.model !== request.model || sent.heard || sent.refused || sent.at < gauge.at - TRAVEL_MS)
+      continue;
+    if (request.at - sent.at > LONGEST_WAIT_MS)
+      return request.at;
+    level = refilled(gauge, level, at, sent.at) - priceOf2(gauge, sent);
+    at = Math.max(at, sent.at);
+  }
+  const short = priceOf2(gauge, request) - level;
+  if (short <= 0)
+    return request.at;
+  const refillAt = gauge.fixed ? at < gauge.fullAt ? gauge.fullAt : at + MINUTE : at + short / gauge.perMs + JITTER_MS;
+  return refillAt - request.at > LONGEST_WAIT_MS ? request.at : Math.max(request.at, Math.ceil(refillAt));
+}
+var isSpent = (gauge, request) => gauge.remaining < Math.max(priceOf2(gauge, request), gauge.unit === "tokens" ? request.tokens : 1);
+
+// src/admission/learnt/guesses.ts
+var NOISE = 0.05;
+var GROWTH = 1.3;
+var RIVAL = 0.7;
+function fit(measures, log, model, cause) {
+  const fits = measures.map((measure) => {
+    let guess = { measure, taken: 0, refused: Number.POSITIVE_INFINITY };
+    let index = log.length - 1;
+    for (;index >= 0; index--) {
+      const sent = log[index];
+      if (sent.model !== model || sent.refused && sent.refused !== cause)
+        continue;
+      const { least, most } = loadOf(measure, sent, log, index);
+      const next = sent.refused ? { ...guess, refused: Math.min(guess.refused, most) } : raised(guess, least);
+      if (isPassed(next) || sent.refused && most <= costOf(measure, sent))
+        break;
+      guess = next;
+    }
+    return { guess, reach: Number.isFinite(guess.refused) ? log.length - 1 - index : 0 };
+  });
+  const best = Math.max(1, ...fits.map(({ reach }) => reach));
+  const enough = best === log.length ? best : RIVAL * best;
+  return { guesses: fits.filter(({ reach }) => reach >= enough).map(({ guess }) => guess), reach: best };
+}
+var raised = (guess, load) => load > guess.taken ? { ...guess, taken: load } : guess;
+function isPassed({ measure, taken, refused }) {
+  if (measure.by === "bucket" && "depth" in measure && taken >= MINUTE)
+    return true;
+  return taken >= refused * (isWhole(measure) ? 1 : 1 + NOISE);
+}
+var standing = (guesses) => guesses.every(isPassed) ? guesses : guesses.filter((guess) => !isPassed(guess));
+function ceiling(guess, request, probe) {
+  const { measure, taken, refused } = guess;
+  const cost = costOf(measure, request);
+  if (isPassed(guess))
+    return Math.max(taken * GROWTH, taken + cost);
+  if (probe)
+    return Math.max(refused, taken * GROWTH);
+  if (isWhole(measure))
+    return Math.ceil((Math.max(taken, refused / GROWTH - 1) + refused - 1) / 2);
+  const close = taken >= refused * (1 - 1.5 * NOISE);
+  return Math.max(cost, close ? Math.min(taken, refused * (1 - NOISE)) : (taken + refused) / 2);
+}
+
+// src/admission/learnt/pace.ts
+var PAUSE_SECONDS = [0.5, 1, 2, 4, 8, 10, 10, 10, 10, 10, 15, 20, 30];
+var DOUBT_MS = 12000;
+var PROBE_MS = { first: 12500, most: 1e5 };
+var PROBE_AFTER = { usual: 20, eager: 5 };
+var STEADY_PROBES = 7;
+var STEADY_AFTER = 25;
+var RISEN = 4;
+var pauseMs = ({ streak }) => 1000 * (PAUSE_SECONDS[streak - 1] ?? 30);
+function isProbeDue({ sent, failedProbes, refusedAt, unsure }, guesses, now) {
+  const eager = unsure || guesses.every(({ measure }) => measure.by === "running");
+  if (sent >= PROBE_AFTER[eager ? "eager" : "usual"] * 2 ** failedProbes)
+    return true;
+  const waited = now - refusedAt >= Math.min(PROBE_MS.most, PROBE_MS.first * 2 ** failedProbes);
+  return waited && (failedProbes < STEADY_PROBES || sent >= STEADY_AFTER || sent === 0);
+}
+function isOverdue(pace, log, { at, model }) {
+  const stillMs = at - (log.findLast((sent) => sent.model === model)?.at ?? 0);
+  return pace.unsure && stillMs > Math.max(4 * pauseMs(pace), pace.sent > 0 ? DOUBT_MS : 0);
+}
+function verdictOf(guesses, pace, log, request) {
+  const paused = pace.sent === 0 && request.at < pace.refusedAt + pauseMs(pace);
+  const loads = standing(guesses).filter(({ measure }) => !paused || measure.by === "running").map((guess) => ({ guess, load: loadOf(guess.measure, request, log).most }));
+  const within = loads.filter(({ guess, load }) => load <= ceiling(guess, request, false));
+  if (within.length > 0)
+    return within.some(({ guess, load }) => load <= guess.taken) ? "safe" : "trial";
+  if (paused)
+    return "wait";
+  if (guesses.length === 0 || isOverdue(pace, log, request))
+    return "trial";
+  const beyond = loads.filter(({ guess, load }) => load > ceiling(guess, request, true));
+  const fits = beyond.length < loads.length && beyond.every(({ guess }) => guess.measure.by !== "bucket");
+  return fits && isProbeDue(pace, standing(guesses), request.at) ? "probe" : "wait";
+}
+function judge(pace, log, request) {
+  const { at: now, model } = request;
+  if (now < pace.statedUntil || now < pace.triedAt + pace.settleMs)
+    return "wait";
+  const verdicts = Object.values(pace.guesses).map((guesses) => verdictOf(guesses, pace, log, request));
+  const verdict = ["wait", "probe", "trial"].find((worst) => verdicts.includes(worst)) ?? "safe";
+  const since = Math.max(pace.refusedAt, now - 8 * pace.settleMs);
+  const recent = log.filter((sent) => sent.at > since && sent.model === model && !sent.refused);
+  const unsettled = recent.filter(({ at }) => now < at + pace.settleMs).length;
+  return unsettled > (verdict === "safe" ? recent.length - unsettled : 0) ? "wait" : verdict;
+}
+var allows = (pace, log, request) => judge(pace, log, request) !== "wait";
+function afterSending(pace, log, request) {
+  const verdict = judge(pace, log, request);
+  const raise = (guess) => raised(guess, loadOf(guess.measure, request, log).least);
+  return {
+    ...pace,
+    guesses: Object.fromEntries(Object.entries(pace.guesses).map(([cause, guesses]) => [cause, guesses.map(raise)])),
+    sent: pace.sent + 1,
+    probed: pace.probed + Number(pace.probed > 0 || verdict === "probe"),
+    triedAt: verdict === "safe" ? pace.triedAt : request.at
+  };
+}
+function afterRefusal(pace, log, refusal, now) {
+  const { cause, sentAt, waitMs = 0 } = refusal;
+  const { model } = log.at(-1);
+  const shared = log.some((sent) => sent.model !== model);
+  const measures = suspects(refusal).flatMap((measure) => shared ? [measure, { ...measure, account: true }] : measure);
+  const { guesses, reach } = fit(measures, log, model, cause);
+  const unsure = reach < Math.min(log.length, LOG_LENGTH / 2);
+  const before = new Set(pace?.guesses[cause]?.map(({ measure }) => JSON.stringify(measure)));
+  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(JSON.stringify(measure)));
+  const waited = { ...log.at(-1), at: now + Math.max(0, waitMs - 1000) };
+  const likely = prefer(lasting, ({ measure, taken }) => measure.by !== "window" || waitMs === 0 || loadOf(measure, waited, log).most > taken);
+  const sinceFirst = log.slice(log.findIndex((sent) => sent.refused)).filter((sent) => sent.model === model);
+  const replaced = !unsure && sinceFirst.filter((sent) => !sent.refused).length >= 2;
+  const simplest = prefer(likely, ({ measure }) => replaced && measure.by === "running");
+  const sameBurst = pace !== undefined && sentAt <= pace.refusedAt;
+  return {
+    guesses: { ...pace?.guesses, [cause]: simplest.map((guess) => told(guess, refusal)) },
+    unsure,
+    refusedAt: now,
+    settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
+    streak: sameBurst ? pace.streak : Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + 2 - Math.max(1, pace?.sent ?? 0))),
+    statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
+    failedProbes: pace && pace.probed < RISEN ? pace.failedProbes + Math.sign(pace.probed) : 0,
+    sent: 0,
+    probed: 0,
+    triedAt: 0
+  };
+}
+function suspects({ cause, unit, perMinute }) {
+  if (cause === "concurrency")
+    return [{ by: "running" }];
+  if (!unit)
+    return [{ by: "running" }, ...rateMeasures()];
+  return rateMeasures().filter((measure) => "unit" in measure && measure.unit === unit && (!perMinute || !("ms" in measure) || measure.ms === MINUTE));
+}
+function told(guess, { most, cause, unit }) {
+  const counted = cause === "concurrency" || unit === "requests";
+  if (!counted || most === undefined || most < guess.taken || most >= guess.refused)
+    return guess;
+  return {
+    ...guess,
+    taken: most,
+    refused: guess.measure.by === "bucket" ? Math.min(guess.refused, most * 1.05) : most + 1
+  };
+}
+var prefer = (guesses, test) => guesses.some(test) ? guesses.filter(test) : guesses;
+
+// src/admission/learnt/account.ts
+var KEEP_MS = { refusal: 24 * 60 * MINUTE, use: 10 * MINUTE };
+var EVEN_RPM = 30;
+var knownOf = ({ models }, model) => Object.hasOwn(models, model) && models[model] || {};
+function withKnown(account, model, known) {
+  return { ...account, models: { ...account.models, [model]: { ...knownOf(account, model), ...known } } };
+}
+var isRunningOut = ({ until }, now) => until < now + KEEP_MS.use / 2;
+var inUse = (account, now) => ({
+  ...account,
+  until: Math.max(account.until, now + KEEP_MS.use)
+});
+function sending(account, request) {
+  const { pace } = knownOf(account, request.model);
+  const paced = pace ? withKnown(account, request.model, { pace: afterSending(pace, account.log, request) }) : account;
+  return { ...paced, log: withSent(account.log, request) };
+}
+function hearing(account, id, readings, now) {
+  const request = find2(account.log, id);
+  if (!request)
+    return account;
+  const gauges = { ...knownOf(account, request.model).gauges };
+  for (const reading of readings)
+    gauges[reading.name] = afterReading(gauges[reading.name], reading, request, now);
+  return { ...withKnown(account, request.model, { gauges }), log: withChange(account.log, id, { heard: true }) };
+}
+function refusing(account, id, refusal, blind, now) {
+  const request = find2(account.log, id);
+  if (!request)
+    return inUse(account, now);
+  const { pace, gauges = {} } = knownOf(account, request.model);
+  const spent = (gauge) => isSpent(gauge, request) && roomAt(gauge, [], { ...request, at: now }) > now;
+  if (blind && refusal.cause === "rate" && Object.values(gauges).some(spent))
+    return { ...account, log: withRefusal(account.log, request, "explained"), until: now + KEEP_MS.refusal };
+  const log = withRefusal(account.log, request, refusal.cause);
+  const learnt = withKnown(account, request.model, { pace: afterRefusal(pace, log, refusal, now) });
+  return { ...learnt, log, until: now + KEEP_MS.refusal };
+}
+function isWithin(told, log, request) {
+  return Object.entries(told).every(([scope, { concurrency, rpm, tpm } = {}]) => {
+    const under = (measure, most = Infinity) => loadOf({ ...measure, account: scope === "account" }, request, log).most <= Math.max(most, costOf(measure, request));
+    const perSecond = Math.max(1, Math.floor((rpm ?? 0) / 60));
+    return (!rpm || rpm < EVEN_RPM || under({ by: "window", unit: "requests", ms: perSecond * MINUTE / rpm }, perSecond)) && under({ by: "running" }, concurrency) && under({ by: "window", unit: "requests", ms: MINUTE }, rpm) && under({ by: "window", unit: "tokens", ms: MINUTE }, tpm);
+  });
+}
+function opensAt(account, told, request) {
+  const { log } = account;
+  const { pace, gauges = {} } = knownOf(account, request.model);
+  const isOpen = (at) => isWithin(told, log, { ...request, at }) && (!pace || allows(pace, log, { ...request, at }));
+  let early = Math.max(request.at, ...Object.values(gauges).map((gauge) => roomAt(gauge, log, request)));
+  if (isOpen(early))
+    return early;
+  let late = early + LONGEST_WAIT_MS;
+  if (!isOpen(late))
+    return Infinity;
+  while (late - early > 2) {
+    const middle = Math.floor((early + late) / 2);
+    if (isOpen(middle))
+      late = middle;
+    else
+      early = middle;
+  }
+  return late;
+}
+
+// src/admission/learnt/accounts.ts
+var MOST = 50;
+
+class Accounts {
+  store;
+  clock;
+  #table;
+  #private = new Map;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#table = store.table("limits", MOST);
+  }
+  shared(key) {
+    const account = this.#table.get(key);
+    return account && this.#isCurrent(account) && this.clock.now() < account.until ? account : undefined;
+  }
+  allShared() {
+    return this.#table.values().flatMap(({ key }) => this.shared(key) ?? []);
+  }
+  of(model) {
+    const key = accountOf(model);
+    const own = this.#private.get(key);
+    const blank = { key, providerID: model.providerID, log: [], models: {}, answeredAt: 0, until: 0 };
+    return this.shared(key) ?? (own && this.#isCurrent(own) ? own : blank);
+  }
+  change(model, change) {
+    const key = accountOf(model);
+    if (!this.shared(key)) {
+      const changed = change(this.of(model));
+      if (changed.until <= this.clock.now()) {
+        renew(this.#private, key, changed, MOST);
+        return;
+      }
+    }
+    this.store.transaction(() => {
+      const [account, own] = [this.of(model), this.#private.get(key)];
+      const log = own && own !== account && this.#isCurrent(own) ? withSent(account.log, ...own.log) : account.log;
+      this.#private.delete(key);
+      this.#table.put(key, change({ ...account, log }));
+    });
+  }
+  changeShared(key, change) {
+    this.store.transaction(() => {
+      const account = this.shared(key);
+      if (account)
+        this.#table.put(key, change(account));
+    });
+  }
+  forget(model) {
+    this.#private.clear();
+    this.store.transaction(() => {
+      for (const account of this.#table.values()) {
+        if (model && account.providerID !== model.providerID)
+          continue;
+        const others = Object.entries(account.models).filter(([id]) => model && id !== model.id);
+        const log = account.log.filter((sent) => sent.model !== model?.id);
+        if (others.length > 0)
+          this.#table.put(account.key, { ...account, log, models: Object.fromEntries(others) });
+        else
+          this.#table.remove(account.key);
+      }
+    });
+  }
+  #isCurrent({ log }) {
+    return (log.at(-1)?.at ?? 0) <= this.clock.now() + 1000;
+  }
+}
+
+// src/admission/learnt/source.ts
+function entryOf(id, { key, server, model, tokens }, running, at) {
+  const count = (same) => running.filter(same).length + 1;
+  return {
+    id,
+    model,
+    at,
+    tokens,
+    running: [count((other) => other.key === key), count((other) => other.server === server)]
+  };
+}
+var runningIn = (tickets) => tickets.filter(holdsSlot).map(({ pool }) => pool);
+var answersFor = oncePer((_) => new Map);
+function opening(account, pool, entry) {
+  const [answers, question] = [answersFor(account), JSON.stringify([pool, entry.running])];
+  const known = answers.get(question);
+  if (known !== undefined && known > entry.at && known < Infinity)
+    return known;
+  const at = opensAt(account, pool.told, entry);
+  answers.set(question, at);
+  return at;
+}
+function sourceOf(accounts, tickets) {
+  return {
+    limits: () => [],
+    admits({ sessionID, pool }, all, now) {
+      const account = accounts.shared(pool.server);
+      return !account || opening(account, pool, entryOf(sessionID, pool, runningIn(all), now)) <= now;
+    },
+    granted({ to: { sessionID, pool } }) {
+      const entry = entryOf(sessionID, pool, runningIn(tickets()), accounts.clock.now());
+      accounts.changeShared(pool.server, (account) => sending(account, entry));
+    }
+  };
+}
+
+// src/admission/learnt/stated.ts
+var TOKENS = /\bTPM\b|tokens? (?:per|a|rate)\b|too many tokens|token_count/i;
+var REQUESTS = /\bRP[MS]\b|requests? (?:per|a)\b|call rate/i;
+var PER_MINUTE = /\b[RT]PM\b|(?:per|a)[ -]min/i;
+var NUMBER = /(?:concurrency|reached|\blimit|RPM)(?: is| of)?:? (\d[\d,]{0,11})\b|\b(\d[\d,]{0,11}) (?:\w{1,10} )?(?:requests|tokens)\b/i;
+function statedLimit(text, concurrency) {
+  const [, after, before] = NUMBER.exec(text) ?? [];
+  const most = Number((after ?? before)?.replaceAll(",", "")) || undefined;
+  if (concurrency)
+    return { most };
+  const [tokens, requests] = [TOKENS.test(text), REQUESTS.test(text)];
+  if (tokens === requests)
+    return {};
+  const perMinute = PER_MINUTE.test(text);
+  return { unit: tokens ? "tokens" : "requests", perMinute, most: perMinute ? most : undefined };
+}
+
+// src/admission/learnt/describe.ts
+function rate(count, unit, ms = MINUTE) {
+  const rounded = unit === "tokens" ? Number(count.toPrecision(3)) : Math.max(1, Math.round(count));
+  const period = { 1000: "a second", [MINUTE]: "a minute" }[ms] ?? `in ${duration(ms)}`;
+  return `${rounded.toLocaleString("en")} ${rounded === 1 ? unit.slice(0, -1) : unit} ${period}`;
+}
+var atOnce = (count, from) => ({ text: `${count} at once`, from, atOnce: count });
+function ofLimit({ concurrency, rpm, tpm } = {}) {
+  const rates = [rpm && rate(rpm, "requests"), tpm && rate(tpm, "tokens")];
+  return [
+    ...concurrency ? [atOnce(concurrency, "limits")] : [],
+    ...rates.flatMap((text) => text ? { text, from: "limits" } : [])
+  ];
+}
+function ofGauge({ unit, limit, perMs, fixed }) {
+  const perMinute = Math.abs(perMs * MINUTE / limit - 1) < 0.2 ? limit : perMs * MINUTE;
+  return { text: fixed ? `${limit.toLocaleString("en")} ${unit} a window` : rate(perMinute, unit), from: "headers" };
+}
+function ofGuess({ measure, taken, refused }) {
+  const most = taken || refused - 1;
+  if (measure.by === "running")
+    return atOnce(most, "refusals");
+  const text = measure.by === "window" ? rate(most, measure.unit, measure.ms) : rate(taken || refused / 2, measure.unit);
+  return { text: `about ${text}`, from: "refusals" };
+}
+function describe({ pace, gauges = {} }, told) {
+  const [emptiest] = Object.values(gauges).sort((a, b) => a.remaining / a.limit - b.remaining / b.limit);
+  const guessed = Object.values(pace?.guesses ?? {}).flatMap((guesses) => standing(guesses).slice(0, 1).map(ofGuess));
+  const all = [...ofLimit(told.model), ...ofLimit(told.account), ...emptiest ? [ofGauge(emptiest)] : [], ...guessed];
+  return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
+}
+
+// src/admission/learnt/view.ts
+function linesOf(account, tickets) {
+  const own = tickets.filter(({ pool }) => pool.server === account.key);
+  return [...new Set([...Object.keys(account.models), ...own.map(({ pool }) => pool.model)])].flatMap((id) => {
+    const line = own.filter(({ pool }) => pool.model === id);
+    const limits = describe(knownOf(account, id), line[0]?.pool.told ?? {});
+    const waiting = inLine(line).map(({ sessionID }) => sessionID);
+    const words = [...limits.map(({ text }) => text), ...waiting.length > 0 ? [`${waiting.length} waiting`] : []];
+    if (words.length === 0)
+      return [];
+    const name = nameOf({ providerID: account.providerID, id });
+    return { name, limits, active: line.filter(holdsSlot).length, waiting, text: `${name}: ${words.join(", ")}` };
+  });
+}
+function placeOf2(id, pool, account, tickets, now) {
+  const line = tickets.filter((ticket) => ticket.pool.key === pool.key);
+  const [active, waiting] = [line.filter(holdsSlot).length, inLine(line)];
+  const atOnce = describe(knownOf(account, pool.model), pool.told).find((found) => found.atOnce)?.atOnce;
+  const first = waiting[0]?.pool ?? pool;
+  const firstMs = Math.min(opening(account, first, entryOf(id, first, [], now)) - now, LONGEST_WAIT_MS);
+  const ahead = waiting.findIndex(({ sessionID }) => sessionID === id) - (atOnce ?? 0);
+  return {
+    is: "queued",
+    provider: true,
+    active,
+    limit: atOnce ?? active,
+    expectedMs: Math.max(firstMs, ahead * gapMs(account, pool.model, now)),
+    advancedAt: account.answeredAt
+  };
+}
+function gapMs({ log }, model, now) {
+  const taken = log.filter((sent) => sent.model === model && !sent.refused && now - sent.at < 3 * MINUTE);
+  const spanMs = (taken.at(-1)?.at ?? 0) - (taken[0]?.at ?? 0);
+  return spanMs < MINUTE / 2 ? 0 : spanMs / taken.length;
+}
+
+// src/admission/learnt/providers.ts
+var FULL_MS = MINUTE + 15000;
+var OVERHEAD_TOKENS = 8000;
+var LEAST_PROMPT = 1000;
+
+class Providers {
+  store;
+  clock;
+  accounts;
+  #slots;
+  #flights = new Set;
+  #scales = new Map;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.accounts = new Accounts(store, clock);
+    const source = sourceOf(this.accounts, () => this.#slots.tickets());
+    this.#slots = new Slots(store, clock, source, "requests");
+  }
+  isLimited(claim) {
+    const { model, account } = toldOf(claim);
+    return claim.paced && Boolean(model ?? account ?? this.accounts.shared(accountOf(claim.model)));
+  }
+  hasRoom(claim) {
+    if (!claim.paced)
+      return true;
+    const [pool, tickets] = [this.#poolOf(claim), this.#slots.tickets()];
+    const ahead = inLine(tickets).some(({ pool: other }) => other.key === pool.key && other.priority >= pool.priority);
+    const entry = this.#entryOf("", pool, this.accounts.shared(pool.server) && runningIn(tickets));
+    return !ahead && opening(this.accounts.of(claim.model), pool, entry) <= entry.at;
+  }
+  acquire(claim) {
+    const [id, { model }, now] = [idOf(claim), claim, this.clock.now()];
+    if (!claim.paced)
+      return void this.leave(id);
+    const pool = this.#poolOf(claim);
+    if (!this.isLimited(claim) && this.hasRoom(claim)) {
+      this.leave(id);
+      this.accounts.change(model, (account) => sending(account, this.#entryOf(id, pool)));
+      return this.#permit(claim, pool, false);
+    }
+    if (isRunningOut(this.accounts.of(model), now))
+      this.accounts.change(model, (account) => inUse(account, now));
+    this.#adopt(model);
+    if (this.#slots.ticket(id)?.pool.key !== pool.key)
+      this.leave(id);
+    if (!this.#slots.take(id, pool))
+      return placeOf2(id, pool, this.accounts.of(model), this.#slots.tickets(), now);
+    if (now - (find2(this.accounts.of(model).log, id)?.at ?? now) > JITTER_MS)
+      this.#changeLog(model, (log) => withSent(withChange(log, id, { at: now })));
+    return this.#permit(claim, pool, true);
+  }
+  isQueued(id) {
+    return this.#slots.isQueued(id);
+  }
+  leave(id) {
+    const ticket = this.#slots.ticket(id);
+    if (ticket?.state === "promised")
+      this.accounts.changeShared(ticket.pool.server, (account) => {
+        const given = find2(account.log, id);
+        return { ...account, log: account.log.filter((sent) => sent !== given) };
+      });
+    if (ticket)
+      this.#slots.free(id);
+  }
+  tick() {
+    this.#slots.tick();
+  }
+  lines() {
+    return this.accounts.allShared().flatMap((account) => linesOf(account, this.#slots.tickets()));
+  }
+  #poolOf(claim) {
+    const { parentID, model, side } = claim;
+    const server = accountOf(model);
+    const counts = this.isLimited(claim) || knownOf(this.accounts.of(model), model.id).gauges !== undefined;
+    return {
+      key: `${server}/${model.id}`,
+      server,
+      limit: 0,
+      priority: parentID || side ? 0 : 1,
+      model: model.id,
+      tokens: counts ? this.#sizeOf(claim) : OVERHEAD_TOKENS,
+      told: toldOf(claim)
+    };
+  }
+  #sizeOf(claim) {
+    const estimate = claim.tokens();
+    const scale = this.#scales.get(nameOf(claim.model)) ?? 1;
+    return Math.round(estimate < LEAST_PROMPT ? estimate + OVERHEAD_TOKENS : estimate * scale);
+  }
+  #calibrate({ claim, ticketed }, tokens) {
+    const estimate = ticketed && tokens >= LEAST_PROMPT ? claim.tokens() : 0;
+    if (estimate < LEAST_PROMPT)
+      return;
+    const [name, seen] = [nameOf(claim.model), Math.min(2, tokens / estimate)];
+    renew(this.#scales, name, 0.75 * (this.#scales.get(name) ?? seen) + 0.25 * seen, 100);
+  }
+  #entryOf(id, pool, running = [...this.#flights].map((flight) => flight.pool)) {
+    return entryOf(id, pool, running, this.clock.now());
+  }
+  #changeLog(model, change) {
+    this.accounts.change(model, (account) => ({ ...account, log: change(account.log) }));
+  }
+  #adopt(model) {
+    for (const flight of this.#flights) {
+      if (flight.ticketed || flight.pool.server !== accountOf(model))
+        continue;
+      flight.ticketed = true;
+      this.#slots.adopt(flight.id, flight.pool);
+      this.#changeLog(model, (log) => withChange(log, flight.id, { tokens: this.#sizeOf(flight.claim) }));
+    }
+  }
+  #permit(claim, pool, ticketed) {
+    const blind = knownOf(this.accounts.of(claim.model), pool.model).gauges === undefined;
+    const flight = { id: idOf(claim), claim, pool, sentAt: this.clock.now(), blind, ticketed };
+    this.#flights.add(flight);
+    return {
+      is: "permit",
+      content() {},
+      headers: (headers) => this.#heard(flight, headers),
+      refused: (failure) => isLimit(failure) && this.#refused(flight, failure),
+      release: (usage) => this.#released(flight, usage)
+    };
+  }
+  #heard({ id, claim }, headers) {
+    const now = this.clock.now();
+    const readings = readingsOf(headers, now);
+    if (readings.length > 0)
+      this.accounts.change(claim.model, (account) => hearing(account, id, readings, now));
+  }
+  #refused(flight, { detail, text, waitMs }) {
+    const { id, claim, sentAt, blind } = flight;
+    const [{ model }, now] = [claim, this.clock.now()];
+    const cause = detail === "concurrency" ? "concurrency" : "rate";
+    const full = cause === "concurrency" || this.#takesOthers(flight);
+    if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
+      this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }));
+      return false;
+    }
+    const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs };
+    this.store.transaction(() => {
+      this.#adopt(model);
+      this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now));
+    });
+    if (full && this.#flights.delete(flight))
+      this.#slots.yield(id, "queued");
+    return full;
+  }
+  #released(flight, usage) {
+    if (!this.#flights.delete(flight))
+      return;
+    const { id, claim, pool } = flight;
+    const [now, tokens] = [this.clock.now(), (usage?.prompt ?? 0) + (usage?.output ?? 0)];
+    this.#calibrate(flight, tokens);
+    const ended = (account) => {
+      const log = find2(account.log, id)?.refused ? account.log : withEnd(account.log, id, now);
+      const answeredAt = usage ? now : account.answeredAt;
+      return { ...account, log: tokens < LEAST_PROMPT ? log : withChange(log, id, { tokens }), answeredAt };
+    };
+    this.accounts.change(claim.model, ended);
+    if (this.#slots.ticket(id)?.pool.key === pool.key)
+      this.#slots.free(id);
+  }
+  #takesOthers({ id, pool, claim }) {
+    const running = [
+      ...[...this.#flights].map((flight) => ({ sessionID: flight.id, pool: flight.pool })),
+      ...this.#slots.tickets().filter(({ state }) => state === "busy")
+    ];
+    if (running.some((other) => other.pool.server === pool.server && !other.sessionID.startsWith(claim.sessionID + SIDE) && other.sessionID !== claim.sessionID))
+      return true;
+    const { log = [], models = {} } = this.accounts.shared(pool.server) ?? {};
+    const request = find2(log, id);
+    const isRecent = (sent) => sent !== request && !sent.refused && this.clock.now() - sent.at < FULL_MS;
+    return Object.hasOwn(models, pool.model) && log.some(isRecent);
+  }
+}
+var SIDE = " beside";
+var idOf = ({ sessionID, side }) => side ? sessionID + SIDE : sessionID;
+function toldOf({ model, options: { limits } }) {
+  const of = (key) => Object.hasOwn(limits, key) ? limits[key] : undefined;
+  return { model: of(nameOf(model).toLowerCase()), account: of(model.providerID.toLowerCase()) };
+}
+var isLimit = ({ kind, detail, scope, waitMs = 0 }) => detail === "concurrency" || kind === "rate_limit" && detail !== "forced" && scope !== "request" && waitMs <= FULL_MS;
 
 // src/admission/local/discovery.ts
 var MODELS = 200;
@@ -1537,19 +2383,30 @@ class Gate {
   lines() {
     const tickets = this.slots.tickets().filter(({ pool }) => pool.key !== MAIN);
     const waiters = inLine(tickets, this.#limits);
-    return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => {
-      const server = members[0]?.pool.server ?? "";
-      const told = members.some(({ pool }) => this.#limits.reportOn(pool));
-      return {
-        key,
-        limit: Math.max(...members.map(({ pool }) => this.#limits.of(pool))),
-        active: members.filter(holdsSlot).length,
-        waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID),
-        from: key.startsWith("caps:") ? "caps" : key === "local" ? "cap" : told ? "server" : "default",
-        server,
-        loaded: this.#swaps.loaded(server)
-      };
+    return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => ({
+      ...this.#emptyLine(key, members.map(({ pool }) => pool)),
+      active: members.filter(holdsSlot).length,
+      waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID)
+    }));
+  }
+  emptyLines(models, options) {
+    return models.flatMap((model) => {
+      const pool = poolOf(model, options, true, this.#discovery.report(serverOf(model), model.apiID));
+      return pool ? this.#emptyLine(pool.key, [pool]) : [];
     });
+  }
+  #emptyLine(key, pools) {
+    const server = pools[0]?.server ?? "";
+    const told = pools.some((pool) => this.#limits.reportOn(pool));
+    return {
+      key,
+      limit: Math.max(...pools.map((pool) => this.#limits.of(pool))),
+      active: 0,
+      waiting: [],
+      from: key.startsWith("caps:") ? "caps" : key === "local" ? "cap" : told ? "server" : "default",
+      server,
+      loaded: this.#swaps.loaded(server)
+    };
   }
   #poolOf({ parentID, model, options }) {
     return poolOf(model, options, parentID !== undefined, this.#discovery.report(serverOf(model), model.apiID));
@@ -1646,32 +2503,54 @@ class Gate {
 // src/admission/admission.ts
 class Admission {
   gate;
+  providers;
+  plans;
   constructor(store, clock, fetch2) {
     this.gate = new Gate(store, clock, fetch2);
+    this.providers = new Providers(store, clock);
+    this.plans = new Plans(store, clock);
   }
   prepare(claim) {
     return this.gate.prepare(claim);
   }
   isLimited(claim) {
-    return this.gate.isLimited(claim);
+    return this.gate.isLimited(claim) || this.providers.isLimited(claim);
   }
   hasRoom(claim) {
-    return this.gate.hasRoom(claim);
+    return this.gate.hasRoom(claim) && this.providers.hasRoom(claim);
   }
   reserve(claim, parentWaits) {
     return this.gate.reserve(claim, parentWaits);
   }
   acquire(claim) {
-    return this.gate.acquire(claim);
+    const slot = this.gate.acquire(claim);
+    if (slot.is === "queued") {
+      this.providers.leave(claim.sessionID);
+      return slot;
+    }
+    const turn = this.providers.acquire(claim);
+    if (turn?.is !== "permit")
+      return turn ?? slot;
+    return {
+      ...slot,
+      headers: turn.headers,
+      refused: (failure) => slot.refused(failure) || turn.refused(failure),
+      release(usage) {
+        turn.release(usage);
+        slot.release(usage);
+      }
+    };
   }
   isQueued(sessionID) {
-    return this.gate.slots.isQueued(sessionID);
+    return this.gate.slots.isQueued(sessionID) || this.providers.isQueued(sessionID);
   }
   leave(sessionID) {
     this.gate.leave(sessionID);
+    this.providers.leave(sessionID);
   }
   tick() {
     this.gate.slots.tick();
+    this.providers.tick();
   }
   lines() {
     return this.gate.lines();
@@ -1877,11 +2756,11 @@ function set(map, key, value) {
 }
 
 // src/core/cooldown.ts
-var MINUTE = 60000;
-var MAY_PASS = { first: 5000, longest: 5 * MINUTE };
-var WILL_NOT_PASS = { first: MINUTE, longest: 30 * MINUTE };
-var PROBE_EVERY_MS = 30 * MINUTE;
-var REMEMBERED_MS = 10 * MINUTE;
+var MINUTE2 = 60000;
+var MAY_PASS = { first: 5000, longest: 5 * MINUTE2 };
+var WILL_NOT_PASS = { first: MINUTE2, longest: 30 * MINUTE2 };
+var PROBE_EVERY_MS = 30 * MINUTE2;
+var REMEMBERED_MS = 10 * MINUTE2;
 var isRunning = ({ since, probeAt }, now) => now < probeAt && since <= now + 1000;
 var isRemembered = ({ probeAt, until = 0 }, now) => now < Math.max(probeAt, until) + REMEMBERED_MS;
 function replaces(fresh, before) {
@@ -1896,7 +2775,7 @@ function asReason({ kind, text, until, probeAt, guessed, detail }) {
 }
 
 // src/engine/cooldowns.ts
-var PROBE_MS = 15 * 60000;
+var PROBE_MS2 = 15 * 60000;
 var SUSPECT_MS = 35 * 60000;
 
 class Cooldowns {
@@ -2004,7 +2883,7 @@ class Cooldowns {
     const now = this.clock.now();
     if (isRunning(cooldown, now))
       return true;
-    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_MS)
+    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_MS2)
       return false;
     return this.#needsProbe(cooldown) && this.store.backend.alive(probe.owner);
   }
@@ -2100,7 +2979,7 @@ class Sessions {
 }
 
 // src/engine/spans.ts
-var LIMIT = 30000;
+var LIMIT2 = 30000;
 var NOTICEABLE_MS = 2000;
 
 class Spans {
@@ -2111,7 +2990,7 @@ class Spans {
   constructor(store, clock) {
     this.store = store;
     this.clock = clock;
-    this.#log = new EventLog(store, "spans", LIMIT);
+    this.#log = new EventLog(store, "spans", LIMIT2);
   }
   since(time) {
     return this.#log.since(time);
@@ -2362,7 +3241,7 @@ async function doctor({ flags }) {
   if (flags.json)
     printJson({ problems, warnings, findings, options });
   else
-    console.log([...findings.map(describe), "", `${plural(problems, "problem")}, ${plural(warnings, "warning")}.`].join(`
+    console.log([...findings.map(describe2), "", `${plural(problems, "problem")}, ${plural(warnings, "warning")}.`].join(`
 `));
   return problems > 0 ? 1 : 0;
 }
@@ -2420,7 +3299,7 @@ function checkState(condition) {
   const [text, mend] = STATE_FAULTS[condition];
   return problem(`${place} ${text}.`, mend);
 }
-function describe(finding) {
+function describe2(finding) {
   const mark = { ok: paint("green", "✓"), warning: paint("yellow", "!"), problem: paint("red", "✗") }[finding.level];
   const mend = finding.level === "ok" ? "" : `
 ${" ".repeat(12)}${paint("dim", wrap(`→ ${finding.mend}`, 12))}`;
@@ -2429,14 +3308,6 @@ ${" ".repeat(12)}${paint("dim", wrap(`→ ${finding.mend}`, 12))}`;
 
 // src/cli/report.ts
 import { basename } from "node:path";
-
-// src/support/duration.ts
-function duration(ms) {
-  const seconds = Math.max(0, Math.ceil(ms / 1000));
-  const [d, h, m, s] = [seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60].map(Math.floor);
-  const [large, small] = d ? [`${d}d`, h && `${h}h`] : h ? [`${h}h`, m && `${m}m`] : m ? [`${m}m`, s && `${s}s`] : [`${s}s`];
-  return small ? `${large} ${small}` : large;
-}
 
 // src/core/explain.ts
 var LABELS = {
@@ -2456,7 +3327,8 @@ var LABELS = {
   budget: "daily budget spent",
   unfit: "does not fit",
   full: "no free slot",
-  loading: "loading"
+  loading: "loading",
+  reserved: "the rest of its plan is kept for main sessions"
 };
 var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
 function explainReason(reason, now) {
@@ -2501,7 +3373,7 @@ function report2({ flags }) {
   if (flags.json)
     printJson(view);
   else
-    console.log(describe2(view).join(`
+    console.log(describe3(view).join(`
 `));
   return 0;
 }
@@ -2522,19 +3394,21 @@ function sinceOf(typed, now) {
     return date;
   throw new WrongCall(`--since: expected a time in the past, such as 8h, 7d, 22:00 or 2027-01-31, got "${printable(typed, 60)}".`);
 }
-function describe2({ since, rows, totals, standIns }) {
+function describe3({ since, rows, totals, standIns }) {
   const from = `${dayOf(since)} ${clockTime(since)}`;
   if (rows.length === 0)
     return [`Nothing moved or waited since ${from}.`];
+  const cleaned = new Map;
+  const clean = (text) => cleaned.get(text) ?? cleaned.set(text, printable(text, 600)).get(text);
   const cells = rows.map((row) => [
     clockTime(row.start),
     row.kind === "stop" ? "" : duration(row.end - row.start) + (row.state === "over" ? "" : "+"),
     row.kind === "stand-in" ? String(row.steps) : "",
     row.kind === "stand-in" ? dollars(row.usd) : "",
-    story(row)
+    clean(story(row))
   ]);
   const [header = "", ...lines] = table([["Start", "Length", "Steps", "Cost", "What"], ...cells], [1, 2, 3]);
-  const days = rows.map(({ start }) => new Date(start).toDateString());
+  const days = rows.map(({ start }) => new Date(start).setHours(0, 0, 0, 0));
   const dated = lines.map((line, index) => days[index] === days[index - 1] ? line : `${paint("bold", dayOf(rows[index]?.start ?? 0))}
 ${line}`);
   const { wait, line, stop } = totals;
@@ -2555,13 +3429,13 @@ ${line}`);
 function story({ kind, model, chosen, reason, text, subagent, directory, state }) {
   const why = reason ? label({ kind: reason, text }) : "moved";
   const what = {
-    "stand-in": `${model} for ${chosen}: ${why}`,
-    wait: `Waited for ${model}: ${why}`,
-    line: `In line for ${model}`,
-    stop: `Stopped: ${printable(text ?? "")}`
-  }[kind];
+    "stand-in": () => `${model} for ${chosen}: ${why}`,
+    wait: () => `Waited for ${model}: ${why}`,
+    line: () => `In line for ${model}`,
+    stop: () => `Stopped: ${printable(text ?? "")}`
+  }[kind]();
   const notes = `${basename(directory)}${subagent ? ", subagent" : ""}${state === "over" ? "" : `, ${state}`}`;
-  return printable(`${what} (${notes})`, 600);
+  return `${what} (${notes})`;
 }
 
 // src/engine/reset.ts
@@ -2621,11 +3495,11 @@ function status({ flags }) {
   if (flags.json)
     printJson({ ...view, problems });
   else
-    console.log(describe3(view, problems, Date.now()).join(`
+    console.log(describe4(view, problems, Date.now()).join(`
 `));
   return 0;
 }
-function describe3(view, problems, now) {
+function describe4(view, problems, now) {
   const { cooling, limits, spentTodayUsd, dailyBudgetUsd } = view;
   const section = (title, rows) => rows.length === 0 ? [] : [paint("bold", title), ...table(rows.map((row) => row.map((cell) => printable(cell, 400)))), ""];
   const cools = cooling.map(({ name, ...reason }) => {

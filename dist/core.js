@@ -114,6 +114,105 @@ var atPrivateAddress = oncePer((model) => {
   return ipaddr.isValid(host) ? PRIVATE_RANGES.has(ipaddr.process(host).range()) : PRIVATE_NAMES.test(host);
 });
 
+// src/core/session.ts
+var currentOf = (selection) => selection.standIn?.model ?? selection.chosen;
+var isUnderway = (session) => session?.turn !== undefined && session.turn.phase.is !== "starting";
+var NEW_STEP = { failed: {} };
+var NEW_TURN = {
+  phase: { is: "starting" },
+  step: NEW_STEP,
+  asked: { compacting: false, mayReturn: false },
+  admitted: false,
+  produced: false,
+  rejected: {}
+};
+var NEW_TALLY = { attempts: [], totalAttempts: 0, failureCounts: {}, switches: [] };
+var newSession = (id, selection) => ({
+  id,
+  ...selection,
+  inheritsLocalOnly: false,
+  answered: false,
+  setbacks: {},
+  tally: NEW_TALLY
+});
+
+// src/core/change.ts
+var KEPT_SWITCHES = 20;
+var only = (session, ...effects) => ({ session, effects });
+var withTurn = (session, changes) => session.turn ? { ...session, turn: { ...session.turn, ...changes } } : session;
+var withStep = (session, changes) => session.turn ? withTurn(session, { step: { ...session.turn.step, ...changes } }) : session;
+function moveOf(candidates, to, from = currentOf(candidates.session)) {
+  const { session, turn } = candidates;
+  const reason = candidates.obstacle(from) ?? turn.step.failed[nameOf(from)]?.reason ?? candidates.obstacle(session.chosen);
+  const gone = reason?.kind === "unavailable" || reason?.kind === "missing";
+  const cause = sameModel(to, session.chosen) ? "recovery" : gone ? "unavailable" : "fallback";
+  return { type: "move", from, to, cause, reason };
+}
+function recordMove(session, move) {
+  const { to, cause } = move;
+  if (sameModel(to, currentOf(session)))
+    return only(session);
+  const [before, earlier] = [session.standIn, session.turn?.unannounced];
+  const { from, reason } = earlier && earlier.cause !== "recovery" ? earlier : move;
+  const unannounced = sameModel(earlier?.from, to) ? undefined : { ...move, from, reason };
+  const rerouted = cause === "reroute" || before?.cause === "reroute";
+  const standIn = sameModel(to, session.chosen) ? undefined : { model: to, cause: rerouted ? "reroute" : cause, reason: before?.reason ?? move.reason };
+  const effects = rerouted ? [{ do: "retitle", routedTo: standIn?.model }] : [];
+  return { session: withTurn({ ...session, standIn }, { unannounced }), effects };
+}
+function announceMove(session, at) {
+  const move = session.turn?.unannounced;
+  if (!move)
+    return only(session);
+  const entry = { from: nameOf(move.from), to: nameOf(move.to), reason: move.cause, at };
+  const tally = { ...session.tally, switches: [...session.tally.switches, entry].slice(-KEPT_SWITCHES) };
+  return only(withTurn({ ...session, tally }, { unannounced: undefined }), { do: "record", action: move });
+}
+
+// src/core/ask.ts
+var NOTICE_MS = 5000;
+var LIMITS = ["rate_limit", "quota", "budget"];
+function timeToAnswer({ turn, options, facts }) {
+  const { question } = turn.step;
+  const allowed = question?.seen ? options.max_wait_ms : Math.min(NOTICE_MS, options.max_wait_ms);
+  if (!question)
+    return facts.hasWindow ? allowed : 0;
+  return question.refused ? 0 : question.since + allowed - facts.uptime;
+}
+function mayAsk(candidates) {
+  const { session, enabled } = candidates;
+  return !session.parentID && enabled && !!session.turn && !session.turn.suspended && timeToAnswer(candidates) > 0;
+}
+function ask(candidates, blocked) {
+  if (!mayAsk(candidates))
+    return;
+  const [first] = blocked.map(({ model, reason }) => ({ model, reason, resetsAt: reason.guessed ? undefined : reason.until })).filter(({ reason, resetsAt }) => resetsAt !== undefined || LIMITS.includes(reason.kind)).sort((a, b) => (a.resetsAt ?? Number.MAX_VALUE) - (b.resetsAt ?? Number.MAX_VALUE));
+  const until = candidates.facts.now + timeToAnswer(candidates);
+  if (!first)
+    return;
+  const question = { ...first, seen: candidates.turn.step.question?.seen };
+  return { type: "wait", to: currentOf(candidates.session), until, reason: question.reason, question };
+}
+function applyAnswer({ session, turn }, answer) {
+  const asked = turn.phase.is === "waiting" ? turn.phase.wait.question : undefined;
+  const { question } = turn.step;
+  if (!asked || !question)
+    return session;
+  switch (answer.choice) {
+    case "seen":
+      return withStep(session, { question: { ...question, seen: true } });
+    case "stop":
+      return withStep(session, { question: { ...question, refused: true } });
+    case "wait":
+      return asked.resetsAt ? withStep(session, { question: undefined, agreedWaitUntil: asked.resetsAt }) : session;
+    case "model": {
+      const chosen = nameOf(session.chosen);
+      const picks = { ...session.picks, [chosen]: [...session.picks?.[chosen] ?? [], formatRef(answer.model)] };
+      return withStep({ ...session, picks }, { question: undefined });
+    }
+  }
+}
+
 // src/core/cooldown.ts
 var MINUTE = 60000;
 var MAY_PASS = { first: 5000, longest: 5 * MINUTE };
@@ -178,7 +277,8 @@ var LABELS = {
   budget: "daily budget spent",
   unfit: "does not fit",
   full: "no free slot",
-  loading: "loading"
+  loading: "loading",
+  reserved: "the rest of its plan is kept for main sessions"
 };
 var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
 function explainReason(reason, now) {
@@ -203,8 +303,9 @@ function explain(decision, now) {
   if (cause === "recovery")
     return `Recovered to ${nameOf(to)}
 It is answering again.`;
+  const words = reason?.kind === "bad_request" && reason.text ? ` (${reason.text})` : "";
   const why = reason ? `
-${nameOf(from)}: ${explainReason(reason, now)}` : "";
+${nameOf(from)}: ${explainReason(reason, now)}${words}` : "";
   return `${cause === "reroute" ? "Rerouted" : "Switched"} to ${nameOf(to)}${why}`;
 }
 var denial = (active, limit) => `Local-model subagent cap reached (${active}/${limit} active). No cloud model available; wait for a local subagent to finish, then retry.`;
@@ -219,28 +320,6 @@ function reroutedNote(child) {
     return;
   return `This subagent was routed to ${nameOf(child.standIn.model)}, because ${nameOf(child.chosen)} had no free slot.`;
 }
-
-// src/core/session.ts
-var currentOf = (selection) => selection.standIn?.model ?? selection.chosen;
-var isUnderway = (session) => session?.turn !== undefined && session.turn.phase.is !== "starting";
-var NEW_STEP = { failed: {} };
-var NEW_TURN = {
-  phase: { is: "starting" },
-  step: NEW_STEP,
-  asked: { compacting: false, mayReturn: false },
-  admitted: false,
-  produced: false,
-  rejected: {}
-};
-var NEW_TALLY = { attempts: [], totalAttempts: 0, failureCounts: {}, switches: [] };
-var newSession = (id, selection) => ({
-  id,
-  ...selection,
-  inheritsLocalOnly: false,
-  answered: false,
-  setbacks: {},
-  tally: NEW_TALLY
-});
 
 // src/core/pick.ts
 var PATIENCE_MS = 1e4;
@@ -267,7 +346,10 @@ function patienceFor({ options, session, troubleMs }, ref) {
   const patience = options.patience_ms ?? PATIENCE_MS;
   return (sameModel(ref, session.chosen) ? patience : Math.min(patience, PATIENCE_MS)) - troubleMs;
 }
-var waitLeft = ({ options, troubleMs }) => options.max_wait_ms - troubleMs;
+function waitLeft({ options, turn, facts, troubleMs }) {
+  const { agreedWaitUntil } = turn.step;
+  return options.max_wait_ms - (agreedWaitUntil ? facts.now - agreedWaitUntil : troubleMs);
+}
 function mayEndForStall(candidates) {
   if (candidates.options.stay_on.includes("stall") || !candidates.failoverActive)
     return false;
@@ -334,12 +416,19 @@ function withoutChain(candidates) {
   if (!candidates.enabled || turn.suspended)
     return use(ref);
   const ms = untilReset(candidates, row.obstacle);
-  return at(candidates, row, ms <= waitLeft(candidates) ? ms : pauseLeft(candidates, row.failed));
+  if (ms <= waitLeft(candidates))
+    return at(candidates, row, ms);
+  if (turn.step.question?.refused)
+    return giveUp(candidates, [row]);
+  const limited = row.failed && (Number.isFinite(ms) || row.failed.reason.guessed);
+  return limited && ask(candidates, blocked([row])) || at(candidates, row, pauseLeft(candidates, row.failed));
 }
 function withNoCandidate(candidates, rows) {
   const left = waitLeft(candidates);
   const [soonest] = rows.map((row) => ({ row, ms: untilWorthTrying(candidates, row) })).filter(({ row, ms }) => ms === 0 && !row.failed || left > 0 && ms <= left).sort((a, b) => a.ms - b.ms);
-  return soonest ? at(candidates, soonest.row, soonest.ms) : giveUp(candidates, rows);
+  if (soonest)
+    return at(candidates, soonest.row, soonest.ms);
+  return ask(candidates, blocked(rows)) ?? giveUp(candidates, rows);
 }
 function untilWorthTrying(candidates, { ref, obstacle, failed }) {
   if (obstacle && !obstacle.guessed)
@@ -380,11 +469,12 @@ function at({ facts }, { ref, obstacle, failed }, ms) {
   const until = facts.now + ms;
   return { type: "wait", to: ref, until, reason: known === obstacle ? known : { ...known, until, probeAt: until } };
 }
+var blocked = (rows) => rows.flatMap(({ ref, obstacle, failed }) => {
+  const reason = obstacle ?? failed?.reason;
+  return reason ? { model: ref, reason } : [];
+});
 function giveUp({ facts }, rows) {
-  const lines = rows.flatMap(({ ref, obstacle, failed }) => {
-    const reason = obstacle ?? failed?.reason;
-    return reason ? explainModel(ref, reason, facts.now) : [];
-  });
+  const lines = blocked(rows).map(({ model, reason }) => explainModel(model, reason, facts.now));
   return { type: "give-up", message: ["No model can take this turn.", ...lines].join(`
 `) };
 }
@@ -700,7 +790,7 @@ var RULES = [
       /(?:access|auth|security|refresh|authentication) token.{0,50}(?:invalid|expired|revoked|missing|already been)/,
       /(?:invalid|bad|expired|no auth) (?:authentication|credentials|grant)|token (?:has |is )?expired|expired token/,
       ...BANS,
-      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|^authentication failed\.?$|is only authorized|authorization header/m,
+      /(?:sign|log)(?:g?ing)? ?in (?:again|fail)|token refresh failed|(?:refresh|renew).{0,20}(?:token|login|session)|^authentication failed\.?$|is only authorized|authorization header/m,
       /(?:location|country|territory).{0,30}not supported|unsupported countr/,
       /无效的?(?:令牌|密钥)|(?:令牌|密钥).{0,6}(?:无效|过期|不正确)|身份验证失败/
     ]
@@ -1527,6 +1617,13 @@ class Attempt {
     this.permit.content();
     this.project.machine.cooldowns.answering(this.model, this.#known);
   }
+  headers(headers) {
+    const { journal, machine } = this.project;
+    this.permit.headers?.(headers);
+    const nearlyUsed = machine.admission.plans.read(this.model, headers);
+    if (nearlyUsed)
+      journal.planNearlyUsed(this.tracked.session, this.model, nearlyUsed);
+  }
   content() {
     if (this.#hasContent)
       return;
@@ -1591,6 +1688,8 @@ class Attempt {
     store.refresh();
     const failure = readFailure(project, model, evidence);
     this.#failure = failure;
+    if (evidence.headers)
+      this.headers(evidence.headers);
     const full = this.permit.refused(failure);
     if (full)
       project.journal.trace(tracked.session, `${nameOf(model)} is full (${failure.text})`, "gate");
@@ -1962,6 +2061,24 @@ class Settings {
   }
 }
 
+// src/engine/save.ts
+function saveSetting(project, key, input) {
+  if (!SETTINGS.includes(key))
+    return `expected one of ${SETTINGS.join(", ")}`;
+  const forbidden = newCloudTarget(project, key, input);
+  return forbidden ? `local_only does not allow ${forbidden}` : project.settings.save(key, input);
+}
+function newCloudTarget({ options, catalog }, key, input) {
+  if (!options.local_only || input === null || key !== "fallback_models" && key !== "reroute_model")
+    return;
+  const read = readSetting(key, input);
+  const added = "value" in read ? read.value.filter((name) => !options[key].includes(name)) : [];
+  return added.find((name) => {
+    const model = catalog.get(catalog.resolve(name));
+    return !model || !isPrivate(model, options);
+  });
+}
+
 // src/rpc.ts
 var object = { type: "object" };
 var event = { schema: object };
@@ -1980,6 +2097,10 @@ var RPC = {
     models: method(subject),
     check: method({ ...subject, only: model2 }),
     control: method({ sessionID: text, action: { enum: ["enable", "disable", "retry"] } }, ["sessionID", "action"]),
+    answer: method({ sessionID: text, choice: { enum: ["seen", "wait", "model", "stop"] }, model: model2 }, [
+      "sessionID",
+      "choice"
+    ]),
     save: method({ key: text, value: {} }, ["key", "value"]),
     leave: method({ sessionID: text })
   },
@@ -2061,17 +2182,21 @@ function chainView(candidates) {
 function modelsView(candidates) {
   const { chosen } = candidates.session;
   const family = (id) => id.replace(/^.*\//, "").replace(/[^a-z0-9]/gi, "").toLowerCase();
-  const models = candidates.facts.catalog.models.map((model) => ({
+  const { options, facts } = candidates;
+  const allowed = facts.catalog.models.filter((model) => !options.local_only || isPrivate(model, options));
+  const models = allowed.map((model) => ({
     model: nameOf(model),
     name: model.name,
-    local: isLocal(model, candidates.options),
+    local: isLocal(model, options),
     tools: model.tools,
     price: model.price,
+    usable: !candidates.obstacle(model),
     twin: model.providerID !== chosen.providerID && family(model.id) === family(chosen.id)
   }));
   const auto = candidates.targets(["auto"]).find((ref) => !candidates.obstacle(ref));
   return {
     models: models.sort((a, b) => Number(b.twin) - Number(a.twin)),
+    localOnly: options.local_only,
     chosen: nameOf(chosen),
     auto: auto && nameOf(auto)
   };
@@ -2135,6 +2260,76 @@ function competes(pool, other) {
   return pool.server === other.server && (!pool.model || !other.model || pool.model === other.model);
 }
 
+// src/views/limits.ts
+var SOURCES = {
+  cap: "set by cap",
+  caps: "set by caps",
+  server: "from the server",
+  default: "by default",
+  limits: "set by limits",
+  headers: "from its headers",
+  refusals: "learnt"
+};
+function localRow({ key, limit, from, active, waiting, loaded }) {
+  const name = from === "cap" ? "All local models" : key.replace(/^\w+:/, "");
+  return { name, limit: `${limit} at once`, from: SOURCES[from], active, waiting, loaded, cloud: false };
+}
+function providerRow({ name, limits, active, waiting }) {
+  const from = [...new Set(limits.map(({ from }) => SOURCES[from]))].join(", ");
+  const limit = limits.map(({ text }) => text).join(", ") || "full for now";
+  return { name, limit, from, active, waiting, loaded: [], cloud: true };
+}
+function limitRows({ machine: { admission }, catalog, options }) {
+  const place = ({ key, from, server }) => from === "cap" || from === "caps" ? key : server;
+  const inUse = admission.lines();
+  const idle = new Map(admission.gate.emptyLines(catalog.models, options).map((line) => [place(line), line]));
+  for (const line of inUse)
+    idle.delete(place(line));
+  const servers = [...idle].map(([name, line]) => ({
+    ...line,
+    key: line.key.startsWith("auto:") ? `auto:${name}` : line.key
+  }));
+  const local = [...inUse, ...servers].filter(({ limit }) => limit < UNLIMITED);
+  return [...local.map(localRow), ...admission.providers.lines().map(providerRow)];
+}
+
+// src/views/session.ts
+var isWorthShowing = ({ turn, standIn, parentID }) => turn?.phase.is === "waiting" || turn?.phase.is === "queued" || !!standIn && (!!turn || !parentID);
+function sessionView(candidates, limits) {
+  const { chosen, standIn, turn } = candidates.session;
+  const inUse = modelInUse(candidates) ?? standIn?.model;
+  const past = standIn?.reason && { kind: standIn.reason.kind };
+  return {
+    chosen,
+    standIn: sameModel(inUse, chosen) ? undefined : inUse,
+    reason: candidates.obstacle(chosen) ?? past,
+    returns: returnOf(candidates),
+    waiting: turn?.phase.is === "waiting" ? turn.phase.wait : undefined,
+    inLine: placeInLine(candidates, limits)
+  };
+}
+function returnOf(candidates) {
+  const { session, turn, options } = candidates;
+  if (session.standIn?.cause === "reroute")
+    return;
+  if (options.recover_original_model === false)
+    return "never";
+  const inMidTurn = options.recover_original_model === true && (!session.turn || turn.asked.mayReturn);
+  const obstacle = candidates.obstacle(session.chosen);
+  if (obstacle)
+    return obstacle.probeAt === undefined ? undefined : inMidTurn ? "when-back" : "prompt-when-back";
+  if (!inMidTurn)
+    return "next-prompt";
+  return candidates.hasRoom(session.chosen) ? "next-step" : "when-room";
+}
+function placeInLine({ session, turn, options }, limits) {
+  const line = limits.find(({ waiting }) => waiting.includes(session.id));
+  if (!line || turn.phase.is !== "queued")
+    return;
+  const mayReroute = !line.cloud && !options.local_only && options.reroute_model.length === 0;
+  return { model: turn.phase.model, place: line.waiting.indexOf(session.id) + 1, limit: line.limit, mayReroute };
+}
+
 // src/views/snapshot.ts
 var RECENT = 200;
 var RECENT_OVERFLOW = 30;
@@ -2152,20 +2347,23 @@ function gateCounts({ machine, options }) {
     ...machine.counts
   };
 }
+function isGated({ catalog, options, settings }) {
+  if (Object.keys(options.caps).length > 0 || settings.saved.some((key) => key !== "fallback_models"))
+    return true;
+  const counts = typeof options.cap === "number" ? isLocal : isPrivate;
+  return catalog.models.some((model) => counts(model, options));
+}
 function snapshot(project) {
   const { machine, options } = project;
-  const gate = gateCounts(project);
-  const lines = machine.admission.lines();
-  const places = lines.flatMap(({ waiting }) => waiting.map((sessionID, index) => [sessionID, index + 1]));
-  const views = machine.sessions.in(project.directory).map(({ session }) => session).filter(({ turn, standIn, parentID }) => turn?.phase.is === "waiting" || standIn && (turn || !parentID)).map((session) => [session.id, sessionView(project, session)]);
+  const limits = limitRows(project);
+  const views = machine.sessions.in(project.directory).filter(({ session }) => isWorthShowing(session)).map(({ session }) => [session.id, sessionView(project.candidates(session), limits)]);
   const log = machine.log.newest(RECENT);
   const { cap, reroute_model, extra_cloud_providers, debug, fallback_models, local_only, daily_budget_usd } = options;
   return {
-    gate,
-    queue: Object.fromEntries(places),
-    pools: Object.entries(options.caps).map(([name, cap]) => {
-      return { name, cap, active: lines.find(({ key }) => key === `caps:${name}`)?.active ?? 0 };
-    }),
+    gate: gateCounts(project),
+    gated: isGated(project),
+    limits,
+    plans: machine.admission.plans.all(),
     sessions: Object.fromEntries(views),
     overflow: log.filter(isOverflow).slice(0, RECENT_OVERFLOW),
     moves: log.filter((entry) => !isOverflow(entry)).slice(0, RECENT_MOVES),
@@ -2173,18 +2371,6 @@ function snapshot(project) {
     saved: project.settings.saved,
     spentToday: machine.ledger.today,
     problems: project.problems
-  };
-}
-function sessionView(project, session) {
-  const { chosen, standIn, turn } = session;
-  const candidates = project.candidates(session);
-  const inUse = modelInUse(candidates) ?? standIn?.model;
-  const past = standIn?.reason && { kind: standIn.reason.kind };
-  return {
-    chosen,
-    standIn: sameModel(inUse, chosen) ? undefined : inUse,
-    reason: candidates.obstacle(chosen) ?? past,
-    waiting: turn?.phase.is === "waiting" ? turn.phase.wait : undefined
   };
 }
 
@@ -2227,7 +2413,7 @@ class Candidates {
     if (this.turn.suspended)
       return this.turn.suspended;
     const { catalog, outdated } = this.facts;
-    const hasChain = this.options.fallback_models.some((name) => outdated || catalog.get(this.#resolve(name)));
+    const hasChain = this.#fallbacks.some((name) => outdated || catalog.get(this.#resolve(name)));
     return hasChain || this.session.standIn?.cause === "reroute" ? undefined : "no fallback_models";
   }
   get failoverActive() {
@@ -2244,7 +2430,7 @@ class Candidates {
     return this.facts.uptime - (this.turn.step.troubleSince ?? this.facts.uptime);
   }
   chain() {
-    return distinct2([this.session.chosen, ...this.options.fallback_models.map((name) => this.#resolve(name))]);
+    return distinct2([this.session.chosen, ...this.#fallbacks.map((name) => this.#resolve(name))]);
   }
   list() {
     const { chosen, standIn } = this.session;
@@ -2273,7 +2459,7 @@ class Candidates {
     return !model || this.facts.hasRoom(model);
   }
   obstacle(ref, { fit = true } = {}) {
-    return this.ban(ref, { fit }) ?? this.turn.rejected[nameOf(ref)] ?? this.cooldown(ref);
+    return this.#barrier(ref, fit) ?? this.#reserve(ref);
   }
   ban(ref, { fit = true } = {}) {
     const { options, facts } = this;
@@ -2308,6 +2494,23 @@ class Candidates {
       return false;
     return this.options.unavailable_models.some((name) => sameModel(this.facts.catalog.resolve(name), ref));
   }
+  get #fallbacks() {
+    return [...this.options.fallback_models, ...this.session.picks?.[nameOf(this.session.chosen)] ?? []];
+  }
+  #barrier(ref, fit = true) {
+    return this.ban(ref, { fit }) ?? this.turn.rejected[nameOf(ref)] ?? this.cooldown(ref);
+  }
+  #reserve(ref) {
+    const { reserve_percent: reserve } = this.options;
+    if (reserve === undefined || !this.session.parentID || !this.failoverActive)
+      return;
+    const isLow = (other) => {
+      const model = this.facts.catalog.get(other);
+      return 100 - ((model && this.facts.plan(model))?.usedPercent ?? -Infinity) <= reserve;
+    };
+    const serves = (other) => !isLow(other) && !this.#barrier(other) && !this.turn.step.failed[nameOf(other)]?.rounds;
+    return isLow(ref) && this.chain().some(serves) ? { kind: "reserved" } : undefined;
+  }
   #resolve(name) {
     return this.facts.catalog.resolve(name, this.session.chosen.variant);
   }
@@ -2321,39 +2524,6 @@ class Candidates {
 function distinct2(refs) {
   const seen = new Set;
   return refs.filter((ref) => !seen.has(nameOf(ref)) && seen.add(nameOf(ref)));
-}
-
-// src/core/change.ts
-var KEPT_SWITCHES = 20;
-var only = (session, ...effects) => ({ session, effects });
-var withTurn = (session, changes) => session.turn ? { ...session, turn: { ...session.turn, ...changes } } : session;
-var withStep = (session, changes) => session.turn ? withTurn(session, { step: { ...session.turn.step, ...changes } }) : session;
-function moveOf(candidates, to, from = currentOf(candidates.session)) {
-  const { session, turn } = candidates;
-  const reason = candidates.obstacle(from) ?? turn.step.failed[nameOf(from)]?.reason ?? candidates.obstacle(session.chosen);
-  const gone = reason?.kind === "unavailable" || reason?.kind === "missing";
-  const cause = sameModel(to, session.chosen) ? "recovery" : gone ? "unavailable" : "fallback";
-  return { type: "move", from, to, cause, reason };
-}
-function recordMove(session, move) {
-  const { to, cause } = move;
-  if (sameModel(to, currentOf(session)))
-    return only(session);
-  const [before, earlier] = [session.standIn, session.turn?.unannounced];
-  const { from, reason } = earlier && earlier.cause !== "recovery" ? earlier : move;
-  const unannounced = sameModel(earlier?.from, to) ? undefined : { ...move, from, reason };
-  const rerouted = cause === "reroute" || before?.cause === "reroute";
-  const standIn = sameModel(to, session.chosen) ? undefined : { model: to, cause: rerouted ? "reroute" : cause, reason: before?.reason ?? move.reason };
-  const effects = rerouted ? [{ do: "retitle", routedTo: standIn?.model }] : [];
-  return { session: withTurn({ ...session, standIn }, { unannounced }), effects };
-}
-function announceMove(session, at) {
-  const move = session.turn?.unannounced;
-  if (!move)
-    return only(session);
-  const entry = { from: nameOf(move.from), to: nameOf(move.to), reason: move.cause, at };
-  const tally = { ...session.tally, switches: [...session.tally.switches, entry].slice(-KEPT_SWITCHES) };
-  return only(withTurn({ ...session, tally }, { unannounced: undefined }), { do: "record", action: move });
 }
 
 // src/core/after-failure.ts
@@ -2379,6 +2549,8 @@ function judge(candidates, event) {
   const waitMs = failure.scope === "request" ? undefined : statedWaitOf(failure);
   if (waitMs !== undefined && candidates.enabled)
     return afterStatedWait(candidates, event, waitMs);
+  if (inactive && failure.kind === "quota" && mayAsk(candidates))
+    return only(noteFailure(candidates, event, {}));
   if (inactive)
     return withoutFailover(candidates, event, inactive);
   if (failure.scope === "request" && failure.detail !== "loading")
@@ -2391,7 +2563,7 @@ function afterStatedWait(candidates, event, waitMs) {
   const { facts, options, turn, inactive } = candidates;
   const cooldown = statedCooldown(failure, waitMs, facts.now, options.cooldown_ms);
   const cool = { do: "cool", model, wholeProvider: failure.scope === "provider", cooldown };
-  if (inactive && (turn.suspended || waitMs > waitLeft(candidates))) {
+  if (inactive && (turn.suspended || waitMs > waitLeft(candidates)) && !mayAsk(candidates)) {
     const { session, effects } = withoutFailover(candidates, event, inactive);
     return only(session, cool, ...effects);
   }
@@ -2592,10 +2764,11 @@ function wait(candidates, wait) {
   const { turn, facts } = candidates;
   const { session, effects } = recordMove(candidates.session, moveOf(candidates, wait.to));
   const name = wait.reason.guessed ? "retries" : `${nameOf(wait.to)} ${wait.reason.until}`;
-  const tells = wait.until - facts.now > NOTICEABLE_MS && turn.step.toldWait !== name;
+  const tells = !wait.question && wait.until - facts.now > NOTICEABLE_MS && turn.step.toldWait !== name;
   const waiting = withStep(withTurn(session, { phase: { is: "waiting", wait } }), {
     troubleSince: turn.step.troubleSince ?? facts.uptime,
     queuedSince: undefined,
+    question: wait.question ? turn.step.question ?? { since: facts.uptime } : turn.step.question,
     toldWait: tells ? name : turn.step.toldWait,
     freshFailure: turn.step.freshFailure && sameModel(wait.to, currentOf(candidates.session))
   });
@@ -2613,6 +2786,7 @@ function next(session, event, facts) {
         ...session,
         agent: event.agent ?? session.agent,
         inheritsLocalOnly: session.inheritsLocalOnly || event.inheritsLocalOnly === true,
+        picks: facts.parent?.picks ?? session.picks,
         answered: session.answered || event.answered === true
       });
     case "host-has":
@@ -2640,6 +2814,8 @@ function next(session, event, facts) {
     }
     case "failed":
       return afterFailure(candidates, event);
+    case "user-answered":
+      return only(applyAnswer(candidates, event.answer));
     case "starting-over":
       return startOver(candidates);
     case "switched":
@@ -2700,7 +2876,8 @@ function sent({ session, turn, facts }, model, failedProbes) {
   return isNews ? announceMove(left, facts.now) : only(left);
 }
 function content({ session, turn, facts }, model) {
-  const produced = withTurn(session, { produced: turn.produced || !turn.asked.compacting });
+  const phase = turn.phase.is === "waiting" ? { is: "sending", model } : turn.phase;
+  const produced = withTurn(session, { phase, produced: turn.produced || !turn.asked.compacting });
   const change = sameModel(model, turn.unannounced?.to) ? announceMove(produced, facts.now) : only(produced);
   const recovered = sameModel(model, session.chosen) && !session.setbacks[nameOf(model)]?.flapping;
   return recovered ? only(change.session, ...change.effects, { do: "tell-recovered" }) : change;
@@ -2781,6 +2958,183 @@ class Inventory {
   }
 }
 
+// src/admission/learnt/measures.ts
+var MINUTE2 = 60000;
+var JITTER_MS = 40;
+var SECONDS = { requests: [60, 1, 10, 2, 5, 30], tokens: [60, 10] };
+var DEEPEST = 30;
+var PHASES = 30;
+var upTo = (length) => Array.from({ length }, (_, index) => index);
+function rateMeasures() {
+  const windows = ["requests", "tokens"].flatMap((unit) => SECONDS[unit].map((seconds) => ({ by: "window", unit, ms: seconds * 1000 })));
+  return [
+    ...upTo(DEEPEST).map((index) => ({ by: "bucket", unit: "requests", depth: index + 1 })),
+    ...windows.flatMap((window) => [window, { ...window, strict: true }]),
+    ...windows.filter(({ ms }) => ms >= 1e4).map(({ unit, ms }) => ({ by: "bucket", unit, ms })),
+    ...windows.flatMap((window) => upTo(window.ms < 1e4 ? 1 : PHASES).map((index) => ({
+      ...window,
+      phase: Math.round(index * window.ms / PHASES)
+    })))
+  ];
+}
+var amount = (unit, { tokens }) => unit === "tokens" ? tokens : 1;
+function costOf(measure, request) {
+  if (measure.by === "window")
+    return amount(measure.unit, request);
+  return measure.by === "running" ? 1 : 0;
+}
+var isWhole = (measure) => measure.by === "running" || measure.by === "window" && measure.unit === "requests";
+function loadOf(measure, request, log, count = log.length) {
+  if (measure.by === "window")
+    return windowLoad(measure, request, log, count);
+  if (measure.by === "bucket")
+    return bucketLoad(measure, request, log, count);
+  const most = request.running[measure.account ? 1 : 0];
+  return { least: Math.max(1, most - (request.ended ?? 0)), most };
+}
+function windowLoad(window, request, log, count) {
+  const { unit, ms, phase, strict, account } = window;
+  const doubt = phase ? ms / PHASES : 0;
+  const startAt = (now) => now - (phase === undefined ? ms : (now - phase) % ms);
+  const earliest = startAt(request.at - JITTER_MS) - doubt - (phase === undefined ? 0 : JITTER_MS);
+  const latest = startAt(request.at + JITTER_MS + doubt);
+  const load = { least: amount(unit, request), most: amount(unit, request) };
+  for (let index = count - 1;index >= 0; index--) {
+    const earlier = log[index];
+    if (earlier.at < earliest)
+      break;
+    if (earlier.model !== request.model && !account || earlier.refused && !strict)
+      continue;
+    load.most += amount(unit, earlier);
+    if (earlier.at >= latest)
+      load.least += amount(unit, earlier);
+  }
+  return load;
+}
+function bucketLoad(bucket, request, log, count) {
+  let [sum, perMs] = [amount(bucket.unit, request), 0];
+  for (let index = count - 1;index >= 0; index--) {
+    const earlier = log[index];
+    if (earlier.model !== request.model && !bucket.account)
+      continue;
+    const [age, size] = [Math.max(1, request.at - JITTER_MS - earlier.at), amount(bucket.unit, earlier)];
+    if (earlier.refused === "rate")
+      return { least: MINUTE2 * Math.max(perMs, (sum - size) / age), most: MINUTE2 * Math.max(perMs, sum / age) };
+    if (earlier.refused)
+      continue;
+    sum += size;
+    perMs = Math.max(perMs, "ms" in bucket ? sum / (age + bucket.ms) : (sum - bucket.depth) / age);
+  }
+  return { least: MINUTE2 * perMs, most: MINUTE2 * perMs };
+}
+
+// src/admission/learnt/headers.ts
+var LIMIT = /^x-ratelimit-limit-([a-z-]{1,24})$|^anthropic-ratelimit-([a-z-]{1,24})-limit$/;
+var numberIn = (value) => /^\d{1,15}(?:\.\d+)?$/.test(value?.trim() ?? "") ? Number(value) : Number.NaN;
+function readingsOf(headers, now) {
+  return Object.keys(headers).flatMap((key) => {
+    const [, after, before] = LIMIT.exec(key) ?? [];
+    const name = after ?? before ?? "";
+    const unit = ["requests", "tokens"].find((word) => name.includes(word));
+    if (!unit)
+      return [];
+    const sibling = (word) => headers[key.replace("-limit", `-${word}`)];
+    const [limit, remaining] = [numberIn(headers[key]), numberIn(sibling("remaining"))];
+    if (!(limit > 0 && remaining >= 0))
+      return [];
+    const stated = resetIn(sibling("reset"), Date.parse(headers.date ?? "") || now);
+    const periodMs = numberIn(sibling("renewalperiod")) * 1000 || MINUTE2;
+    const resetMs = stated > 0 ? stated : periodMs * Math.max(0, 1 - remaining / limit);
+    return { name, unit, limit, remaining: Math.min(remaining, limit), resetMs };
+  });
+}
+function resetIn(value, now) {
+  if (!value)
+    return Number.NaN;
+  const number = numberIn(value);
+  if (number >= 1e9)
+    return (number >= 1000000000000 ? number : number * 1000) - now;
+  if (number >= 0)
+    return number * 1000;
+  return /^[\d.hms]{2,30}$/.test(value) ? parseDuration(value) ?? Number.NaN : Date.parse(value) - now;
+}
+
+// src/admission/learnt/plans.ts
+var WARN_PERCENT = 90;
+var UNDATED_MS = 5 * 3600000;
+var CLAUDE = /^anthropic-ratelimit-unified-(\d{1,2}[hd])(_\w{1,12})?-utilization$/;
+var CODEX = /^x-codex-(primary|secondary)-used-percent$/;
+var COPILOT = /^x-(?:quota-snapshot-(premium_interactions|premium_models|chat)|usage-ratelimit-(session|weekly))$/;
+function plansIn(headers) {
+  const epoch = (name) => numberIn(headers[name]) * 1000 || undefined;
+  const plans = Object.entries(headers).flatMap(([name, value]) => {
+    const [, span, only = ""] = CLAUDE.exec(name) ?? [];
+    if (span) {
+      const resetsAt = epoch(name.replace("utilization", "reset"));
+      return { window: span + only.replace("_", " "), usedPercent: 100 * numberIn(value), resetsAt, own: only !== "" };
+    }
+    const [, rank] = CODEX.exec(name) ?? [];
+    if (rank) {
+      const minutes = numberIn(headers[`x-codex-${rank}-window-minutes`]);
+      if (minutes === 0)
+        return [];
+      const window = minutes ? duration(minutes * 60000) : rank;
+      return { window, usedPercent: numberIn(value), resetsAt: epoch(`x-codex-${rank}-reset-at`) };
+    }
+    const [, quota, window = quota === "chat" ? "chat" : "premium"] = COPILOT.exec(name) ?? [];
+    const fields = COPILOT.test(name) ? new URLSearchParams(value) : undefined;
+    if (!fields || fields.get("ent") === "-1")
+      return [];
+    const resetsAt = Date.parse(fields.get("rst") ?? "") || undefined;
+    return { window, usedPercent: 100 - numberIn(fields.get("rem") ?? ""), resetsAt };
+  });
+  return plans.filter(({ usedPercent }) => usedPercent >= 0).map((plan) => ({ ...plan, usedPercent: Math.min(100, Math.round(plan.usedPercent)) }));
+}
+
+class Plans {
+  store;
+  clock;
+  #table;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#table = store.table("plans", 200);
+  }
+  read(model, headers) {
+    const [account, now] = [accountOf(model), this.clock.now()];
+    let nearlyUsed;
+    for (const { own, ...plan } of plansIn(headers)) {
+      const key = `${account} ${plan.window} ${own ? model.id : ""}`;
+      const known = () => this.#current().find((stored) => stored === this.#table.get(key));
+      if (known()?.usedPercent === plan.usedPercent || (plan.resetsAt ?? Infinity) <= now)
+        continue;
+      this.store.transaction(() => {
+        const warned = known()?.warned === true && plan.usedPercent > WARN_PERCENT - 10;
+        if (!warned && plan.usedPercent >= WARN_PERCENT)
+          nearlyUsed = plan;
+        const where = { account, providerID: model.providerID, model: own ? model.id : undefined };
+        this.#table.put(key, { ...plan, ...where, seenAt: now, warned: warned || plan.usedPercent >= WARN_PERCENT });
+      });
+    }
+    return nearlyUsed;
+  }
+  of(model) {
+    const own = this.#current().filter((plan) => plan.account === accountOf(model) && (plan.model ?? model.id) === model.id);
+    const [fullest] = own.sort((a, b) => b.usedPercent - a.usedPercent);
+    return fullest && shown(fullest);
+  }
+  all() {
+    return this.#current().map((plan) => ({ name: plan.model ? `${plan.providerID}/${plan.model}` : plan.providerID, ...shown(plan) })).sort((a, b) => a.name.localeCompare(b.name) || (a.resetsAt ?? 0) - (b.resetsAt ?? 0));
+  }
+  #current() {
+    return this.#table.values().filter(({ resetsAt, seenAt }) => this.clock.now() < (resetsAt ?? seenAt + UNDATED_MS));
+  }
+}
+function explainPlan({ window, usedPercent, resetsAt }, now) {
+  return `${usedPercent}% of the ${window} window used${resetsAt ? `, resets in ${duration(resetsAt - now)}` : ""}`;
+}
+var shown = ({ window, usedPercent, resetsAt }) => ({ window, usedPercent, resetsAt });
+
 // src/engine/journal.ts
 var NO_CHAIN = "Name models to stand in, under fallback_models or with /fallback, and such a turn will go on.";
 var oneLine = (text) => printable(text.replaceAll(`
@@ -2840,6 +3194,15 @@ class Journal {
   burstEnded() {
     this.#burst.clear();
   }
+  providerFull(session, model) {
+    const text = `${nameOf(model)} is at its provider's limit, so requests wait their turn`;
+    this.trace(session, text);
+    if (this.#isNew(text))
+      this.#toast("gate", text, session);
+  }
+  planNearlyUsed(session, { providerID }, plan) {
+    this.#toast("failover", `${providerID}: ${explainPlan(plan, this.machine.clock.now())}`, session);
+  }
   suggestChain(session, failure) {
     if (this.#isNew(NO_CHAIN))
       this.#toast("failover", `${failure}
@@ -2864,9 +3227,11 @@ ${NO_CHAIN}`, session);
   #report({ parentID }, text) {
     this.outlet().report?.(`[spillover] ${parentID ? "Subagent: " : ""}${oneLine(text)}`);
   }
-  #moved(session, { from, to, cause }, text) {
+  #moved(session, { from, to, cause, reason }, text) {
     if (cause === "recovery")
       return;
+    if (reason?.kind === "full")
+      return void (this.#isNew(text) && this.#toast("failover", text, session));
     const told = this.#announced.get(nameOf(session.chosen)) ?? new Set;
     this.#announced.set(nameOf(session.chosen), told);
     if (told.has(nameOf(to)))
@@ -2941,7 +3306,9 @@ class Project {
   }
   claim(session, model) {
     const tokens = () => this.#needs(session).tokens;
-    return { sessionID: session.id, parentID: session.parentID, model, options: this.options, tokens };
+    const { options } = this;
+    const paced = session.override ?? options.enabled;
+    return { sessionID: session.id, parentID: session.parentID, model, options, paced, tokens };
   }
   #facts(session, needs) {
     const { clock, random, cooldowns, admission, sessions, ledger } = this.machine;
@@ -2954,9 +3321,11 @@ class Project {
       outdated: sessions.get(session.id)?.run?.outdated === true,
       parent: sessions.get(session.parentID)?.session,
       spentToday: ledger.today,
+      hasWindow: this.host.hasWindow?.() ?? false,
       needs: () => needs ?? this.#needs(session),
       cooldown: (model) => cooldowns.reason(model, session.id),
       failsForOthers: (model) => cooldowns.failsForOthers(model, session.id),
+      plan: (model) => admission.plans.of(model),
       hasRoom: (model) => admission.hasRoom(this.claim(session, model)),
       servedContext: (model) => admission.gate.contextOf(model)
     };
@@ -3085,7 +3454,7 @@ async function waitUntilSendable(project, tracked, run, request, model) {
     if (place.is === "permit")
       return new Attempt(project, tracked, run, model, place);
     if (!queued)
-      announceLine(project, tracked, model);
+      announceLine(project, tracked, model, place);
     queued = true;
     project.dispatch(tracked, { is: "queued", line: place });
     const phase = tracked.session.turn?.phase;
@@ -3106,7 +3475,9 @@ async function sleep(project, tracked, run, ms) {
   await waiters.until({ ready, ms, inLine });
   store.refresh();
 }
-function announceLine({ journal }, { session }, model) {
+function announceLine({ journal }, { session }, model, place) {
+  if (place.provider)
+    return void journal.providerFull(session, model);
   journal.trace(session, `queued for a slot on ${nameOf(model)}`, "gate");
   journal.oncePerBurst(session, "queue", `Subagents are queued for a slot on ${nameOf(model)}`);
 }
@@ -3188,6 +3559,16 @@ class Engine {
       Object.assign(run, { held: undefined, attempt: undefined });
     return decision;
   }
+  unusable(sessionID, model, evidence) {
+    const { project } = this;
+    const tracked = this.machine.sessions.get(sessionID);
+    if (!tracked?.run || !sameModel(model, currentOf(tracked.session)))
+      return stay();
+    tracked.run.attempt?.close();
+    tracked.run.attempt = undefined;
+    project.dispatch(tracked, { is: "failed", model, failure: readFailure(project, model, evidence), tookMs: 0 });
+    return decisionOf(tracked) ?? decide2(project, tracked, model) ?? stay();
+  }
   async applyDecision(sessionID, decision, switchModel) {
     const tracked = this.machine.sessions.get(sessionID);
     const run = tracked?.run;
@@ -3231,6 +3612,11 @@ class Engine {
     const tracked = await findSession(this.project, sessionID);
     if (tracked && action !== "status")
       this.project.dispatch(tracked, { is: action });
+  }
+  answer(sessionID, answer) {
+    const tracked = this.machine.sessions.get(sessionID);
+    if (tracked)
+      this.project.dispatch(tracked, { is: "user-answered", answer });
   }
   async ended(sessionID, at, restore) {
     this.machine.sessions.noteEnding(sessionID, at);
@@ -3327,6 +3713,17 @@ function runOf(tracked, at) {
   tracked.run ??= { ending: new AbortController, touchedAt: at, launches: [] };
   tracked.run.touchedAt = at;
   return tracked.run;
+}
+
+// src/support/bounded.ts
+function bound(collection, limit) {
+  if (collection.size > limit)
+    collection.delete(collection.keys().next().value);
+}
+function renew(map, key, value, limit) {
+  map.delete(key);
+  map.set(key, value);
+  bound(map, limit);
 }
 
 // src/admission/line.ts
@@ -3716,16 +4113,668 @@ class Slots {
   }
 }
 
-// src/support/bounded.ts
-function bound(collection, limit) {
-  if (collection.size > limit)
-    collection.delete(collection.keys().next().value);
+// src/admission/learnt/log.ts
+var LOG_LENGTH = 200;
+var TRAVEL_MS = 250;
+var withSent = (log, ...sent) => [...log, ...sent].sort((a, b) => a.at - b.at).slice(-LOG_LENGTH);
+var find = (log, id) => log.findLast((sent) => sent.id === id);
+function withChange(log, id, change) {
+  const own = find(log, id);
+  return log.map((sent) => sent === own ? { ...sent, ...change } : sent);
 }
-function renew(map, key, value, limit) {
-  map.delete(key);
-  map.set(key, value);
-  bound(map, limit);
+var withEnd = (log, id, now) => log.map((sent) => sent.id !== id && now - sent.at < TRAVEL_MS ? { ...sent, ended: (sent.ended ?? 0) + 1 } : sent);
+function withRefusal(log, own, refused) {
+  const index = log.indexOf(own);
+  const running = [...own.running];
+  const later = log.slice(index + 1).map((sent) => {
+    if (sent.refused)
+      return sent;
+    const [model, account] = sent.running;
+    const same = sent.model === own.model;
+    if (same)
+      running[0] = Math.max(running[0], model);
+    running[1] = Math.max(running[1], account);
+    return { ...sent, running: [Math.max(1, model - Number(same)), Math.max(1, account - 1)] };
+  });
+  return [...log.slice(0, index), ...later, { ...own, at: later.at(-1)?.at ?? own.at, running, refused }];
 }
+
+// src/admission/learnt/gauges.ts
+var LONGEST_WAIT_MS = 2 * MINUTE2;
+var MEMORY = 0.8;
+function refilled({ limit, fullAt, perMs, fixed }, level, from, to) {
+  if (fixed)
+    return from < fullAt && to >= fullAt ? limit : level;
+  return Math.min(limit, level + perMs * Math.max(0, to - from));
+}
+var priceOf2 = ({ unit, limit, fell, tokens }, request) => unit === "requests" ? 1 : Math.min(limit, 1.05 * request.tokens * fell / Math.max(1, tokens));
+function afterReading(gauge, reading, request, now) {
+  const { unit, limit, remaining, resetMs } = reading;
+  const perMs = remaining < limit && resetMs > 0 ? (limit - remaining) / resetMs : limit / MINUTE2;
+  const fresh = { unit, limit, remaining, at: request.at, fullAt: now + resetMs, perMs };
+  if (gauge?.limit !== limit) {
+    const fell = Math.min(limit - remaining, request.tokens);
+    return { ...fresh, fixed: gauge?.fixed ?? false, fell, tokens: request.tokens };
+  }
+  const level = refilled(gauge, gauge.remaining, gauge.at, request.at);
+  const free = remaining < request.tokens && level - remaining < priceOf2(gauge, request) / 2;
+  const [fell, tokens] = free ? [gauge.fell, gauge.tokens] : [MEMORY * gauge.fell + Math.max(0, level - remaining), MEMORY * gauge.tokens + request.tokens];
+  const outdated = request.at < gauge.at + JITTER_MS && remaining > level;
+  if (outdated || request.at < gauge.at - TRAVEL_MS)
+    return { ...gauge, tokens, fell: outdated ? fell : gauge.fell };
+  return { ...fresh, fixed: isFixed(gauge, fresh), fell, tokens };
+}
+function isFixed(before, after) {
+  const putOff = after.fullAt - before.fullAt;
+  const asBucket = (before.remaining - after.remaining) / before.perMs;
+  if (asBucket < 1500)
+    return before.fixed;
+  return putOff < asBucket / 2;
+}
+function roomAt(gauge, log, request) {
+  let [level, at] = [gauge.remaining, gauge.at];
+  for (const sent of log) {
+    if (sent.model !== request.model || sent.heard || sent.refused || sent.at < gauge.at - TRAVEL_MS)
+      continue;
+    if (request.at - sent.at > LONGEST_WAIT_MS)
+      return request.at;
+    level = refilled(gauge, level, at, sent.at) - priceOf2(gauge, sent);
+    at = Math.max(at, sent.at);
+  }
+  const short = priceOf2(gauge, request) - level;
+  if (short <= 0)
+    return request.at;
+  const refillAt = gauge.fixed ? at < gauge.fullAt ? gauge.fullAt : at + MINUTE2 : at + short / gauge.perMs + JITTER_MS;
+  return refillAt - request.at > LONGEST_WAIT_MS ? request.at : Math.max(request.at, Math.ceil(refillAt));
+}
+var isSpent2 = (gauge, request) => gauge.remaining < Math.max(priceOf2(gauge, request), gauge.unit === "tokens" ? request.tokens : 1);
+
+// src/admission/learnt/guesses.ts
+var NOISE = 0.05;
+var GROWTH = 1.3;
+var RIVAL = 0.7;
+function fit(measures, log, model, cause) {
+  const fits = measures.map((measure) => {
+    let guess = { measure, taken: 0, refused: Number.POSITIVE_INFINITY };
+    let index = log.length - 1;
+    for (;index >= 0; index--) {
+      const sent = log[index];
+      if (sent.model !== model || sent.refused && sent.refused !== cause)
+        continue;
+      const { least, most } = loadOf(measure, sent, log, index);
+      const next = sent.refused ? { ...guess, refused: Math.min(guess.refused, most) } : raised(guess, least);
+      if (isPassed(next) || sent.refused && most <= costOf(measure, sent))
+        break;
+      guess = next;
+    }
+    return { guess, reach: Number.isFinite(guess.refused) ? log.length - 1 - index : 0 };
+  });
+  const best = Math.max(1, ...fits.map(({ reach }) => reach));
+  const enough = best === log.length ? best : RIVAL * best;
+  return { guesses: fits.filter(({ reach }) => reach >= enough).map(({ guess }) => guess), reach: best };
+}
+var raised = (guess, load) => load > guess.taken ? { ...guess, taken: load } : guess;
+function isPassed({ measure, taken, refused }) {
+  if (measure.by === "bucket" && "depth" in measure && taken >= MINUTE2)
+    return true;
+  return taken >= refused * (isWhole(measure) ? 1 : 1 + NOISE);
+}
+var standing = (guesses) => guesses.every(isPassed) ? guesses : guesses.filter((guess) => !isPassed(guess));
+function ceiling(guess, request, probe) {
+  const { measure, taken, refused } = guess;
+  const cost = costOf(measure, request);
+  if (isPassed(guess))
+    return Math.max(taken * GROWTH, taken + cost);
+  if (probe)
+    return Math.max(refused, taken * GROWTH);
+  if (isWhole(measure))
+    return Math.ceil((Math.max(taken, refused / GROWTH - 1) + refused - 1) / 2);
+  const close = taken >= refused * (1 - 1.5 * NOISE);
+  return Math.max(cost, close ? Math.min(taken, refused * (1 - NOISE)) : (taken + refused) / 2);
+}
+
+// src/admission/learnt/pace.ts
+var PAUSE_SECONDS = [0.5, 1, 2, 4, 8, 10, 10, 10, 10, 10, 15, 20, 30];
+var DOUBT_MS = 12000;
+var PROBE_MS = { first: 12500, most: 1e5 };
+var PROBE_AFTER = { usual: 20, eager: 5 };
+var STEADY_PROBES = 7;
+var STEADY_AFTER = 25;
+var RISEN = 4;
+var pauseMs = ({ streak }) => 1000 * (PAUSE_SECONDS[streak - 1] ?? 30);
+function isProbeDue({ sent, failedProbes, refusedAt, unsure }, guesses, now) {
+  const eager = unsure || guesses.every(({ measure }) => measure.by === "running");
+  if (sent >= PROBE_AFTER[eager ? "eager" : "usual"] * 2 ** failedProbes)
+    return true;
+  const waited = now - refusedAt >= Math.min(PROBE_MS.most, PROBE_MS.first * 2 ** failedProbes);
+  return waited && (failedProbes < STEADY_PROBES || sent >= STEADY_AFTER || sent === 0);
+}
+function isOverdue(pace, log, { at, model }) {
+  const stillMs = at - (log.findLast((sent) => sent.model === model)?.at ?? 0);
+  return pace.unsure && stillMs > Math.max(4 * pauseMs(pace), pace.sent > 0 ? DOUBT_MS : 0);
+}
+function verdictOf(guesses, pace, log, request) {
+  const paused = pace.sent === 0 && request.at < pace.refusedAt + pauseMs(pace);
+  const loads = standing(guesses).filter(({ measure }) => !paused || measure.by === "running").map((guess) => ({ guess, load: loadOf(guess.measure, request, log).most }));
+  const within = loads.filter(({ guess, load }) => load <= ceiling(guess, request, false));
+  if (within.length > 0)
+    return within.some(({ guess, load }) => load <= guess.taken) ? "safe" : "trial";
+  if (paused)
+    return "wait";
+  if (guesses.length === 0 || isOverdue(pace, log, request))
+    return "trial";
+  const beyond = loads.filter(({ guess, load }) => load > ceiling(guess, request, true));
+  const fits = beyond.length < loads.length && beyond.every(({ guess }) => guess.measure.by !== "bucket");
+  return fits && isProbeDue(pace, standing(guesses), request.at) ? "probe" : "wait";
+}
+function judge2(pace, log, request) {
+  const { at: now, model } = request;
+  if (now < pace.statedUntil || now < pace.triedAt + pace.settleMs)
+    return "wait";
+  const verdicts = Object.values(pace.guesses).map((guesses) => verdictOf(guesses, pace, log, request));
+  const verdict = ["wait", "probe", "trial"].find((worst) => verdicts.includes(worst)) ?? "safe";
+  const since = Math.max(pace.refusedAt, now - 8 * pace.settleMs);
+  const recent = log.filter((sent) => sent.at > since && sent.model === model && !sent.refused);
+  const unsettled = recent.filter(({ at }) => now < at + pace.settleMs).length;
+  return unsettled > (verdict === "safe" ? recent.length - unsettled : 0) ? "wait" : verdict;
+}
+var allows = (pace, log, request) => judge2(pace, log, request) !== "wait";
+function afterSending(pace, log, request) {
+  const verdict = judge2(pace, log, request);
+  const raise = (guess) => raised(guess, loadOf(guess.measure, request, log).least);
+  return {
+    ...pace,
+    guesses: Object.fromEntries(Object.entries(pace.guesses).map(([cause, guesses]) => [cause, guesses.map(raise)])),
+    sent: pace.sent + 1,
+    probed: pace.probed + Number(pace.probed > 0 || verdict === "probe"),
+    triedAt: verdict === "safe" ? pace.triedAt : request.at
+  };
+}
+function afterRefusal(pace, log, refusal, now) {
+  const { cause, sentAt, waitMs = 0 } = refusal;
+  const { model } = log.at(-1);
+  const shared = log.some((sent) => sent.model !== model);
+  const measures = suspects(refusal).flatMap((measure) => shared ? [measure, { ...measure, account: true }] : measure);
+  const { guesses, reach } = fit(measures, log, model, cause);
+  const unsure = reach < Math.min(log.length, LOG_LENGTH / 2);
+  const before = new Set(pace?.guesses[cause]?.map(({ measure }) => JSON.stringify(measure)));
+  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(JSON.stringify(measure)));
+  const waited = { ...log.at(-1), at: now + Math.max(0, waitMs - 1000) };
+  const likely = prefer(lasting, ({ measure, taken }) => measure.by !== "window" || waitMs === 0 || loadOf(measure, waited, log).most > taken);
+  const sinceFirst = log.slice(log.findIndex((sent) => sent.refused)).filter((sent) => sent.model === model);
+  const replaced = !unsure && sinceFirst.filter((sent) => !sent.refused).length >= 2;
+  const simplest = prefer(likely, ({ measure }) => replaced && measure.by === "running");
+  const sameBurst = pace !== undefined && sentAt <= pace.refusedAt;
+  return {
+    guesses: { ...pace?.guesses, [cause]: simplest.map((guess) => told(guess, refusal)) },
+    unsure,
+    refusedAt: now,
+    settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
+    streak: sameBurst ? pace.streak : Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + 2 - Math.max(1, pace?.sent ?? 0))),
+    statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
+    failedProbes: pace && pace.probed < RISEN ? pace.failedProbes + Math.sign(pace.probed) : 0,
+    sent: 0,
+    probed: 0,
+    triedAt: 0
+  };
+}
+function suspects({ cause, unit, perMinute }) {
+  if (cause === "concurrency")
+    return [{ by: "running" }];
+  if (!unit)
+    return [{ by: "running" }, ...rateMeasures()];
+  return rateMeasures().filter((measure) => "unit" in measure && measure.unit === unit && (!perMinute || !("ms" in measure) || measure.ms === MINUTE2));
+}
+function told(guess, { most, cause, unit }) {
+  const counted = cause === "concurrency" || unit === "requests";
+  if (!counted || most === undefined || most < guess.taken || most >= guess.refused)
+    return guess;
+  return {
+    ...guess,
+    taken: most,
+    refused: guess.measure.by === "bucket" ? Math.min(guess.refused, most * 1.05) : most + 1
+  };
+}
+var prefer = (guesses, test) => guesses.some(test) ? guesses.filter(test) : guesses;
+
+// src/admission/learnt/account.ts
+var KEEP_MS = { refusal: 24 * 60 * MINUTE2, use: 10 * MINUTE2 };
+var EVEN_RPM = 30;
+var knownOf = ({ models }, model) => Object.hasOwn(models, model) && models[model] || {};
+function withKnown(account, model, known) {
+  return { ...account, models: { ...account.models, [model]: { ...knownOf(account, model), ...known } } };
+}
+var isRunningOut = ({ until }, now) => until < now + KEEP_MS.use / 2;
+var inUse = (account, now) => ({
+  ...account,
+  until: Math.max(account.until, now + KEEP_MS.use)
+});
+function sending(account, request) {
+  const { pace } = knownOf(account, request.model);
+  const paced = pace ? withKnown(account, request.model, { pace: afterSending(pace, account.log, request) }) : account;
+  return { ...paced, log: withSent(account.log, request) };
+}
+function hearing(account, id, readings, now) {
+  const request = find(account.log, id);
+  if (!request)
+    return account;
+  const gauges = { ...knownOf(account, request.model).gauges };
+  for (const reading of readings)
+    gauges[reading.name] = afterReading(gauges[reading.name], reading, request, now);
+  return { ...withKnown(account, request.model, { gauges }), log: withChange(account.log, id, { heard: true }) };
+}
+function refusing(account, id, refusal, blind, now) {
+  const request = find(account.log, id);
+  if (!request)
+    return inUse(account, now);
+  const { pace, gauges = {} } = knownOf(account, request.model);
+  const spent = (gauge) => isSpent2(gauge, request) && roomAt(gauge, [], { ...request, at: now }) > now;
+  if (blind && refusal.cause === "rate" && Object.values(gauges).some(spent))
+    return { ...account, log: withRefusal(account.log, request, "explained"), until: now + KEEP_MS.refusal };
+  const log = withRefusal(account.log, request, refusal.cause);
+  const learnt = withKnown(account, request.model, { pace: afterRefusal(pace, log, refusal, now) });
+  return { ...learnt, log, until: now + KEEP_MS.refusal };
+}
+function isWithin(told, log, request) {
+  return Object.entries(told).every(([scope, { concurrency, rpm, tpm } = {}]) => {
+    const under = (measure, most = Infinity) => loadOf({ ...measure, account: scope === "account" }, request, log).most <= Math.max(most, costOf(measure, request));
+    const perSecond = Math.max(1, Math.floor((rpm ?? 0) / 60));
+    return (!rpm || rpm < EVEN_RPM || under({ by: "window", unit: "requests", ms: perSecond * MINUTE2 / rpm }, perSecond)) && under({ by: "running" }, concurrency) && under({ by: "window", unit: "requests", ms: MINUTE2 }, rpm) && under({ by: "window", unit: "tokens", ms: MINUTE2 }, tpm);
+  });
+}
+function opensAt(account, told, request) {
+  const { log } = account;
+  const { pace, gauges = {} } = knownOf(account, request.model);
+  const isOpen = (at) => isWithin(told, log, { ...request, at }) && (!pace || allows(pace, log, { ...request, at }));
+  let early = Math.max(request.at, ...Object.values(gauges).map((gauge) => roomAt(gauge, log, request)));
+  if (isOpen(early))
+    return early;
+  let late = early + LONGEST_WAIT_MS;
+  if (!isOpen(late))
+    return Infinity;
+  while (late - early > 2) {
+    const middle = Math.floor((early + late) / 2);
+    if (isOpen(middle))
+      late = middle;
+    else
+      early = middle;
+  }
+  return late;
+}
+
+// src/admission/learnt/accounts.ts
+var MOST = 50;
+
+class Accounts {
+  store;
+  clock;
+  #table;
+  #private = new Map;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.#table = store.table("limits", MOST);
+  }
+  shared(key) {
+    const account = this.#table.get(key);
+    return account && this.#isCurrent(account) && this.clock.now() < account.until ? account : undefined;
+  }
+  allShared() {
+    return this.#table.values().flatMap(({ key }) => this.shared(key) ?? []);
+  }
+  of(model) {
+    const key = accountOf(model);
+    const own = this.#private.get(key);
+    const blank = { key, providerID: model.providerID, log: [], models: {}, answeredAt: 0, until: 0 };
+    return this.shared(key) ?? (own && this.#isCurrent(own) ? own : blank);
+  }
+  change(model, change) {
+    const key = accountOf(model);
+    if (!this.shared(key)) {
+      const changed = change(this.of(model));
+      if (changed.until <= this.clock.now()) {
+        renew(this.#private, key, changed, MOST);
+        return;
+      }
+    }
+    this.store.transaction(() => {
+      const [account, own] = [this.of(model), this.#private.get(key)];
+      const log = own && own !== account && this.#isCurrent(own) ? withSent(account.log, ...own.log) : account.log;
+      this.#private.delete(key);
+      this.#table.put(key, change({ ...account, log }));
+    });
+  }
+  changeShared(key, change) {
+    this.store.transaction(() => {
+      const account = this.shared(key);
+      if (account)
+        this.#table.put(key, change(account));
+    });
+  }
+  forget(model) {
+    this.#private.clear();
+    this.store.transaction(() => {
+      for (const account of this.#table.values()) {
+        if (model && account.providerID !== model.providerID)
+          continue;
+        const others = Object.entries(account.models).filter(([id]) => model && id !== model.id);
+        const log = account.log.filter((sent) => sent.model !== model?.id);
+        if (others.length > 0)
+          this.#table.put(account.key, { ...account, log, models: Object.fromEntries(others) });
+        else
+          this.#table.remove(account.key);
+      }
+    });
+  }
+  #isCurrent({ log }) {
+    return (log.at(-1)?.at ?? 0) <= this.clock.now() + 1000;
+  }
+}
+
+// src/admission/learnt/source.ts
+function entryOf(id, { key, server, model, tokens }, running, at) {
+  const count = (same) => running.filter(same).length + 1;
+  return {
+    id,
+    model,
+    at,
+    tokens,
+    running: [count((other) => other.key === key), count((other) => other.server === server)]
+  };
+}
+var runningIn = (tickets) => tickets.filter(holdsSlot).map(({ pool }) => pool);
+var answersFor = oncePer((_) => new Map);
+function opening(account, pool, entry) {
+  const [answers, question] = [answersFor(account), JSON.stringify([pool, entry.running])];
+  const known = answers.get(question);
+  if (known !== undefined && known > entry.at && known < Infinity)
+    return known;
+  const at = opensAt(account, pool.told, entry);
+  answers.set(question, at);
+  return at;
+}
+function sourceOf(accounts, tickets) {
+  return {
+    limits: () => [],
+    admits({ sessionID, pool }, all, now) {
+      const account = accounts.shared(pool.server);
+      return !account || opening(account, pool, entryOf(sessionID, pool, runningIn(all), now)) <= now;
+    },
+    granted({ to: { sessionID, pool } }) {
+      const entry = entryOf(sessionID, pool, runningIn(tickets()), accounts.clock.now());
+      accounts.changeShared(pool.server, (account) => sending(account, entry));
+    }
+  };
+}
+
+// src/admission/learnt/stated.ts
+var TOKENS = /\bTPM\b|tokens? (?:per|a|rate)\b|too many tokens|token_count/i;
+var REQUESTS = /\bRP[MS]\b|requests? (?:per|a)\b|call rate/i;
+var PER_MINUTE = /\b[RT]PM\b|(?:per|a)[ -]min/i;
+var NUMBER = /(?:concurrency|reached|\blimit|RPM)(?: is| of)?:? (\d[\d,]{0,11})\b|\b(\d[\d,]{0,11}) (?:\w{1,10} )?(?:requests|tokens)\b/i;
+function statedLimit(text, concurrency) {
+  const [, after, before] = NUMBER.exec(text) ?? [];
+  const most = Number((after ?? before)?.replaceAll(",", "")) || undefined;
+  if (concurrency)
+    return { most };
+  const [tokens, requests] = [TOKENS.test(text), REQUESTS.test(text)];
+  if (tokens === requests)
+    return {};
+  const perMinute = PER_MINUTE.test(text);
+  return { unit: tokens ? "tokens" : "requests", perMinute, most: perMinute ? most : undefined };
+}
+
+// src/admission/learnt/describe.ts
+function rate2(count, unit, ms = MINUTE2) {
+  const rounded = unit === "tokens" ? Number(count.toPrecision(3)) : Math.max(1, Math.round(count));
+  const period = { 1000: "a second", [MINUTE2]: "a minute" }[ms] ?? `in ${duration(ms)}`;
+  return `${rounded.toLocaleString("en")} ${rounded === 1 ? unit.slice(0, -1) : unit} ${period}`;
+}
+var atOnce = (count, from) => ({ text: `${count} at once`, from, atOnce: count });
+function ofLimit({ concurrency, rpm, tpm } = {}) {
+  const rates = [rpm && rate2(rpm, "requests"), tpm && rate2(tpm, "tokens")];
+  return [
+    ...concurrency ? [atOnce(concurrency, "limits")] : [],
+    ...rates.flatMap((text) => text ? { text, from: "limits" } : [])
+  ];
+}
+function ofGauge({ unit, limit, perMs, fixed }) {
+  const perMinute = Math.abs(perMs * MINUTE2 / limit - 1) < 0.2 ? limit : perMs * MINUTE2;
+  return { text: fixed ? `${limit.toLocaleString("en")} ${unit} a window` : rate2(perMinute, unit), from: "headers" };
+}
+function ofGuess({ measure, taken, refused }) {
+  const most = taken || refused - 1;
+  if (measure.by === "running")
+    return atOnce(most, "refusals");
+  const text = measure.by === "window" ? rate2(most, measure.unit, measure.ms) : rate2(taken || refused / 2, measure.unit);
+  return { text: `about ${text}`, from: "refusals" };
+}
+function describe2({ pace, gauges = {} }, told) {
+  const [emptiest] = Object.values(gauges).sort((a, b) => a.remaining / a.limit - b.remaining / b.limit);
+  const guessed = Object.values(pace?.guesses ?? {}).flatMap((guesses) => standing(guesses).slice(0, 1).map(ofGuess));
+  const all = [...ofLimit(told.model), ...ofLimit(told.account), ...emptiest ? [ofGauge(emptiest)] : [], ...guessed];
+  return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
+}
+
+// src/admission/learnt/view.ts
+function linesOf(account, tickets) {
+  const own = tickets.filter(({ pool }) => pool.server === account.key);
+  return [...new Set([...Object.keys(account.models), ...own.map(({ pool }) => pool.model)])].flatMap((id) => {
+    const line = own.filter(({ pool }) => pool.model === id);
+    const limits = describe2(knownOf(account, id), line[0]?.pool.told ?? {});
+    const waiting = inLine(line).map(({ sessionID }) => sessionID);
+    const words = [...limits.map(({ text }) => text), ...waiting.length > 0 ? [`${waiting.length} waiting`] : []];
+    if (words.length === 0)
+      return [];
+    const name = nameOf({ providerID: account.providerID, id });
+    return { name, limits, active: line.filter(holdsSlot).length, waiting, text: `${name}: ${words.join(", ")}` };
+  });
+}
+function placeOf(id, pool, account, tickets, now) {
+  const line = tickets.filter((ticket) => ticket.pool.key === pool.key);
+  const [active, waiting] = [line.filter(holdsSlot).length, inLine(line)];
+  const atOnce = describe2(knownOf(account, pool.model), pool.told).find((found) => found.atOnce)?.atOnce;
+  const first = waiting[0]?.pool ?? pool;
+  const firstMs = Math.min(opening(account, first, entryOf(id, first, [], now)) - now, LONGEST_WAIT_MS);
+  const ahead = waiting.findIndex(({ sessionID }) => sessionID === id) - (atOnce ?? 0);
+  return {
+    is: "queued",
+    provider: true,
+    active,
+    limit: atOnce ?? active,
+    expectedMs: Math.max(firstMs, ahead * gapMs(account, pool.model, now)),
+    advancedAt: account.answeredAt
+  };
+}
+function gapMs({ log }, model, now) {
+  const taken = log.filter((sent) => sent.model === model && !sent.refused && now - sent.at < 3 * MINUTE2);
+  const spanMs = (taken.at(-1)?.at ?? 0) - (taken[0]?.at ?? 0);
+  return spanMs < MINUTE2 / 2 ? 0 : spanMs / taken.length;
+}
+
+// src/admission/learnt/providers.ts
+var FULL_MS = MINUTE2 + 15000;
+var OVERHEAD_TOKENS = 8000;
+var LEAST_PROMPT = 1000;
+
+class Providers {
+  store;
+  clock;
+  accounts;
+  #slots;
+  #flights = new Set;
+  #scales = new Map;
+  constructor(store, clock) {
+    this.store = store;
+    this.clock = clock;
+    this.accounts = new Accounts(store, clock);
+    const source = sourceOf(this.accounts, () => this.#slots.tickets());
+    this.#slots = new Slots(store, clock, source, "requests");
+  }
+  isLimited(claim) {
+    const { model, account } = toldOf(claim);
+    return claim.paced && Boolean(model ?? account ?? this.accounts.shared(accountOf(claim.model)));
+  }
+  hasRoom(claim) {
+    if (!claim.paced)
+      return true;
+    const [pool, tickets] = [this.#poolOf(claim), this.#slots.tickets()];
+    const ahead = inLine(tickets).some(({ pool: other }) => other.key === pool.key && other.priority >= pool.priority);
+    const entry = this.#entryOf("", pool, this.accounts.shared(pool.server) && runningIn(tickets));
+    return !ahead && opening(this.accounts.of(claim.model), pool, entry) <= entry.at;
+  }
+  acquire(claim) {
+    const [id, { model }, now] = [idOf(claim), claim, this.clock.now()];
+    if (!claim.paced)
+      return void this.leave(id);
+    const pool = this.#poolOf(claim);
+    if (!this.isLimited(claim) && this.hasRoom(claim)) {
+      this.leave(id);
+      this.accounts.change(model, (account) => sending(account, this.#entryOf(id, pool)));
+      return this.#permit(claim, pool, false);
+    }
+    if (isRunningOut(this.accounts.of(model), now))
+      this.accounts.change(model, (account) => inUse(account, now));
+    this.#adopt(model);
+    if (this.#slots.ticket(id)?.pool.key !== pool.key)
+      this.leave(id);
+    if (!this.#slots.take(id, pool))
+      return placeOf(id, pool, this.accounts.of(model), this.#slots.tickets(), now);
+    if (now - (find(this.accounts.of(model).log, id)?.at ?? now) > JITTER_MS)
+      this.#changeLog(model, (log) => withSent(withChange(log, id, { at: now })));
+    return this.#permit(claim, pool, true);
+  }
+  isQueued(id) {
+    return this.#slots.isQueued(id);
+  }
+  leave(id) {
+    const ticket = this.#slots.ticket(id);
+    if (ticket?.state === "promised")
+      this.accounts.changeShared(ticket.pool.server, (account) => {
+        const given = find(account.log, id);
+        return { ...account, log: account.log.filter((sent) => sent !== given) };
+      });
+    if (ticket)
+      this.#slots.free(id);
+  }
+  tick() {
+    this.#slots.tick();
+  }
+  lines() {
+    return this.accounts.allShared().flatMap((account) => linesOf(account, this.#slots.tickets()));
+  }
+  #poolOf(claim) {
+    const { parentID, model, side } = claim;
+    const server = accountOf(model);
+    const counts = this.isLimited(claim) || knownOf(this.accounts.of(model), model.id).gauges !== undefined;
+    return {
+      key: `${server}/${model.id}`,
+      server,
+      limit: 0,
+      priority: parentID || side ? 0 : 1,
+      model: model.id,
+      tokens: counts ? this.#sizeOf(claim) : OVERHEAD_TOKENS,
+      told: toldOf(claim)
+    };
+  }
+  #sizeOf(claim) {
+    const estimate = claim.tokens();
+    const scale = this.#scales.get(nameOf(claim.model)) ?? 1;
+    return Math.round(estimate < LEAST_PROMPT ? estimate + OVERHEAD_TOKENS : estimate * scale);
+  }
+  #calibrate({ claim, ticketed }, tokens) {
+    const estimate = ticketed && tokens >= LEAST_PROMPT ? claim.tokens() : 0;
+    if (estimate < LEAST_PROMPT)
+      return;
+    const [name, seen] = [nameOf(claim.model), Math.min(2, tokens / estimate)];
+    renew(this.#scales, name, 0.75 * (this.#scales.get(name) ?? seen) + 0.25 * seen, 100);
+  }
+  #entryOf(id, pool, running = [...this.#flights].map((flight) => flight.pool)) {
+    return entryOf(id, pool, running, this.clock.now());
+  }
+  #changeLog(model, change) {
+    this.accounts.change(model, (account) => ({ ...account, log: change(account.log) }));
+  }
+  #adopt(model) {
+    for (const flight of this.#flights) {
+      if (flight.ticketed || flight.pool.server !== accountOf(model))
+        continue;
+      flight.ticketed = true;
+      this.#slots.adopt(flight.id, flight.pool);
+      this.#changeLog(model, (log) => withChange(log, flight.id, { tokens: this.#sizeOf(flight.claim) }));
+    }
+  }
+  #permit(claim, pool, ticketed) {
+    const blind = knownOf(this.accounts.of(claim.model), pool.model).gauges === undefined;
+    const flight = { id: idOf(claim), claim, pool, sentAt: this.clock.now(), blind, ticketed };
+    this.#flights.add(flight);
+    return {
+      is: "permit",
+      content() {},
+      headers: (headers) => this.#heard(flight, headers),
+      refused: (failure) => isLimit(failure) && this.#refused(flight, failure),
+      release: (usage) => this.#released(flight, usage)
+    };
+  }
+  #heard({ id, claim }, headers) {
+    const now = this.clock.now();
+    const readings = readingsOf(headers, now);
+    if (readings.length > 0)
+      this.accounts.change(claim.model, (account) => hearing(account, id, readings, now));
+  }
+  #refused(flight, { detail, text, waitMs }) {
+    const { id, claim, sentAt, blind } = flight;
+    const [{ model }, now] = [claim, this.clock.now()];
+    const cause = detail === "concurrency" ? "concurrency" : "rate";
+    const full = cause === "concurrency" || this.#takesOthers(flight);
+    if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
+      this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }));
+      return false;
+    }
+    const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs };
+    this.store.transaction(() => {
+      this.#adopt(model);
+      this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now));
+    });
+    if (full && this.#flights.delete(flight))
+      this.#slots.yield(id, "queued");
+    return full;
+  }
+  #released(flight, usage) {
+    if (!this.#flights.delete(flight))
+      return;
+    const { id, claim, pool } = flight;
+    const [now, tokens] = [this.clock.now(), (usage?.prompt ?? 0) + (usage?.output ?? 0)];
+    this.#calibrate(flight, tokens);
+    const ended = (account) => {
+      const log = find(account.log, id)?.refused ? account.log : withEnd(account.log, id, now);
+      const answeredAt = usage ? now : account.answeredAt;
+      return { ...account, log: tokens < LEAST_PROMPT ? log : withChange(log, id, { tokens }), answeredAt };
+    };
+    this.accounts.change(claim.model, ended);
+    if (this.#slots.ticket(id)?.pool.key === pool.key)
+      this.#slots.free(id);
+  }
+  #takesOthers({ id, pool, claim }) {
+    const running = [
+      ...[...this.#flights].map((flight) => ({ sessionID: flight.id, pool: flight.pool })),
+      ...this.#slots.tickets().filter(({ state }) => state === "busy")
+    ];
+    if (running.some((other) => other.pool.server === pool.server && !other.sessionID.startsWith(claim.sessionID + SIDE) && other.sessionID !== claim.sessionID))
+      return true;
+    const { log = [], models = {} } = this.accounts.shared(pool.server) ?? {};
+    const request = find(log, id);
+    const isRecent = (sent) => sent !== request && !sent.refused && this.clock.now() - sent.at < FULL_MS;
+    return Object.hasOwn(models, pool.model) && log.some(isRecent);
+  }
+}
+var SIDE = " beside";
+var idOf = ({ sessionID, side }) => side ? sessionID + SIDE : sessionID;
+function toldOf({ model, options: { limits } }) {
+  const of = (key) => Object.hasOwn(limits, key) ? limits[key] : undefined;
+  return { model: of(nameOf(model).toLowerCase()), account: of(model.providerID.toLowerCase()) };
+}
+var isLimit = ({ kind, detail, scope, waitMs = 0 }) => detail === "concurrency" || kind === "rate_limit" && detail !== "forced" && scope !== "request" && waitMs <= FULL_MS;
 
 // src/admission/local/server-kinds.ts
 import * as v2 from "valibot";
@@ -3746,7 +4795,7 @@ async function llamaSwap(question) {
   const running = (await question.get("/running", v2.object({ running: v2.array(process2) })))?.running;
   if (!running)
     return;
-  const id = find(await listed(question, "/v1/models"), question.name)?.id ?? question.name;
+  const id = find2(await listed(question, "/v1/models"), question.name)?.id ?? question.name;
   const ready = running.filter(({ state = "ready" }) => state === "ready");
   const own = ready.find(({ model }) => model === id);
   const stated = /vllm|sglang/i.test(own?.cmd ?? "") ? 10 : parallelIn(own?.cmd);
@@ -3781,7 +4830,7 @@ async function llamaCpp(question) {
   if (props?.role !== "router")
     return props?.total_slots ? { slots: props.total_slots } : undefined;
   const models = await listed(question, "/models");
-  const own = find(models, question.name);
+  const own = find2(models, question.name);
   const loaded = models.filter(({ status }) => status?.value === "loaded").map(({ id }) => id);
   const id = own?.id ?? question.name;
   const asked = async () => loaded.includes(id) ? slotsOf(question, id) : question.before?.slots;
@@ -3820,7 +4869,7 @@ async function askServer(model, fetch2, known) {
   return statuses.includes(503) ? undefined : "unknown";
 }
 var listed = async ({ get }, path) => (await get(path, v2.object({ data: v2.array(LISTED) })))?.data ?? [];
-var find = (models, name) => models.find(({ aliases, meta }) => (aliases ?? meta?.llamaswap.aliases)?.includes(name)) ?? models.find(({ id }) => id === name);
+var find2 = (models, name) => models.find(({ aliases, meta }) => (aliases ?? meta?.llamaswap.aliases)?.includes(name)) ?? models.find(({ id }) => id === name);
 var parallelIn = (command = "") => Number(/(?:^|\s)(?:-np|--parallel)[\s=]+(\d+)/.exec(command)?.[1]) || undefined;
 var slotsOf = async ({ get }, model) => (await get(`/props?${new URLSearchParams({ model, autoload: "false" })}`, PROPS))?.total_slots;
 
@@ -4278,19 +5327,30 @@ class Gate {
   lines() {
     const tickets = this.slots.tickets().filter(({ pool }) => pool.key !== MAIN);
     const waiters = inLine(tickets, this.#limits);
-    return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => {
-      const server = members[0]?.pool.server ?? "";
-      const told = members.some(({ pool }) => this.#limits.reportOn(pool));
-      return {
-        key,
-        limit: Math.max(...members.map(({ pool }) => this.#limits.of(pool))),
-        active: members.filter(holdsSlot).length,
-        waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID),
-        from: key.startsWith("caps:") ? "caps" : key === "local" ? "cap" : told ? "server" : "default",
-        server,
-        loaded: this.#swaps.loaded(server)
-      };
+    return [...Map.groupBy(tickets, ({ pool }) => pool.key)].map(([key, members]) => ({
+      ...this.#emptyLine(key, members.map(({ pool }) => pool)),
+      active: members.filter(holdsSlot).length,
+      waiting: waiters.filter(({ pool }) => pool.key === key).map(({ sessionID }) => sessionID)
+    }));
+  }
+  emptyLines(models, options) {
+    return models.flatMap((model) => {
+      const pool = poolOf(model, options, true, this.#discovery.report(serverOf(model), model.apiID));
+      return pool ? this.#emptyLine(pool.key, [pool]) : [];
     });
+  }
+  #emptyLine(key, pools) {
+    const server = pools[0]?.server ?? "";
+    const told = pools.some((pool) => this.#limits.reportOn(pool));
+    return {
+      key,
+      limit: Math.max(...pools.map((pool) => this.#limits.of(pool))),
+      active: 0,
+      waiting: [],
+      from: key.startsWith("caps:") ? "caps" : key === "local" ? "cap" : told ? "server" : "default",
+      server,
+      loaded: this.#swaps.loaded(server)
+    };
   }
   #poolOf({ parentID, model, options }) {
     return poolOf(model, options, parentID !== undefined, this.#discovery.report(serverOf(model), model.apiID));
@@ -4387,32 +5447,54 @@ class Gate {
 // src/admission/admission.ts
 class Admission {
   gate;
+  providers;
+  plans;
   constructor(store, clock, fetch2) {
     this.gate = new Gate(store, clock, fetch2);
+    this.providers = new Providers(store, clock);
+    this.plans = new Plans(store, clock);
   }
   prepare(claim) {
     return this.gate.prepare(claim);
   }
   isLimited(claim) {
-    return this.gate.isLimited(claim);
+    return this.gate.isLimited(claim) || this.providers.isLimited(claim);
   }
   hasRoom(claim) {
-    return this.gate.hasRoom(claim);
+    return this.gate.hasRoom(claim) && this.providers.hasRoom(claim);
   }
   reserve(claim, parentWaits) {
     return this.gate.reserve(claim, parentWaits);
   }
   acquire(claim) {
-    return this.gate.acquire(claim);
+    const slot = this.gate.acquire(claim);
+    if (slot.is === "queued") {
+      this.providers.leave(claim.sessionID);
+      return slot;
+    }
+    const turn = this.providers.acquire(claim);
+    if (turn?.is !== "permit")
+      return turn ?? slot;
+    return {
+      ...slot,
+      headers: turn.headers,
+      refused: (failure) => slot.refused(failure) || turn.refused(failure),
+      release(usage) {
+        turn.release(usage);
+        slot.release(usage);
+      }
+    };
   }
   isQueued(sessionID) {
-    return this.gate.slots.isQueued(sessionID);
+    return this.gate.slots.isQueued(sessionID) || this.providers.isQueued(sessionID);
   }
   leave(sessionID) {
     this.gate.leave(sessionID);
+    this.providers.leave(sessionID);
   }
   tick() {
     this.gate.slots.tick();
+    this.providers.tick();
   }
   lines() {
     return this.gate.lines();
@@ -4853,7 +5935,7 @@ function set(map, key, value) {
 }
 
 // src/engine/cooldowns.ts
-var PROBE_MS = 15 * 60000;
+var PROBE_MS2 = 15 * 60000;
 var SUSPECT_MS = 35 * 60000;
 
 class Cooldowns {
@@ -4961,7 +6043,7 @@ class Cooldowns {
     const now = this.clock.now();
     if (isRunning(cooldown, now))
       return true;
-    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_MS)
+    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_MS2)
       return false;
     return this.#needsProbe(cooldown) && this.store.backend.alive(probe.owner);
   }
@@ -5054,7 +6136,7 @@ class Sessions {
 }
 
 // src/engine/spans.ts
-var LIMIT = 30000;
+var LIMIT2 = 30000;
 var NOTICEABLE_MS2 = 2000;
 
 class Spans {
@@ -5065,7 +6147,7 @@ class Spans {
   constructor(store, clock) {
     this.store = store;
     this.clock = clock;
-    this.#log = new EventLog(store, "spans", LIMIT);
+    this.#log = new EventLog(store, "spans", LIMIT2);
   }
   since(time) {
     return this.#log.since(time);
@@ -5267,7 +6349,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "57980578";
+var BUILD = "1fd3dabc";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {
@@ -5395,9 +6477,11 @@ class Bridge {
         await engine.control(sessionID, action);
         return {};
       },
-      save: async ({ key, value }) => ({
-        problem: SETTINGS.includes(key) ? project.settings.save(key, value) : `expected one of ${SETTINGS.join(", ")}`
-      })
+      async answer({ sessionID, ...answer }) {
+        engine.answer(sessionID, answer);
+        return {};
+      },
+      save: async ({ key, value }) => ({ problem: saveSetting(project, key, value) })
     };
   }
   dispose() {
@@ -5532,6 +6616,24 @@ function eventOfFrame({ buffer, byteOffset, length }) {
 
 // src/wire/reply.ts
 import { createParser } from "eventsource-parser";
+
+// src/wire/codex.ts
+function headersOfFrame(frame) {
+  if (frame.length > 8192 || !frame.includes('"codex.rate_limits"'))
+    return;
+  try {
+    const { type, rate_limits: windows } = JSON.parse(frame);
+    if (type !== "codex.rate_limits")
+      return;
+    const entries = ["primary", "secondary"].flatMap((rank) => Object.entries(windows[rank] ?? {}).map(([key, value]) => [
+      `x-codex-${rank}-${key.replace("_", "-")}`,
+      `${value}`
+    ]));
+    return Object.fromEntries(entries);
+  } catch {
+    return;
+  }
+}
 
 // src/wire/protocols.ts
 var fields = (value) => typeof value === "object" && value !== null ? value : {};
@@ -5953,6 +7055,9 @@ class Reply {
   event(data, name) {
     if (this.#failure)
       return this.#failure;
+    const headers = headersOfFrame(data);
+    if (headers)
+      this.listener.headers?.(headers);
     const sign = name === "ping" ? { is: "silence" } : readEvent(data);
     if (name === "error" || sign?.is === "error")
       this.#failure = said(sign?.words ?? data);
@@ -6118,6 +7223,7 @@ function watch(response, watcher) {
       return void watcher.fault(error);
     }
   };
+  safely(() => attempt.headers?.(Object.fromEntries(response.headers)));
   let reported = false;
   let cancelled = false;
   let mayAppend = true;
@@ -6408,4 +7514,4 @@ async function summarize(engine, sessionID, switchModel, ask) {
   }
 }
 
-export { stay, isStop, once, nameOf, sameModel, sameRef, explain, currentOf, isUnderway, RPC, plain, systemClock, follows, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, Bridge, readError, Reply, stallTimer, watch, CHECK, CHECK_OVER, UNHEEDED, watchCheck, checkOutcome, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, vendorOf, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, overflowError, overflowText, textOf, lastMessageText, mayMend, mendBody, callIDs, summarize };
+export { stay, isStop, once, nameOf, sameModel, sameRef, currentOf, isUnderway, explain, RPC, plain, systemClock, follows, bound, renew, TAG, shared, attach, Refusal, unlessDeleted, guard, Bridge, readError, Reply, stallTimer, watch, CHECK, CHECK_OVER, UNHEEDED, watchCheck, checkOutcome, CONTROL_TOOL, control, toRef, tokensUsed, windowOf, headerValues, vendorOf, needsStandIn, standInFor, refusalOf, mayRunBeside, sdkParts, eventStream, canAnswer, cannedReply, unknownFinish, plainError, overflowError, overflowText, textOf, lastMessageText, mayMend, mendBody, callIDs, summarize };

@@ -1,12 +1,12 @@
 // @bun
 // src/tui-v1.tsx
-import { insert as _$insert9 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent8 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement9 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createRoot as createRoot2, Show as Show7 } from "opentui:runtime-module:solid-js";
+import { insert as _$insert11 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement11 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent10 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createRoot as createRoot3, Show as Show8 } from "opentui:runtime-module:solid-js";
 
 // src/tui/fallback.ts
-import { createEffect, createRoot, createSignal as createSignal3, on, onCleanup as onCleanup2 } from "opentui:runtime-module:solid-js";
+import { createEffect as createEffect2, createRoot as createRoot2, createSignal as createSignal4, on, onCleanup as onCleanup2 } from "opentui:runtime-module:solid-js";
 
 // src/core/decision.ts
 var untilNextProbe = (rows, now) => Math.min(...rows.map(({ reason }) => (reason?.probeAt ?? 0) - now).filter((ms) => ms > 0));
@@ -112,7 +112,8 @@ var LABELS = {
   budget: "daily budget spent",
   unfit: "does not fit",
   full: "no free slot",
-  loading: "loading"
+  loading: "loading",
+  reserved: "the rest of its plan is kept for main sessions"
 };
 var label = (reason) => reason.kind === "unfit" && reason.text || LABELS[reason.kind];
 function explainReason(reason, now) {
@@ -152,6 +153,7 @@ function now() {
 var nowFor = ({ until = 0, probeAt = 0 }) => Math.max(until, probeAt) > Date.now() ? now() : Date.now();
 
 // src/tui/text.ts
+var DAY_MS = 86400000;
 var graphemes = new Intl.Segmenter;
 var ordinals = new Intl.PluralRules("en", { type: "ordinal" });
 var SUFFIXES = { one: "st", two: "nd", few: "rd" };
@@ -173,12 +175,22 @@ var modelName = (ref) => printable(nameOf(ref));
 var shortModel = (name) => name.slice(name.lastIndexOf("/") + 1);
 var liveReason = (reason) => printable(explainReason(reason, nowFor(reason)));
 var ordinal = (place) => `${place}${SUFFIXES[ordinals.select(place)] ?? "th"}`;
+function clockTime(at) {
+  const [then, today] = [new Date(at), new Date];
+  const time = then.toTimeString().slice(0, 5);
+  if (then.toDateString() === today.toDateString())
+    return time;
+  const day = at - today.getTime() < 6 * DAY_MS ? { weekday: "short" } : { day: "numeric", month: "short" };
+  return `${then.toLocaleDateString("en-GB", day)} ${time}`;
+}
 function ago(at) {
   const ms = Date.now() - at;
   return ms < 60000 ? "just now" : `${duration(ms).split(" ")[0]} ago`;
 }
-function counters({ active, cap, rerouted, denied, queued }) {
-  return [`${active}/${cap}`, `\u21AA ${rerouted}`, denied && `\u2717 ${denied}`, queued && `\u25CC ${queued}`].filter(Boolean).join(" \xB7 ");
+var slotsUsed = ({ active, cap }) => typeof cap === "number" ? `${active}/${cap}` : `${active}`;
+function counters(gate) {
+  const { rerouted, denied, queued } = gate;
+  return [slotsUsed(gate), `\u21AA ${rerouted}`, denied && `\u2717 ${denied}`, queued && `\u25CC ${queued}`].filter(Boolean).join(" \xB7 ");
 }
 
 // src/tui/menu.ts
@@ -209,7 +221,7 @@ async function choose({ shell }, menu) {
   return Promise.race([chosen.promise, selected.then((id) => id === undefined ? undefined : stepOf(id))]);
 }
 async function browse(app, menu) {
-  while (app.alive()) {
+  while (app.alive() && menu.isWanted?.() !== false) {
     const step = await choose(app, menu);
     if (!step || await step() === "close")
       return;
@@ -259,10 +271,11 @@ var move = (app, name, by) => chainOf(app).includes(name) && edit(app, (chain) =
   const index = chain.indexOf(name);
   return index < 0 ? chain : chain.toSpliced(index, 1).toSpliced(Math.max(0, index + by), 0, name);
 });
+var appendToChain = (app, name) => edit(app, (chain) => chain.includes(name) ? chain : [...chain, name]);
 async function addModel(app) {
   const { models, chosen } = await app.call("models", subjectOf(app));
   const taken = chainOf(app).map((name) => nameOf(parseRef(name)));
-  const add = (name) => edit(app, (chain) => [...chain, name]);
+  const add = (name) => appendToChain(app, name);
   const items = models.filter(({ model }) => !taken.includes(model)).toSorted((a, b) => Number(a.model === chosen) - Number(b.model === chosen)).map((model) => {
     const category = model.twin ? "Same model, other provider" : model.model === chosen ? "Chosen model" : "Models";
     return modelItem(model, category, add);
@@ -372,14 +385,331 @@ function historyItems(app) {
   return [...moves, { id: "spend", category, title: "Spent on moved work today", footer }];
 }
 
+// src/tui/limits.tsx
+import { insert as _$insert2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { effect as _$effect } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createTextNode as _$createTextNode } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insertNode as _$insertNode } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { Index, Show } from "opentui:runtime-module:solid-js";
+
+// src/tui/measured.tsx
+import { insert as _$insert } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { spread as _$spread } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { mergeProps as _$mergeProps } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createSignal as createSignal3, splitProps } from "opentui:runtime-module:solid-js";
+function Measured(props) {
+  const [own, rest] = splitProps(props, ["children"]);
+  const [width, setWidth] = createSignal3(200);
+  function resized() {
+    queueMicrotask(() => setWidth(this.width));
+  }
+  return (() => {
+    var _el$ = _$createElement("box");
+    _$spread(_el$, _$mergeProps(rest, {
+      "onSizeChange": resized
+    }), true);
+    _$insert(_el$, () => own.children(width));
+    return _el$;
+  })();
+}
+
+// src/tui/limits.tsx
+var NEARLY_USED = 90;
+var SIDEBAR_ROWS = 6;
+var plansOf = ({
+  snapshot
+}) => snapshot()?.plans ?? [];
+var providersOf = ({
+  snapshot
+}) => snapshot()?.limits.filter(({
+  cloud
+}) => cloud) ?? [];
+var resets = ({
+  resetsAt
+}) => resetsAt ? ` \xB7 resets ${clockTime(resetsAt)}` : "";
+var planItems = (app) => plansOf(app).map((plan, index) => ({
+  id: `plan ${index}`,
+  category: "Plans",
+  title: `${plan.name} ${plan.window}`,
+  footer: `${plan.usedPercent}% used${resets(plan)}`,
+  footerColor: plan.usedPercent >= NEARLY_USED ? app.shell.colors().warning : undefined
+}));
+function limitItem({
+  shell
+}, row) {
+  const {
+    name,
+    limit,
+    from,
+    active,
+    waiting,
+    loaded
+  } = row;
+  const load = [`${active} running`, waiting.length > 0 && `${waiting.length} queued`].filter(Boolean).join(" \xB7 ");
+  const facts = [limit, from].filter(Boolean).join(", ");
+  const description = loaded.length > 0 ? `${facts} \xB7 ${loaded.join(", ")} loaded` : facts;
+  return {
+    id: `limit ${name}`,
+    category: "Limits",
+    title: name,
+    description,
+    footer: load,
+    run: () => shell.alert({
+      title: clip(name, 50),
+      message: `${clip(description, 400)}
+${load}`
+    })
+  };
+}
+var providerItems = (app) => providersOf(app).map((row) => limitItem(app, row));
+function LimitsPanel(props) {
+  const {
+    app
+  } = props;
+  const {
+    colors
+  } = app.shell;
+  const rows = () => [...plansOf(app).map((plan) => ({
+    name: `${plan.name} ${plan.window}`,
+    state: `${plan.usedPercent}%${resets(plan).replace(" resets", "")}`,
+    warns: plan.usedPercent >= NEARLY_USED
+  })), ...providersOf(app).toSorted((a, b) => b.active - a.active).map(({
+    name,
+    limit,
+    waiting
+  }) => ({
+    name,
+    state: waiting.length > 0 ? `\u25CC ${waiting.length} \xB7 ${limit}` : limit,
+    warns: waiting.length > 0
+  }))].slice(0, SIDEBAR_ROWS);
+  return _$createComponent(Show, {
+    get when() {
+      return rows().length > 0;
+    },
+    get children() {
+      return _$createComponent(Measured, {
+        onMouseUp: () => app.shell.command("fallback"),
+        children: (width) => [(() => {
+          var _el$ = _$createElement2("text"), _el$2 = _$createElement2("b");
+          _$insertNode(_el$, _el$2);
+          _$insertNode(_el$2, _$createTextNode(`Limits`));
+          _$effect((_$p) => _$setProp(_el$, "fg", colors().text, _$p));
+          return _el$;
+        })(), _$createComponent(Index, {
+          get each() {
+            return rows();
+          },
+          children: (row) => {
+            const state = () => clip(row().state, Math.max(width() - columns(row().name) - 2, 20));
+            return (() => {
+              var _el$4 = _$createElement2("box"), _el$5 = _$createElement2("text"), _el$6 = _$createElement2("text");
+              _$insertNode(_el$4, _el$5);
+              _$insertNode(_el$4, _el$6);
+              _$setProp(_el$4, "flexDirection", "row");
+              _$setProp(_el$4, "justifyContent", "space-between");
+              _$setProp(_el$5, "wrapMode", "none");
+              _$setProp(_el$5, "selectable", false);
+              _$insert2(_el$5, () => clip(row().name, width() - columns(state()) - 2));
+              _$setProp(_el$6, "wrapMode", "none");
+              _$setProp(_el$6, "selectable", false);
+              _$insert2(_el$6, state);
+              _$effect((_p$) => {
+                var _v$ = colors().muted, _v$2 = row().warns ? colors().warning : colors().muted;
+                _v$ !== _p$.e && (_p$.e = _$setProp(_el$5, "fg", _v$, _p$.e));
+                _v$2 !== _p$.t && (_p$.t = _$setProp(_el$6, "fg", _v$2, _p$.t));
+                return _p$;
+              }, {
+                e: undefined,
+                t: undefined
+              });
+              return _el$4;
+            })();
+          }
+        })]
+      });
+    }
+  });
+}
+
+// src/tui/question.tsx
+import { createComponent as _$createComponent2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { effect as _$effect2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert3 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement3 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createEffect, createRoot, For } from "opentui:runtime-module:solid-js";
+function questionOf(app, sessionID) {
+  if (!sessionID)
+    return;
+  const wait = app.snapshot()?.sessions[sessionID]?.waiting;
+  if (wait?.question)
+    return {
+      ...wait.question,
+      sessionID,
+      heldUntil: wait.until
+    };
+  return questionOf(app, app.shell.session(sessionID)?.parentID);
+}
+var send = ({
+  call
+}, {
+  sessionID
+}, answer) => call("answer", {
+  sessionID,
+  ...answer
+});
+function acknowledgeQuestions(app) {
+  createEffect(() => {
+    const held = questionOf(app, app.shell.shownSession());
+    if (held && !held.seen)
+      send(app, held, {
+        choice: "seen"
+      }).catch(() => {});
+  });
+}
+async function pickModel(app, held, saves) {
+  const {
+    models,
+    chosen
+  } = await app.call("models", {
+    sessionID: held.sessionID
+  });
+  async function use(name) {
+    if (saves)
+      await appendToChain(app, name);
+    await send(app, held, {
+      choice: "model",
+      model: parseRef(name)
+    });
+    await app.refresh();
+  }
+  const items = models.filter(({
+    model,
+    usable
+  }) => usable && model !== chosen).map((model) => modelItem(model, model.twin ? "Same model, other provider" : "Models", use));
+  if (items.length === 0)
+    return app.toast({
+      message: "No other model can take this turn. /connect adds a provider."
+    });
+  await pick(app, {
+    title: () => saves ? "Continue on, and add to the chain" : "Continue on",
+    items: () => items
+  });
+}
+function choices(app, held) {
+  const answer = (choice) => () => send(app, held, {
+    choice
+  }).then(app.refresh);
+  const wait = held.resetsAt && {
+    id: "wait",
+    title: `Continue at ${clockTime(held.resetsAt)}`,
+    run: answer("wait")
+  };
+  return [...wait ? [{
+    ...wait,
+    description: `on ${modelName(held.model)}`
+  }] : [], {
+    id: "model",
+    title: "Continue on another model",
+    description: "in this session only",
+    run: () => pickModel(app, held, false)
+  }, {
+    id: "save",
+    title: "Continue on another model, and add it to the chain",
+    run: () => pickModel(app, held, true)
+  }, {
+    id: "stop",
+    title: "Stop",
+    run: answer("stop")
+  }];
+}
+async function questionDialog(app, held, showChain) {
+  const isOpen = () => questionOf(app, held.sessionID) !== undefined;
+  const dispose = createRoot((dispose) => {
+    createEffect(() => isOpen() || app.shell.closeDialog());
+    return dispose;
+  });
+  const chain = {
+    id: "chain",
+    title: "See the chain",
+    run: showChain
+  };
+  await browse(app, {
+    title: () => `${shortModel(held.model.id)}: ${label(held.reason)}`,
+    items: () => [...choices(app, held), chain],
+    isWanted: isOpen
+  }).finally(dispose);
+}
+function headline({
+  model,
+  reason,
+  resetsAt
+}, width) {
+  const when = resetsAt ? ` until ${clockTime(resetsAt)} (${duration(resetsAt - now())})` : "";
+  const names = [modelName(model), shortModel(model.id)];
+  return fitting(names.map((name) => `\u26A0 ${name}: ${label(reason)}${when}`), width);
+}
+function QuestionPanel(props) {
+  const {
+    colors
+  } = props.app.shell;
+  const buttons = () => choices(props.app, props.held).filter(({
+    id
+  }) => id !== "save");
+  const click = (id) => {
+    const run = buttons().find((button) => button.id === id)?.run;
+    Promise.resolve(run?.()).catch(() => {});
+  };
+  return [(() => {
+    var _el$ = _$createElement3("text");
+    _$setProp2(_el$, "wrapMode", "none");
+    _$insert3(_el$, () => headline(props.held, props.width));
+    _$effect2((_$p) => _$setProp2(_el$, "fg", colors().warning, _$p));
+    return _el$;
+  })(), (() => {
+    var _el$2 = _$createElement3("box");
+    _$setProp2(_el$2, "flexDirection", "row");
+    _$setProp2(_el$2, "flexWrap", "wrap");
+    _$setProp2(_el$2, "columnGap", 2);
+    _$setProp2(_el$2, "paddingLeft", 2);
+    _$insert3(_el$2, _$createComponent2(For, {
+      get each() {
+        return buttons().map(({
+          id
+        }) => id);
+      },
+      children: (id) => (() => {
+        var _el$4 = _$createElement3("text");
+        _$setProp2(_el$4, "selectable", false);
+        _$setProp2(_el$4, "onMouseUp", () => click(id));
+        _$insert3(_el$4, () => `[${buttons().find((button) => button.id === id)?.title}]`);
+        _$effect2((_$p) => _$setProp2(_el$4, "fg", colors().text, _$p));
+        return _el$4;
+      })()
+    }));
+    return _el$2;
+  })(), (() => {
+    var _el$3 = _$createElement3("text");
+    _$setProp2(_el$3, "wrapMode", "none");
+    _$setProp2(_el$3, "marginLeft", 2);
+    _$insert3(_el$3, () => fitting([`Click one, or type /fallback. The turn is held for ${duration(props.held.heldUntil - now())}.`], props.width - 2));
+    _$effect2((_$p) => _$setProp2(_el$3, "fg", colors().muted, _$p));
+    return _el$3;
+  })()];
+}
+
 // src/tui/fallback.ts
 function liveChain(app, subject, first) {
-  const [chain, setChain] = createSignal3(first);
+  const [chain, setChain] = createSignal4(first);
   const reload = async () => void setChain(await app.call("chain", subject));
   const quietly = () => void reload().catch(() => {});
-  return createRoot((dispose) => {
-    createEffect(on(app.snapshot, quietly, { defer: true }));
-    createEffect(() => {
+  return createRoot2((dispose) => {
+    createEffect2(on(app.snapshot, quietly, { defer: true }));
+    createEffect2(() => {
       const soonest = untilNextProbe(chain().rows, Date.now());
       const timer = soonest < 2 ** 30 ? setTimeout(quietly, soonest + 50) : undefined;
       onCleanup2(() => clearTimeout(timer));
@@ -387,11 +717,15 @@ function liveChain(app, subject, first) {
     return { chain, reload, dispose };
   });
 }
-async function fallbackDialog(app) {
+function fallbackDialog(app) {
+  const held = questionOf(app, app.shell.shownSession());
+  return held ? questionDialog(app, held, () => chainDialog(app)) : chainDialog(app);
+}
+async function chainDialog(app) {
   const subject = subjectOf(app);
   const { sessionID } = subject;
   const { chain, reload, dispose } = liveChain(app, subject, await app.call("chain", subject));
-  const [checks, setChecks] = createSignal3({});
+  const [checks, setChecks] = createSignal4({});
   async function edit() {
     await chainEditor(app, chain().routed);
     await reload();
@@ -432,7 +766,13 @@ async function fallbackDialog(app) {
   loadSessions(app, movesOf(app));
   await browse(app, {
     title: () => chain().enabled ? "Model fallback" : `Model fallback: off${sessionID ? " in this session" : ""}`,
-    items: () => [...chainItems(), ...problemItems(app), ...historyItems(app)],
+    items: () => [
+      ...chainItems(),
+      ...problemItems(app),
+      ...planItems(app),
+      ...providerItems(app),
+      ...historyItems(app)
+    ],
     keys: () => [
       { bind: "ctrl+e", title: "edit", run: edit, leaves: true },
       { bind: "ctrl+t", title: "check", run: () => Promise.all(chain().rows.map(check)) },
@@ -450,13 +790,15 @@ async function ask(app, { key, empty, ...prompt }) {
   await ask(app, { key, empty, ...prompt, value: typed });
 }
 async function pickTarget(app) {
-  const { models, auto } = await app.call("models", subjectOf(app));
+  const { models, auto, localOnly } = await app.call("models", subjectOf(app));
   const set = (value) => save(app, "reroute_model", value);
   const { settings, saved = [] } = app.snapshot() ?? {};
   const clear = { id: "clear", title: "Clear", description: "back to opencode.json", run: () => set(null) };
+  const description = auto ? `now ${auto}` : "no cloud model now";
+  const cheapest = { id: "auto", title: "Auto", description, run: () => set(["auto"]) };
   const items = [
     { id: "off", title: "Off (queue)", description: "overflow waits for a slot", run: () => set([]) },
-    { id: "auto", title: "Auto", description: auto ? `now ${auto}` : "no cloud model now", run: () => set(["auto"]) },
+    ...localOnly ? [] : [cheapest],
     ...saved.includes("reroute_model") ? [clear] : [],
     ...models.toSorted((a, b) => Number(a.local) - Number(b.local)).map((model) => modelItem(model, model.local ? "Local" : "Cloud", (name) => set([name])))
   ];
@@ -507,12 +849,11 @@ function settingsDialog(app) {
 // src/tui/gate.ts
 function summary(app) {
   const snapshot = app.snapshot();
-  if (!snapshot)
+  if (!snapshot?.gated)
     return [];
-  const { gate, pools, settings } = snapshot;
+  const { gate, settings } = snapshot;
   const rows = [
-    ["Local subagents", `${gate.active}/${gate.cap} active \xB7 ${gate.queued} queued`],
-    ...pools.map(({ name, active, cap }) => [`Pool ${name}`, `${active}/${cap} active`]),
+    ["Local subagents", `${slotsUsed(gate)} active \xB7 ${gate.queued} queued`],
     ["Overflow", `${gate.rerouted} rerouted \xB7 ${gate.denied} denied`],
     ["Reroute model", overflowText(settings.reroute_model)],
     ["Extra cloud providers", settings.extra_cloud_providers.join(", ")],
@@ -527,15 +868,31 @@ function gateDialog(app) {
     const what = entry.type === "move" ? `\u2192 ${modelName(entry.to)}` : "\u2717 denied";
     return entryItem(app, entry, what, "Recent reroutes and denials");
   });
+  const limits = () => app.snapshot()?.limits.map((row) => limitItem(app, row)) ?? [];
   loadSessions(app, entries());
-  return browse(app, { title: () => "Gate", items: () => [...summary(app), ...problemItems(app), ...recent()] });
+  return browse(app, {
+    title: () => "Gate",
+    items: () => [...summary(app), ...problemItems(app), ...limits(), ...planItems(app), ...recent()]
+  });
 }
 
 // src/tui/commands.ts
 var COMMANDS = [
   { name: "fallback", title: "Model fallback", description: "See, edit and check the chain", open: fallbackDialog },
-  { name: "gate", title: "Subagent gate", description: "Slots, reroutes and denials", open: gateDialog },
-  { name: "gate-settings", title: "Gate settings", description: "The cap and the overflow", open: settingsDialog }
+  {
+    name: "gate",
+    title: "Subagent gate",
+    description: "Slots, limits, reroutes and denials",
+    open: gateDialog,
+    applies: ({ gated, limits, plans }) => gated || limits.length + plans.length > 0
+  },
+  {
+    name: "gate-settings",
+    title: "Gate settings",
+    description: "The cap and the overflow",
+    open: settingsDialog,
+    applies: ({ gated }) => gated
+  }
 ];
 var UNREACHABLE = "The server half of opencode-spillover is not answering. Check that opencode.json lists it.";
 async function run(app, open) {
@@ -546,50 +903,62 @@ async function run(app, open) {
     app.toast({ variant: "error", message: UNREACHABLE });
   }
 }
-var commandsOf = (app) => COMMANDS.map(({ open, ...texts }) => ({ ...texts, id: commandID(texts.name), run: () => void run(app, open) }));
+var commandsOf = (app) => COMMANDS.map(({ open, applies, ...texts }) => ({
+  ...texts,
+  id: commandID(texts.name),
+  enabled() {
+    const snapshot = app.snapshot();
+    return !snapshot || !applies || applies(snapshot);
+  },
+  run: () => void run(app, open)
+}));
 var commandID = (name) => `spillover.${name}`;
 
 // src/tui/composer.tsx
-import { effect as _$effect4 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insert as _$insert5 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { setProp as _$setProp4 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement5 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent4 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { memo as _$memo2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { effect as _$effect6 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert7 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp6 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement7 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent6 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { memo as _$memo3 } from "opentui:runtime-module:%40opentui%2Fsolid";
 import { useTerminalDimensions } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createMemo, Show as Show4 } from "opentui:runtime-module:solid-js";
+import { createMemo, Show as Show5 } from "opentui:runtime-module:solid-js";
 
 // src/tui/counters.tsx
-import { effect as _$effect } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insert as _$insert } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createTextNode as _$createTextNode } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insertNode as _$insertNode } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { setProp as _$setProp } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { Show } from "opentui:runtime-module:solid-js";
+import { effect as _$effect3 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createTextNode as _$createTextNode2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insertNode as _$insertNode2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp3 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent3 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { memo as _$memo } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { Show as Show2 } from "opentui:runtime-module:solid-js";
 function Counters(props) {
   const {
     colors
   } = props.app.shell;
-  return _$createComponent(Show, {
+  return _$createComponent3(Show2, {
     get when() {
-      return props.app.snapshot();
+      return _$memo(() => !!(props.heading || props.app.snapshot()?.gated))() && props.app.snapshot();
     },
     children: (snapshot) => (() => {
-      var _el$ = _$createElement("text"), _el$2 = _$createElement("span"), _el$4 = _$createTextNode(` `);
-      _$insertNode(_el$, _el$2);
-      _$insertNode(_el$, _el$4);
-      _$setProp(_el$, "flexShrink", 1);
-      _$insertNode(_el$2, _$createTextNode(`Subagents`));
-      _$insert(_el$, () => counters(snapshot().gate), null);
-      _$effect((_p$) => {
+      var _el$ = _$createElement4("text"), _el$2 = _$createElement4("span"), _el$4 = _$createTextNode2(` `);
+      _$insertNode2(_el$, _el$2);
+      _$insertNode2(_el$, _el$4);
+      _$setProp3(_el$, "flexShrink", 1);
+      _$insertNode2(_el$2, _$createTextNode2(`Subagents`));
+      _$insert4(_el$, (() => {
+        var _c$ = _$memo(() => !!snapshot().gated);
+        return () => _c$() ? counters(snapshot().gate) : "";
+      })(), null);
+      _$effect3((_p$) => {
         var _v$ = colors().muted, _v$2 = {
           fg: props.heading ? colors().text : colors().muted,
           bold: props.heading
         };
-        _v$ !== _p$.e && (_p$.e = _$setProp(_el$, "fg", _v$, _p$.e));
-        _v$2 !== _p$.t && (_p$.t = _$setProp(_el$2, "style", _v$2, _p$.t));
+        _v$ !== _p$.e && (_p$.e = _$setProp3(_el$, "fg", _v$, _p$.e));
+        _v$2 !== _p$.t && (_p$.t = _$setProp3(_el$2, "style", _v$2, _p$.t));
         return _p$;
       }, {
         e: undefined,
@@ -600,39 +969,17 @@ function Counters(props) {
   });
 }
 
-// src/tui/measured.tsx
-import { insert as _$insert2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { spread as _$spread } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { mergeProps as _$mergeProps } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createSignal as createSignal4, splitProps } from "opentui:runtime-module:solid-js";
-function Measured(props) {
-  const [own, rest] = splitProps(props, ["children"]);
-  const [width, setWidth] = createSignal4(200);
-  function resized() {
-    queueMicrotask(() => setWidth(this.width));
-  }
-  return (() => {
-    var _el$ = _$createElement2("box");
-    _$spread(_el$, _$mergeProps(rest, {
-      "onSizeChange": resized
-    }), true);
-    _$insert2(_el$, () => own.children(width));
-    return _el$;
-  })();
-}
-
 // src/tui/rows.tsx
 import { mergeProps as _$mergeProps2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { effect as _$effect2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { memo as _$memo } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createTextNode as _$createTextNode2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insertNode as _$insertNode2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insert as _$insert3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { setProp as _$setProp2 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createSignal as createSignal5, Index, Show as Show2 } from "opentui:runtime-module:solid-js";
+import { createComponent as _$createComponent4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { effect as _$effect4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { memo as _$memo2 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createTextNode as _$createTextNode3 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insertNode as _$insertNode3 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert5 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement5 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createSignal as createSignal5, Index as Index2, Show as Show3 } from "opentui:runtime-module:solid-js";
 var MARKS = {
   running: "\u25CF",
   queued: "\u25CC",
@@ -666,41 +1013,41 @@ function Row(props) {
   };
   const dim = () => props.subagent.state === "finished" && !hovered();
   return (() => {
-    var _el$ = _$createElement3("box"), _el$2 = _$createElement3("text"), _el$3 = _$createElement3("span"), _el$4 = _$createTextNode2(` `), _el$5 = _$createElement3("span");
-    _$insertNode2(_el$, _el$2);
-    _$setProp2(_el$, "onMouseOver", () => setHovered(true));
-    _$setProp2(_el$, "onMouseOut", () => setHovered(false));
-    _$setProp2(_el$, "onMouseUp", () => shell.openSession(props.subagent.id));
-    _$insertNode2(_el$2, _el$3);
-    _$insertNode2(_el$2, _el$4);
-    _$insertNode2(_el$2, _el$5);
-    _$setProp2(_el$2, "wrapMode", "none");
-    _$setProp2(_el$2, "selectable", false);
-    _$insert3(_el$3, () => MARKS[props.subagent.state]);
-    _$insert3(_el$5, () => clip(props.subagent.title, props.width - 2 - columns(note())));
-    _$insert3(_el$2, note, null);
-    _$insert3(_el$, _$createComponent2(Show2, {
+    var _el$ = _$createElement5("box"), _el$2 = _$createElement5("text"), _el$3 = _$createElement5("span"), _el$4 = _$createTextNode3(` `), _el$5 = _$createElement5("span");
+    _$insertNode3(_el$, _el$2);
+    _$setProp4(_el$, "onMouseOver", () => setHovered(true));
+    _$setProp4(_el$, "onMouseOut", () => setHovered(false));
+    _$setProp4(_el$, "onMouseUp", () => shell.openSession(props.subagent.id));
+    _$insertNode3(_el$2, _el$3);
+    _$insertNode3(_el$2, _el$4);
+    _$insertNode3(_el$2, _el$5);
+    _$setProp4(_el$2, "wrapMode", "none");
+    _$setProp4(_el$2, "selectable", false);
+    _$insert5(_el$3, () => MARKS[props.subagent.state]);
+    _$insert5(_el$5, () => clip(props.subagent.title, props.width - 2 - columns(note())));
+    _$insert5(_el$2, note, null);
+    _$insert5(_el$, _$createComponent4(Show3, {
       get when() {
-        return _$memo(() => !!!props.compact)() && route();
+        return _$memo2(() => !!!props.compact)() && route();
       },
       get children() {
-        var _el$6 = _$createElement3("text");
-        _$setProp2(_el$6, "wrapMode", "none");
-        _$setProp2(_el$6, "selectable", false);
-        _$insert3(_el$6, () => `  ${clip(route(), props.width - 2)}`);
-        _$effect2((_$p) => _$setProp2(_el$6, "fg", shell.colors().muted, _$p));
+        var _el$6 = _$createElement5("text");
+        _$setProp4(_el$6, "wrapMode", "none");
+        _$setProp4(_el$6, "selectable", false);
+        _$insert5(_el$6, () => `  ${clip(route(), props.width - 2)}`);
+        _$effect4((_$p) => _$setProp4(_el$6, "fg", shell.colors().muted, _$p));
         return _el$6;
       }
     }), null);
-    _$effect2((_p$) => {
+    _$effect4((_p$) => {
       var _v$ = shell.colors().muted, _v$2 = {
         fg: markColor()
       }, _v$3 = {
         fg: dim() ? shell.colors().muted : shell.colors().text
       };
-      _v$ !== _p$.e && (_p$.e = _$setProp2(_el$2, "fg", _v$, _p$.e));
-      _v$2 !== _p$.t && (_p$.t = _$setProp2(_el$3, "style", _v$2, _p$.t));
-      _v$3 !== _p$.a && (_p$.a = _$setProp2(_el$5, "style", _v$3, _p$.a));
+      _v$ !== _p$.e && (_p$.e = _$setProp4(_el$2, "fg", _v$, _p$.e));
+      _v$2 !== _p$.t && (_p$.t = _$setProp4(_el$3, "style", _v$2, _p$.t));
+      _v$3 !== _p$.a && (_p$.a = _$setProp4(_el$5, "style", _v$3, _p$.a));
       return _p$;
     }, {
       e: undefined,
@@ -711,11 +1058,11 @@ function Row(props) {
   })();
 }
 function Rows(props) {
-  return _$createComponent2(Index, {
+  return _$createComponent4(Index2, {
     get each() {
       return props.subagents;
     },
-    children: (subagent) => _$createComponent2(Row, _$mergeProps2(props, {
+    children: (subagent) => _$createComponent4(Row, _$mergeProps2(props, {
       get subagent() {
         return subagent();
       }
@@ -724,23 +1071,22 @@ function Rows(props) {
 }
 function QueueHint(props) {
   const {
-    shell,
-    snapshot
+    shell
   } = props.app;
-  const queues = () => snapshot()?.settings.reroute_model.length === 0 && props.subagents.some(({
-    state
-  }) => state === "queued");
+  const queues = () => props.subagents.some(({
+    mayReroute
+  }) => mayReroute);
   const wordings = ["Overflow is queued. Reroute it in /gate-settings", "Reroute overflow: /gate-settings"];
-  return _$createComponent2(Show2, {
+  return _$createComponent4(Show3, {
     get when() {
       return queues();
     },
     get children() {
-      var _el$7 = _$createElement3("text");
-      _$setProp2(_el$7, "wrapMode", "none");
-      _$setProp2(_el$7, "onMouseUp", () => shell.command("gate-settings"));
-      _$insert3(_el$7, () => fitting(wordings, props.width));
-      _$effect2((_$p) => _$setProp2(_el$7, "fg", shell.colors().muted, _$p));
+      var _el$7 = _$createElement5("text");
+      _$setProp4(_el$7, "wrapMode", "none");
+      _$setProp4(_el$7, "onMouseUp", () => shell.command("gate-settings"));
+      _$insert5(_el$7, () => fitting(wordings, props.width));
+      _$effect4((_$p) => _$setProp4(_el$7, "fg", shell.colors().muted, _$p));
       return _el$7;
     }
   });
@@ -748,29 +1094,44 @@ function QueueHint(props) {
 
 // src/tui/stand-in.tsx
 import { mergeProps as _$mergeProps3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { effect as _$effect3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insert as _$insert4 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createTextNode as _$createTextNode3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insertNode as _$insertNode3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { setProp as _$setProp3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement4 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { Show as Show3 } from "opentui:runtime-module:solid-js";
+import { effect as _$effect5 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert6 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createTextNode as _$createTextNode4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insertNode as _$insertNode4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp5 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement6 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent5 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { Show as Show4 } from "opentui:runtime-module:solid-js";
 function standInOf({
   snapshot
 }, sessionID) {
   const view = sessionID ? snapshot()?.sessions[sessionID] : undefined;
-  return view?.standIn && !view.waiting ? {
+  return view?.standIn && !view.waiting && !view.inLine ? {
     ...view,
     standIn: view.standIn
   } : undefined;
 }
-function wordings({
-  chosen,
-  standIn,
-  reason
-}, width) {
-  const why = reason ? `: ${liveReason(reason)}` : "";
+var RETURNS = {
+  "when-back": "",
+  "prompt-when-back": ", at a prompt",
+  "next-step": " \xB7 back at the next step",
+  "next-prompt": " \xB7 back at the next prompt",
+  "when-room": " \xB7 back when it has room",
+  never: " \xB7 until you pick a model"
+};
+function whyAndNext({
+  reason,
+  returns
+}) {
+  const why = reason && (returns === "never" ? label(reason) : liveReason(reason));
+  return `${why ? `: ${why}` : ""}${returns ? RETURNS[returns] : ""}`;
+}
+function wordings(view, width) {
+  const {
+    chosen,
+    standIn
+  } = view;
+  const why = whyAndNext(view);
   const short = (ref) => chosen.id === standIn.id ? ref.providerID : shortModel(ref.id);
   return [`${modelName(standIn)} stands in for ${modelName(chosen)}${why}`, `${short(standIn)} stands in for ${short(chosen)}${why}`, `${clip(short(standIn), Math.max(10, width - columns(` stands in${why}`)))} stands in${why}`];
 }
@@ -778,24 +1139,24 @@ function StandInLine(props) {
   const {
     shell
   } = props.app;
-  return _$createComponent3(Show3, {
+  return _$createComponent5(Show4, {
     get when() {
       return standInOf(props.app, props.sessionID);
     },
     children: (view) => (() => {
-      var _el$ = _$createElement4("text"), _el$2 = _$createElement4("span"), _el$4 = _$createTextNode3(` `);
-      _$insertNode3(_el$, _el$2);
-      _$insertNode3(_el$, _el$4);
-      _$setProp3(_el$, "wrapMode", "none");
-      _$setProp3(_el$, "onMouseUp", () => shell.command("fallback"));
-      _$insertNode3(_el$2, _$createTextNode3(`\u21AA`));
-      _$insert4(_el$, () => fitting(wordings(view(), props.width - 2), props.width - 2), null);
-      _$effect3((_p$) => {
+      var _el$ = _$createElement6("text"), _el$2 = _$createElement6("span"), _el$4 = _$createTextNode4(` `);
+      _$insertNode4(_el$, _el$2);
+      _$insertNode4(_el$, _el$4);
+      _$setProp5(_el$, "wrapMode", "none");
+      _$setProp5(_el$, "onMouseUp", () => shell.command("fallback"));
+      _$insertNode4(_el$2, _$createTextNode4(`\u21AA`));
+      _$insert6(_el$, () => fitting(wordings(view(), props.width - 2), props.width - 2), null);
+      _$effect5((_p$) => {
         var _v$ = shell.colors().muted, _v$2 = {
           fg: shell.colors().warning
         };
-        _v$ !== _p$.e && (_p$.e = _$setProp3(_el$, "fg", _v$, _p$.e));
-        _v$2 !== _p$.t && (_p$.t = _$setProp3(_el$2, "style", _v$2, _p$.t));
+        _v$ !== _p$.e && (_p$.e = _$setProp5(_el$, "fg", _v$, _p$.e));
+        _v$2 !== _p$.t && (_p$.t = _$setProp5(_el$2, "style", _v$2, _p$.t));
         return _p$;
       }, {
         e: undefined,
@@ -811,18 +1172,18 @@ function UnderPrompt(props) {
     const shown = props.app.shell.shownModel();
     return sameModel(shown, view?.chosen) || sameModel(shown, view?.standIn);
   };
-  return _$createComponent3(Show3, {
+  return _$createComponent5(Show4, {
     get when() {
       return applies();
     },
     get children() {
-      return _$createComponent3(Measured, {
+      return _$createComponent5(Measured, {
         position: "absolute",
         top: 1,
         left: 0,
         right: 0,
         height: 1,
-        children: (width) => _$createComponent3(StandInLine, _$mergeProps3(props, {
+        children: (width) => _$createComponent5(StandInLine, _$mergeProps3(props, {
           get width() {
             return width();
           }
@@ -842,11 +1203,13 @@ function descendants(shell, sessionID) {
   return shell.family(sessionID).filter(below).toReversed().sort((a, b) => created(b) - created(a));
 }
 function subagentsOf({ shell, snapshot }, sessionID) {
-  return descendants(shell, sessionID).map((id) => {
-    const place = snapshot()?.queue[id];
+  const views = snapshot()?.sessions ?? {};
+  const shown = descendants(shell, sessionID).filter((id) => snapshot()?.gated || views[id]);
+  return shown.map((id) => {
+    const { place, mayReroute } = views[id]?.inLine ?? {};
     const state = place ? "queued" : shell.isRunning(id) ? "running" : "finished";
     const { title, routedTo } = splitTitle(shell.session(id)?.title ?? "");
-    return { id, title: title || "Untitled", state, place, movedTo: snapshot()?.sessions[id]?.standIn?.id ?? routedTo };
+    return { id, title: title || "Untitled", state, place, mayReroute, movedTo: views[id]?.standIn?.id ?? routedTo };
   });
 }
 function foremost(subagents, limit) {
@@ -856,21 +1219,40 @@ function foremost(subagents, limit) {
 }
 
 // src/tui/composer.tsx
+var HOUR_MS = 3600000;
 function waitText({
   shell,
   snapshot
 }, sessionID, width) {
-  const waitOf = (id) => snapshot()?.sessions[id]?.waiting;
-  const own = waitOf(sessionID);
-  const waits = own ? [own] : descendants(shell, sessionID).flatMap((id) => waitOf(id) ?? []);
-  const [first] = waits.toSorted((a, b) => a.until - b.until);
+  const {
+    waiting,
+    inLine
+  } = snapshot()?.sessions[sessionID] ?? {};
+  const fit = (who, model, state) => {
+    const names = [` for ${modelName(model)}`, ` for ${shortModel(model.id)}`, ""];
+    return fitting(names.map((name) => `\u26A0 ${who}${name}: ${state}`), width);
+  };
+  if (inLine)
+    return fit("Waiting", inLine.model, `${ordinal(inLine.place)} in line \xB7 ${inLine.limit}`);
+  const waits = waiting ? [waiting] : descendants(shell, sessionID).flatMap((id) => snapshot()?.sessions[id]?.waiting ?? []);
+  const [first] = waits.filter(({
+    question
+  }) => !question).sort((a, b) => a.until - b.until);
   if (!first)
     return;
-  const who = own ? "Waiting" : waits.length === 1 ? "A subagent is waiting" : `${waits.length} subagents are waiting`;
-  const left = first.until - now();
-  const when = `${label(first.reason)} \xB7 ${left > 0 ? `next try in ${duration(left)}` : "being tried again"}`;
-  const wordings = [` for ${modelName(first.to)}`, ` for ${shortModel(first.to.id)}`, ""].map((model) => `\u26A0 ${who}${model}: ${when}`);
-  return fitting(wordings, width);
+  const who = waiting ? "Waiting" : waits.length === 1 ? "A subagent is waiting" : `${waits.length} subagents are waiting`;
+  return fit(who, first.to, `${label(first.reason)} \xB7 ${whatFollows(first)}`);
+}
+function whatFollows({
+  until,
+  reason
+}) {
+  const left = until - now();
+  if (left <= 0)
+    return "being tried again";
+  if (reason.guessed)
+    return `next try in ${duration(left)}`;
+  return `continues ${left > HOUR_MS ? `at ${clockTime(until)}, ` : ""}in ${duration(left)}`;
 }
 function ComposerPanel(props) {
   const {
@@ -884,47 +1266,49 @@ function ComposerPanel(props) {
     state
   }) => state !== "finished"));
   const shown = createMemo(() => foremost(live(), terminal().height < 32 ? 3 : 6));
-  const waits = () => [props.sessionID, ...live().map(({
-    id
-  }) => id)].some((id) => app.snapshot()?.sessions[id]?.waiting);
+  const waits = createMemo(() => waitText(app, props.sessionID, Infinity) !== undefined);
+  const held = createMemo(() => {
+    const question = questionOf(app, props.sessionID);
+    return question?.seen ? question : undefined;
+  });
   const standsIn = () => props.withStandIn && standInOf(app, props.sessionID) !== undefined;
-  return _$createComponent4(Show4, {
+  return _$createComponent6(Show5, {
     get when() {
-      return _$memo2(() => !!app.snapshot())() && (live().length > 0 || waits() || standsIn());
+      return _$memo3(() => !!app.snapshot())() && (live().length > 0 || waits() || held() || standsIn());
     },
     get children() {
-      return _$createComponent4(Measured, {
+      return _$createComponent6(Measured, {
         marginLeft: 3,
         marginRight: 2,
         marginBottom: 1,
         flexShrink: 0,
-        children: (width) => [_$createComponent4(Show4, {
+        children: (width) => [_$createComponent6(Show5, {
           get when() {
             return live().length > 0;
           },
           get children() {
             return [(() => {
-              var _el$ = _$createElement5("box");
-              _$setProp4(_el$, "flexDirection", "row");
-              _$setProp4(_el$, "justifyContent", "space-between");
-              _$setProp4(_el$, "gap", 2);
-              _$insert5(_el$, _$createComponent4(Counters, {
+              var _el$ = _$createElement7("box");
+              _$setProp6(_el$, "flexDirection", "row");
+              _$setProp6(_el$, "justifyContent", "space-between");
+              _$setProp6(_el$, "gap", 2);
+              _$insert7(_el$, _$createComponent6(Counters, {
                 app,
                 heading: true
               }), null);
-              _$insert5(_el$, _$createComponent4(Show4, {
+              _$insert7(_el$, _$createComponent6(Show5, {
                 get when() {
                   return live().length > shown().length;
                 },
                 get children() {
-                  var _el$2 = _$createElement5("text");
-                  _$insert5(_el$2, () => `+ ${live().length - shown().length} more`);
-                  _$effect4((_$p) => _$setProp4(_el$2, "fg", shell.colors().muted, _$p));
+                  var _el$2 = _$createElement7("text");
+                  _$insert7(_el$2, () => `+ ${live().length - shown().length} more`);
+                  _$effect6((_$p) => _$setProp6(_el$2, "fg", shell.colors().muted, _$p));
                   return _el$2;
                 }
               }), null);
               return _el$;
-            })(), _$createComponent4(Rows, {
+            })(), _$createComponent6(Rows, {
               app,
               get width() {
                 return width();
@@ -933,7 +1317,7 @@ function ComposerPanel(props) {
                 return shown();
               },
               compact: true
-            }), _$createComponent4(QueueHint, {
+            }), _$createComponent6(QueueHint, {
               app,
               get width() {
                 return width();
@@ -943,23 +1327,36 @@ function ComposerPanel(props) {
               }
             })];
           }
-        }), _$createComponent4(Show4, {
+        }), _$createComponent6(Show5, {
           get when() {
             return waits();
           },
           get children() {
-            var _el$3 = _$createElement5("text");
-            _$setProp4(_el$3, "wrapMode", "none");
-            _$insert5(_el$3, () => waitText(app, props.sessionID, width()));
-            _$effect4((_$p) => _$setProp4(_el$3, "fg", shell.colors().warning, _$p));
+            var _el$3 = _$createElement7("text");
+            _$setProp6(_el$3, "wrapMode", "none");
+            _$insert7(_el$3, () => waitText(app, props.sessionID, width()));
+            _$effect6((_$p) => _$setProp6(_el$3, "fg", shell.colors().warning, _$p));
             return _el$3;
           }
-        }), _$createComponent4(Show4, {
+        }), _$createComponent6(Show5, {
+          get when() {
+            return held();
+          },
+          children: (question) => _$createComponent6(QuestionPanel, {
+            app,
+            get held() {
+              return question();
+            },
+            get width() {
+              return width();
+            }
+          })
+        }), _$createComponent6(Show5, {
           get when() {
             return standsIn();
           },
           get children() {
-            return _$createComponent4(StandInLine, {
+            return _$createComponent6(StandInLine, {
               app,
               get sessionID() {
                 return props.sessionID;
@@ -976,7 +1373,7 @@ function ComposerPanel(props) {
 }
 
 // src/tui/notices.ts
-import { createEffect as createEffect2, untrack } from "opentui:runtime-module:solid-js";
+import { createEffect as createEffect3, untrack } from "opentui:runtime-module:solid-js";
 var PROBLEMS_PER_TOAST = 3;
 var LONG_MS = 15000;
 var HOST_TOAST_MS = 250;
@@ -994,7 +1391,7 @@ function showNotices({ shell, on, snapshot, toast: show }) {
     const lines = [...fresh.slice(0, PROBLEMS_PER_TOAST), ...more > 0 ? [`/fallback lists ${more} more.`] : []];
     show({ variant: "error", message: safe(lines), duration: LONG_MS });
   }
-  createEffect2(() => tell(snapshot()?.problems ?? []));
+  createEffect3(() => tell(snapshot()?.problems ?? []));
   on("notice", ({ topic, message, variant, sessionID }) => {
     if (topic === "problem")
       return tell(message.split(`
@@ -1020,14 +1417,14 @@ function showNotices({ shell, on, snapshot, toast: show }) {
 }
 
 // src/tui/sidebar.tsx
-import { effect as _$effect5 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insertNode as _$insertNode4 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insert as _$insert6 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { setProp as _$setProp5 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement6 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent5 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { memo as _$memo3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createMemo as createMemo2, createSignal as createSignal6, Show as Show5 } from "opentui:runtime-module:solid-js";
+import { effect as _$effect7 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insertNode as _$insertNode5 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert8 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp7 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement8 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent7 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { memo as _$memo4 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createMemo as createMemo2, createSignal as createSignal6, Show as Show6 } from "opentui:runtime-module:solid-js";
 var ROWS = 10;
 function SidebarPanel(props) {
   const {
@@ -1040,55 +1437,55 @@ function SidebarPanel(props) {
   const [unfolded, setUnfolded] = createSignal6();
   const subagents = createMemo2(() => subagentsOf(app, props.sessionID));
   const all = () => unfolded() === props.sessionID;
-  return _$createComponent5(Show5, {
+  return _$createComponent7(Show6, {
     get when() {
-      return _$memo3(() => !!app.snapshot())() && subagents().length > 0;
+      return _$memo4(() => !!app.snapshot())() && subagents().length > 0;
     },
     get children() {
-      return _$createComponent5(Measured, {
+      return _$createComponent7(Measured, {
         children: (width) => [(() => {
-          var _el$ = _$createElement6("box"), _el$2 = _$createElement6("text");
-          _$insertNode4(_el$, _el$2);
-          _$setProp5(_el$, "flexDirection", "row");
-          _$setProp5(_el$, "gap", 1);
-          _$setProp5(_el$, "onMouseDown", toggle);
-          _$setProp5(_el$2, "flexShrink", 0);
-          _$insert6(_el$2, () => isOpen() ? "\u25BC" : "\u25B6");
-          _$insert6(_el$, _$createComponent5(Counters, {
+          var _el$ = _$createElement8("box"), _el$2 = _$createElement8("text");
+          _$insertNode5(_el$, _el$2);
+          _$setProp7(_el$, "flexDirection", "row");
+          _$setProp7(_el$, "gap", 1);
+          _$setProp7(_el$, "onMouseDown", toggle);
+          _$setProp7(_el$2, "flexShrink", 0);
+          _$insert8(_el$2, () => isOpen() ? "\u25BC" : "\u25B6");
+          _$insert8(_el$, _$createComponent7(Counters, {
             app,
             heading: true
           }), null);
-          _$effect5((_$p) => _$setProp5(_el$2, "fg", app.shell.colors().text, _$p));
+          _$effect7((_$p) => _$setProp7(_el$2, "fg", app.shell.colors().text, _$p));
           return _el$;
-        })(), _$createComponent5(Show5, {
+        })(), _$createComponent7(Show6, {
           get when() {
             return isOpen();
           },
           get children() {
-            return [_$createComponent5(Rows, {
+            return [_$createComponent7(Rows, {
               app,
               get width() {
                 return width();
               },
               get subagents() {
-                return _$memo3(() => !!all())() ? subagents() : foremost(subagents(), ROWS);
+                return _$memo4(() => !!all())() ? subagents() : foremost(subagents(), ROWS);
               }
-            }), _$createComponent5(Show5, {
+            }), _$createComponent7(Show6, {
               get when() {
                 return subagents().length > ROWS;
               },
               get children() {
-                var _el$3 = _$createElement6("text");
-                _$setProp5(_el$3, "selectable", false);
-                _$setProp5(_el$3, "onMouseUp", () => setUnfolded(all() ? undefined : props.sessionID));
-                _$insert6(_el$3, (() => {
-                  var _c$ = _$memo3(() => !!all());
+                var _el$3 = _$createElement8("text");
+                _$setProp7(_el$3, "selectable", false);
+                _$setProp7(_el$3, "onMouseUp", () => setUnfolded(all() ? undefined : props.sessionID));
+                _$insert8(_el$3, (() => {
+                  var _c$ = _$memo4(() => !!all());
                   return () => _c$() ? "  Show fewer" : `  + ${subagents().length - ROWS} more`;
                 })());
-                _$effect5((_$p) => _$setProp5(_el$3, "fg", app.shell.colors().muted, _$p));
+                _$effect7((_$p) => _$setProp7(_el$3, "fg", app.shell.colors().muted, _$p));
                 return _el$3;
               }
-            }), _$createComponent5(QueueHint, {
+            }), _$createComponent7(QueueHint, {
               app,
               get width() {
                 return width();
@@ -1105,11 +1502,11 @@ function SidebarPanel(props) {
 }
 
 // src/tui/v1/shell.tsx
-import { setProp as _$setProp7 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { effect as _$effect7 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insert as _$insert8 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement8 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent7 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp9 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { effect as _$effect9 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert10 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement10 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent9 } from "opentui:runtime-module:%40opentui%2Fsolid";
 
 // src/tui/v1/model.ts
 import { readFileSync } from "fs";
@@ -1136,14 +1533,14 @@ function homeModel(api) {
 }
 
 // src/tui/v1/select.tsx
-import { effect as _$effect6 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createTextNode as _$createTextNode4 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insertNode as _$insertNode5 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { insert as _$insert7 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { setProp as _$setProp6 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createComponent as _$createComponent6 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createElement as _$createElement7 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createEffect as createEffect3, createMemo as createMemo4, For, on as on2, onCleanup as onCleanup3, Show as Show6 } from "opentui:runtime-module:solid-js";
+import { effect as _$effect8 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createTextNode as _$createTextNode5 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insertNode as _$insertNode6 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { insert as _$insert9 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { setProp as _$setProp8 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createComponent as _$createComponent8 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createElement as _$createElement9 } from "opentui:runtime-module:%40opentui%2Fsolid";
+import { createEffect as createEffect4, createMemo as createMemo4, For as For2, on as on2, onCleanup as onCleanup3, Show as Show7 } from "opentui:runtime-module:solid-js";
 function SelectDialog(props) {
   const {
     api,
@@ -1152,7 +1549,7 @@ function SelectDialog(props) {
   const rows = createMemo4(select.rows);
   const keys = createMemo4(select.keys);
   let cursor = select.current ?? rows()[0]?.value ?? "";
-  createEffect3(() => {
+  createEffect4(() => {
     const bindings = keys().map(({
       bind,
       onTrigger
@@ -1177,12 +1574,12 @@ function SelectDialog(props) {
   const order = createMemo4(() => JSON.stringify(rows().map(({
     value
   }) => value)));
-  createEffect3(on2(order, () => queueMicrotask(findCursor), {
+  createEffect4(on2(order, () => queueMicrotask(findCursor), {
     defer: true
   }));
   return (() => {
-    var _el$ = _$createElement7("box");
-    _$insert7(_el$, _$createComponent6(api.ui.DialogSelect, {
+    var _el$ = _$createElement9("box");
+    _$insert9(_el$, _$createComponent8(api.ui.DialogSelect, {
       get title() {
         return select.title();
       },
@@ -1201,18 +1598,18 @@ function SelectDialog(props) {
         value
       }) => props.chose(value)
     }), null);
-    _$insert7(_el$, _$createComponent6(Show6, {
+    _$insert9(_el$, _$createComponent8(Show7, {
       get when() {
         return keys().length > 0;
       },
       get children() {
-        var _el$2 = _$createElement7("box");
-        _$setProp6(_el$2, "flexDirection", "row");
-        _$setProp6(_el$2, "gap", 2);
-        _$setProp6(_el$2, "paddingLeft", 4);
-        _$setProp6(_el$2, "paddingBottom", 1);
-        _$setProp6(_el$2, "marginTop", -1);
-        _$insert7(_el$2, _$createComponent6(For, {
+        var _el$2 = _$createElement9("box");
+        _$setProp8(_el$2, "flexDirection", "row");
+        _$setProp8(_el$2, "gap", 2);
+        _$setProp8(_el$2, "paddingLeft", 4);
+        _$setProp8(_el$2, "paddingBottom", 1);
+        _$setProp8(_el$2, "marginTop", -1);
+        _$insert9(_el$2, _$createComponent8(For2, {
           get each() {
             return keys();
           },
@@ -1221,18 +1618,18 @@ function SelectDialog(props) {
             bind,
             onTrigger
           }) => (() => {
-            var _el$3 = _$createElement7("text"), _el$4 = _$createElement7("span"), _el$5 = _$createTextNode4(` `);
-            _$insertNode5(_el$3, _el$4);
-            _$insertNode5(_el$3, _el$5);
-            _$setProp6(_el$3, "onMouseUp", () => onTrigger(cursor));
-            _$insert7(_el$4, title);
-            _$insert7(_el$3, bind, null);
-            _$effect6((_p$) => {
+            var _el$3 = _$createElement9("text"), _el$4 = _$createElement9("span"), _el$5 = _$createTextNode5(` `);
+            _$insertNode6(_el$3, _el$4);
+            _$insertNode6(_el$3, _el$5);
+            _$setProp8(_el$3, "onMouseUp", () => onTrigger(cursor));
+            _$insert9(_el$4, title);
+            _$insert9(_el$3, bind, null);
+            _$effect8((_p$) => {
               var _v$ = api.theme.current.textMuted, _v$2 = {
                 fg: api.theme.current.text
               };
-              _v$ !== _p$.e && (_p$.e = _$setProp6(_el$3, "fg", _v$, _p$.e));
-              _v$2 !== _p$.t && (_p$.t = _$setProp6(_el$4, "style", _v$2, _p$.t));
+              _v$ !== _p$.e && (_p$.e = _$setProp8(_el$3, "fg", _v$, _p$.e));
+              _v$2 !== _p$.t && (_p$.t = _$setProp8(_el$4, "style", _v$2, _p$.t));
               return _p$;
             }, {
               e: undefined,
@@ -1333,7 +1730,7 @@ function createShell(api) {
       duration: toast.duration ?? 5000
     }),
     select(select) {
-      const selected = show(api, (chose) => _$createComponent7(SelectDialog, {
+      const selected = show(api, (chose) => _$createComponent9(SelectDialog, {
         api,
         select,
         chose
@@ -1345,18 +1742,18 @@ function createShell(api) {
       title,
       value,
       description
-    }) => show(api, (answer) => _$createComponent7(ui.DialogPrompt, {
+    }) => show(api, (answer) => _$createComponent9(ui.DialogPrompt, {
       title,
       value,
       description: () => (() => {
-        var _el$ = _$createElement8("text");
-        _$insert8(_el$, description);
-        _$effect7((_$p) => _$setProp7(_el$, "fg", api.theme.current.textMuted, _$p));
+        var _el$ = _$createElement10("text");
+        _$insert10(_el$, description);
+        _$effect9((_$p) => _$setProp9(_el$, "fg", api.theme.current.textMuted, _$p));
         return _el$;
       })(),
       onConfirm: answer
     })),
-    alert: (alert) => show(api, () => _$createComponent7(ui.DialogAlert, alert)),
+    alert: (alert) => show(api, () => _$createComponent9(ui.DialogAlert, alert)),
     closeDialog: () => ui.dialog.clear(),
     command: (name) => api.keymap.dispatchCommand(commandID(name)),
     shownSession() {
@@ -1387,7 +1784,7 @@ function createShell(api) {
 }
 
 // src/tui/v1/transport.ts
-import { createEffect as createEffect4, on as on3 } from "opentui:runtime-module:solid-js";
+import { createEffect as createEffect5, on as on3 } from "opentui:runtime-module:solid-js";
 
 // src/broadcast.ts
 var COMMAND_EVENT = "tui.command.execute";
@@ -1432,7 +1829,7 @@ function createTransport(api) {
       });
     },
     onChange(handler) {
-      createEffect4(on3(() => api.state.path.directory, handler));
+      createEffect5(on3(() => api.state.path.directory, handler));
       api.event.on("server.connected", handler);
       api.event.on("server.instance.disposed", handler);
     }
@@ -1442,36 +1839,45 @@ function createTransport(api) {
 // src/tui-v1.tsx
 var SIDEBAR_ORDER = 150;
 function setup(api) {
-  const app = createRoot2((dispose) => {
+  const app = createRoot3((dispose) => {
     api.lifecycle.onDispose(dispose);
     const app = connect(createShell(api), createTransport(api));
     showNotices(app);
+    acknowledgeQuestions(app);
     return app;
   });
   api.slots.register({
     order: SIDEBAR_ORDER,
     slots: {
+      sidebar_content: () => _$createComponent10(LimitsPanel, {
+        app
+      })
+    }
+  });
+  api.slots.register({
+    order: SIDEBAR_ORDER + 1,
+    slots: {
       home_prompt_right: () => (() => {
-        var _el$ = _$createElement9("box");
-        _$insert9(_el$, _$createComponent8(Counters, {
+        var _el$ = _$createElement11("box");
+        _$insert11(_el$, _$createComponent10(Counters, {
           app
         }));
         return _el$;
       })(),
-      sidebar_content: (_, input) => _$createComponent8(SidebarPanel, {
+      sidebar_content: (_, input) => _$createComponent10(SidebarPanel, {
         app,
         get sessionID() {
           return input.session_id;
         }
       }),
       app_bottom: () => (() => {
-        var _el$2 = _$createElement9("box");
-        _$insert9(_el$2, _$createComponent8(Show7, {
+        var _el$2 = _$createElement11("box");
+        _$insert11(_el$2, _$createComponent10(Show8, {
           get when() {
             return app.shell.shownSession();
           },
           keyed: true,
-          children: (sessionID) => _$createComponent8(ComposerPanel, {
+          children: (sessionID) => _$createComponent10(ComposerPanel, {
             app,
             sessionID,
             withStandIn: true
@@ -1487,6 +1893,7 @@ function setup(api) {
       name,
       title,
       description,
+      enabled,
       run
     }) => ({
       namespace: "palette",
@@ -1495,6 +1902,7 @@ function setup(api) {
       slashName: name,
       title,
       desc: description,
+      enabled,
       run
     }))
   });

@@ -4,8 +4,8 @@ import {
   once,
   nameOf,
   sameModel,
-  explain,
   isUnderway,
+  explain,
   systemClock,
   renew,
   TAG,
@@ -201,6 +201,7 @@ function createOutlet(client, bridge) {
   return {
     log,
     report: calledWith("run") ? log : toLog,
+    hasWindow: () => bridge.watched,
     changed: () => bridge.changed(),
     notify(notice) {
       if (bridge.watched)
@@ -317,24 +318,29 @@ class Messages {
         await this.#store(info, ref, messageID);
     };
   }
+  resume(message) {
+    return this.#store(message, refOf(message.model), message.id, false);
+  }
   complete(message) {
     const ours = this.#storing.get(message.id);
     if (ours)
       Object.assign(message, ours);
     return ours !== undefined;
   }
-  async #store(message, ref, id) {
+  async #store(message, ref, id, noReply = true) {
     const { sessionID, agent } = message;
     const time = id === message.id ? message.time : { created: Date.now() };
     const stored = { ...message, id, time, model: fromRef(ref) };
     const { variant, ...model } = fromRef(this.engine.session(sessionID)?.chosen ?? ref);
-    const body = { messageID: id, agent, model, variant, noReply: true, parts: id === message.id ? [] : [UNSEEN] };
+    const body = { messageID: id, agent, model, variant, noReply, parts: id === message.id ? [] : [UNSEEN] };
     this.#storing.set(id, stored);
     try {
       await data(this.client.session.prompt({ path: { id: sessionID }, body }));
-      Object.assign(message, stored);
+      if (noReply)
+        Object.assign(message, stored);
     } finally {
-      this.#storing.delete(id);
+      if (this.#storing.get(id) === stored)
+        this.#storing.delete(id);
     }
   }
   continuesInPlace = once(async () => {
@@ -415,6 +421,7 @@ class Steps {
   responder(step) {
     let calls = 0;
     return async (given) => {
+      step.seen = true;
       const call = mended(this.engine, step.sessionID, step.model.providerID, given);
       if (calls++ === 0 || step.outcome.type !== "attempt")
         return this.#respond(step, call);
@@ -461,7 +468,7 @@ class Steps {
     const decision = await fail(evidence) ?? stay();
     const handsOn = decision.type === "wait" && decision.reason.kind !== "full" && sent.status === 429 && step.tries < HOST_TRIES;
     if (handsOn && !this.engine.failoverActive(step.sessionID))
-      return whole();
+      return decision.question ? retriedAtOnce(whole()) : whole();
     const ours = outcome.overflow ? step.repeats.compact(outcome.overflow) : await carryOut(decision);
     if (ours)
       cut();
@@ -512,6 +519,7 @@ function endStep(step, call) {
   step.endedByUs = true;
   return unknownFinish(call.url);
 }
+var retriedAtOnce = ({ body, status, headers }) => new Response(body, { status, headers: { ...Object.fromEntries(headers), ...AT_ONCE } });
 var retried = (message) => Object.assign(new Error(message), { code: "EPIPE" });
 var refusal = (message) => plainError(message, AT_ONCE);
 
@@ -549,11 +557,13 @@ class Writers {
 var OPENING_MS = 250;
 var TITLE_MS = 60000;
 var SESSIONLESS = "project-copy-name";
+var UNSENT = ["UnknownError", "ProviderAuthError"];
 
 class Turns {
   engine;
   #running = new Map;
   #responders = new Map;
+  #unskippable = new Set;
   #messages;
   #writers;
   #steps;
@@ -571,7 +581,7 @@ class Turns {
     const known = this.engine.session(sessionID);
     const { parentID } = known ?? await this.engine.project.host.describe(sessionID);
     const model = refOf(message.model);
-    const opening = !known && !parentID;
+    const opening = !known && !parentID && !this.#unskippable.has(model.providerID);
     const switchModel = async (ref) => {
       if (opening && this.engine.model(model))
         this.#of(sessionID).opensAt = at + OPENING_MS;
@@ -628,8 +638,10 @@ class Turns {
       return;
     const running = this.#of(request.sessionID);
     const { repeats, tries = 0 } = running;
+    if (running.step?.seen)
+      this.#unskippable.delete(running.step.model.providerID);
     const step = { sessionID, message, model, outcome, kind, repeats, tries: tries + 1 };
-    Object.assign(running, { message, step });
+    Object.assign(running, { message, step, resuming: false });
     return this.#tag(running, this.#steps.responder(step));
   }
   respond(tag, call) {
@@ -639,7 +651,32 @@ class Turns {
     if (finish)
       this.engine.spent(this.#writers.ownerOf(sessionID) ?? sessionID, id, cost);
   }
+  async failed(sessionID = "", error) {
+    const running = this.#running.get(sessionID);
+    const step = running?.step;
+    if (step?.kind !== "primary" || step.seen || running?.resuming || !running || !error || !UNSENT.includes(error.name))
+      return;
+    const first = this.engine.failed(sessionID, { error: error.data.message });
+    if (first.type !== "move")
+      return;
+    this.#unskippable.add(step.model.providerID);
+    if (this.engine.session(sessionID)?.parentID)
+      return;
+    running.resuming = true;
+    try {
+      const decision = await this.engine.applyDecision(sessionID, first, this.#messages.switcher(step.message));
+      for (let calls = 0;calls < 2 && decision.type === "move" && running.step === step; calls++)
+        await this.#messages.resume(step.message);
+    } finally {
+      if (running.step === step) {
+        running.resuming = false;
+        await this.ended(sessionID);
+      }
+    }
+  }
   async ended(sessionID) {
+    if (this.#running.get(sessionID)?.resuming)
+      return;
     const { message } = this.#forget(sessionID);
     await this.engine.ended(sessionID, Date.now(), message && this.#messages.restore(message));
   }
@@ -752,6 +789,8 @@ ${note}`;
     ...on("event", ({ event }) => {
       if (event.type === COMMAND_EVENT)
         return windows.serve(event.properties.command);
+      if (event.type === "session.error")
+        return turns.failed(event.properties.sessionID, event.properties.error);
       if (event.type === "session.deleted")
         turns.deleted(event.properties.info.id);
       if (event.type === "message.updated")

@@ -4,9 +4,9 @@ import {
   nameOf,
   sameModel,
   sameRef,
-  explain,
   currentOf,
   isUnderway,
+  explain,
   RPC,
   plain,
   systemClock,
@@ -216,6 +216,43 @@ function linger({ location }) {
 var lingers = ({ location }) => slot3.value?.has(location) ?? false;
 var mustEndStep = (ctx, engine, sessionID) => lingers(ctx) && engine.session(sessionID)?.turn?.asked.compacting === false && stepOf(sessionID).endedIn !== ctx.location;
 
+// src/hosts/v2/login.ts
+async function leaveDeadLogins(ctx, engine, sessionID) {
+  const tried = new Set;
+  for (;; ) {
+    const session = engine.session(sessionID);
+    const model = session?.turn && engine.model(currentOf(session));
+    if (!model?.login || tried.has(model.providerID) || !engine.failoverActive(sessionID))
+      return;
+    const error = await renewalError(ctx, model.providerID);
+    if (error === undefined)
+      return;
+    tried.add(model.providerID);
+    const decision = engine.unusable(sessionID, model, { observed: "auth", error });
+    if (decision.type === "stay" || isStop(decision))
+      return;
+    await engine.applyDecision(sessionID, decision, switchModelOn(ctx, sessionID));
+  }
+}
+async function renewalError(ctx, providerID) {
+  const connection = await ctx.integration.connection.active(providerID);
+  return connection && ctx.integration.connection.resolve(connection).then(() => {
+    return;
+  }, (error) => error);
+}
+async function resumeUnsent(ctx, engine, sessionID, error) {
+  const attempt = engine.attempt(sessionID);
+  if (error.type !== "unknown" || !attempt?.open || !engine.failoverActive(sessionID))
+    return false;
+  const first = engine.failed(sessionID, { error: error.message });
+  if (first.type !== "move" || engine.session(sessionID)?.parentID)
+    return false;
+  if ((await engine.applyDecision(sessionID, first, switchModelOn(ctx, sessionID))).type === "stay")
+    return false;
+  await ctx.session.synthetic({ sessionID, text: "Continue." });
+  return true;
+}
+
 // src/hosts/v2/spend.ts
 async function bookSpend(ctx, engine, sessionID) {
   if (!engine.isBilled(sessionID))
@@ -246,7 +283,12 @@ async function listen(ctx, engine, models, signal) {
   const changed = ({ location, created }) => (location?.directory ?? directory) === directory && models.changed(created);
   const handlers = {
     "session.execution.succeeded": ended,
-    "session.execution.failed": ({ data: { sessionID }, created }) => mine(sessionID) && !goesOn(sessionID) && endTurn(ctx, engine, sessionID, created),
+    "session.execution.failed": async ({ data: { sessionID, error }, created }) => {
+      if (!mine(sessionID) || goesOn(sessionID))
+        return;
+      if (!await guard(engine, "resuming", resumeUnsent)(ctx, engine, sessionID, error))
+        await endTurn(ctx, engine, sessionID, created);
+    },
     "session.execution.interrupted": ended,
     "session.deleted": ({ data }) => mine(data.sessionID) && engine.deleted(data.sessionID),
     "session.model.selected": ({ data }) => mine(data.sessionID) && selected(ctx, engine, data),
@@ -377,6 +419,7 @@ function createOutlet(bridge) {
     log,
     report: process.env.OPENCODE_PRINT_LOGS === "1" ? log : toLog,
     notify: (notice) => bridge.notify(notice),
+    hasWindow: () => bridge.watched,
     changed: () => bridge.changed()
   };
 }
@@ -919,6 +962,7 @@ async function setup(ctx) {
   };
   const timeouts = new Timeouts(ctx, engine);
   const resumeTimeouts = guard(engine, "setting timeouts", (sessionID) => timeouts.resume(sessionID));
+  const checkLogin = guard(engine, "renewing a login", (sessionID) => leaveDeadLogins(ctx, engine, sessionID));
   const sideRequests = new SideRequests(ctx, engine);
   const background = new BackgroundSummaries(ctx, engine);
   const requests = new Requests(ctx, engine, sideRequests);
@@ -938,6 +982,7 @@ async function setup(ctx) {
     const denial = await engine.prompt({ sessionID, description, content, clientFollows: true, at }, switchModelOn(ctx, sessionID));
     if (denial)
       throw new Refusal(denial.message);
+    await checkLogin(sessionID);
     await timeouts.suit(sessionID);
   };
   await Promise.all([
@@ -958,6 +1003,7 @@ async function setup(ctx) {
     on("experimental.ws.send", (e) => requests.socketSend(e)),
     on("experimental.ws.receive", (e) => requests.socketReceive(e)),
     on("retry", (e) => background.ownsFailure(e) || retry(ctx, engine, timeouts, e)),
+    on("retry", (e) => e.decision.retry && checkLogin(e.sessionID)),
     on("title", (e) => sideRequests.title(e)),
     on("experimental.idle", (e) => endTurn(ctx, engine, e.sessionID, Date.now())),
     ctx.aisdk.hook("language", guard(engine, "language", wrapLanguage)),
@@ -968,6 +1014,7 @@ async function setup(ctx) {
       return void engine.launching(sessionID, { waits: !background, model });
     })),
     ctx.tool.hook("execute.after", guard(engine, "execute.after", async (e) => {
+      await checkLogin(e.sessionID);
       await resumeTimeouts(e.sessionID);
       if (e.tool !== "subagent" || e.status !== "completed")
         return;

@@ -39,15 +39,19 @@ export function sinceOf(typed: string, now: number): number {
 function describe({ since, rows, totals, standIns }: Report): string[] {
   const from = `${dayOf(since)} ${clockTime(since)}`
   if (rows.length === 0) return [`Nothing moved or waited since ${from}.`]
+  // A week has thousands of rows and few stories, and making one printable is most of a row's cost.
+  const cleaned = new Map<string, string>()
+  const clean = (text: string): string =>
+    cleaned.get(text) ?? (cleaned.set(text, printable(text, 600)).get(text) as string)
   const cells = rows.map((row) => [
     clockTime(row.start),
     row.kind === "stop" ? "" : duration(row.end - row.start) + (row.state === "over" ? "" : "+"),
     row.kind === "stand-in" ? String(row.steps) : "",
     row.kind === "stand-in" ? dollars(row.usd) : "",
-    story(row),
+    clean(story(row)),
   ])
   const [header = "", ...lines] = table([["Start", "Length", "Steps", "Cost", "What"], ...cells], [1, 2, 3])
-  const days = rows.map(({ start }) => new Date(start).toDateString())
+  const days = rows.map(({ start }) => new Date(start).setHours(0, 0, 0, 0))
   const dated = lines.map((line, index) =>
     days[index] === days[index - 1] ? line : `${paint("bold", dayOf(rows[index]?.start ?? 0))}\n${line}`,
   )
@@ -72,11 +76,11 @@ function describe({ since, rows, totals, standIns }: Report): string[] {
 function story({ kind, model, chosen, reason, text, subagent, directory, state }: ReportRow): string {
   const why = reason ? label({ kind: reason, text }) : "moved"
   const what = {
-    "stand-in": `${model} for ${chosen}: ${why}`,
-    wait: `Waited for ${model}: ${why}`,
-    line: `In line for ${model}`,
-    stop: `Stopped: ${printable(text ?? "")}`,
-  }[kind]
+    "stand-in": () => `${model} for ${chosen}: ${why}`,
+    wait: () => `Waited for ${model}: ${why}`,
+    line: () => `In line for ${model}`,
+    stop: () => `Stopped: ${printable(text ?? "")}`,
+  }[kind]()
   const notes = `${basename(directory)}${subagent ? ", subagent" : ""}${state === "over" ? "" : `, ${state}`}`
-  return printable(`${what} (${notes})`, 600)
+  return `${what} (${notes})`
 }
