@@ -1897,6 +1897,7 @@ class Discovery {
   listener;
   #reports;
   #asked = new Map;
+  #unknown = new Map;
   constructor(store, clock, fetch2, listener) {
     this.clock = clock;
     this.fetch = fetch2;
@@ -1907,7 +1908,8 @@ class Discovery {
     return this.#reports.get(`${server}/${name}`);
   }
   async learn(model) {
-    if (this.clock.uptime() >= (this.#asked.get(keyOf(model))?.nextAt ?? 0))
+    const nextAt = Math.max(this.#asked.get(keyOf(model))?.nextAt ?? 0, this.#unknown.get(serverOf(model)) ?? 0);
+    if (this.clock.uptime() >= nextAt)
       this.ask(model);
     await this.#asked.get(keyOf(model))?.first;
   }
@@ -1933,7 +1935,9 @@ class Discovery {
     if (!answer)
       return;
     if (answer === "unknown") {
-      asked.nextAt = this.clock.uptime() + (asked.kind ? 0 : UNKNOWN_MS);
+      asked.nextAt = 0;
+      if (!asked.kind)
+        renew(this.#unknown, serverOf(model), this.clock.uptime() + UNKNOWN_MS, MODELS);
       asked.kind = undefined;
       if (stored)
         this.#reports.remove(key);

@@ -4884,6 +4884,7 @@ class Discovery {
   listener;
   #reports;
   #asked = new Map;
+  #unknown = new Map;
   constructor(store, clock, fetch2, listener) {
     this.clock = clock;
     this.fetch = fetch2;
@@ -4894,7 +4895,8 @@ class Discovery {
     return this.#reports.get(`${server}/${name}`);
   }
   async learn(model) {
-    if (this.clock.uptime() >= (this.#asked.get(keyOf2(model))?.nextAt ?? 0))
+    const nextAt = Math.max(this.#asked.get(keyOf2(model))?.nextAt ?? 0, this.#unknown.get(serverOf(model)) ?? 0);
+    if (this.clock.uptime() >= nextAt)
       this.ask(model);
     await this.#asked.get(keyOf2(model))?.first;
   }
@@ -4920,7 +4922,9 @@ class Discovery {
     if (!answer)
       return;
     if (answer === "unknown") {
-      asked.nextAt = this.clock.uptime() + (asked.kind ? 0 : UNKNOWN_MS);
+      asked.nextAt = 0;
+      if (!asked.kind)
+        renew(this.#unknown, serverOf(model), this.clock.uptime() + UNKNOWN_MS, MODELS);
       asked.kind = undefined;
       if (stored)
         this.#reports.remove(key);
@@ -6349,7 +6353,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "1fd3dabc";
+var BUILD = "766634c6";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

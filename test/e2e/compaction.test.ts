@@ -146,7 +146,7 @@ for (const [name, config] of Object.entries({ compaction: {}, "native compaction
       await session.send("go on", { model: "a/m" })
       await until(() => count("execution.succeeded") === 3, "the second run has ended")
       expect(b.requests.slice(2)).toMatchObject([{ prompt: "go on", text: expect.stringContaining("4711") }])
-      expect([a.hits.length + a.requests.length, count("execution.failed")]).toEqual([1, 1])
+      expect([a.posts.length + a.requests.length, count("execution.failed")]).toEqual([1, 1])
       await backOnA()
     },
     V2_ONLY,
@@ -158,7 +158,7 @@ scenario(
     const { a, b, session, pick, backOnA } = await unanswerable(t)
     await pick("a")
     await session.compact()
-    expect([a.hits.length, b.requests.slice(2).map(({ kind }) => kind)]).toEqual([1, ["compaction"]])
+    expect([a.posts.length, b.requests.slice(2).map(({ kind }) => kind)]).toEqual([1, ["compaction"]])
     await backOnA()
     expect(await session.prompt("go on")).toEqual({ text: "b read b's summary" })
   },
@@ -172,7 +172,7 @@ scenario(
     await session.send("go on", { model: "c/m" })
     await until(() => count("execution.failed") === 2, "both runs have failed")
     expect((await session.idle()).error).toContain("Compaction failed on a/m")
-    expect([a.hits.length, count("execution.started")]).toEqual([1, 4])
+    expect([a.posts.length, count("execution.started")]).toEqual([1, 4])
   },
   V2_ONLY,
 )

@@ -136,7 +136,7 @@ scenario("a stated wait of five hours moves at once, and the status tool explain
     unavailableModels: [],
     failureCounts: { "a/m": 1 },
     switches: [{ from: "a/m", to: "b/m", reason: "fallback" }],
-    gate: { active: 0, cap: 2, queued: 0 },
+    gate: { active: 0, cap: "auto", queued: 0 },
   })
   const { at } = status.switches[0]
   expect((status.cooling["a/m"] - at) / 3_600_000).toBeCloseTo(5, 1)

@@ -86,10 +86,10 @@ scenario(
     const spec = { wire: "responses" as const, routes, script: () => "unused" }
     const { a, b, host, session, reload } = await unwatched(t, spec, { provider: { a: { npm: "@ai-sdk/cohere" } } })
     b.script = () => "from b"
-    await until(() => a.hits.length, "the request is out")
+    await until(() => a.posts.length, "the request is out")
     await reload(true, {})
     reloaded.open()
-    expect([await session.idle(), a.hits.length]).toEqual([{ text: "from b" }, 1])
+    expect([await session.idle(), a.posts.length]).toEqual([{ text: "from b" }, 1])
     expect((await told(host)).failedRuns).toEqual([])
   },
   V2_ONLY,

@@ -110,7 +110,7 @@ scenario(
     await providers(t, { openai: { models: { "gpt-4o": {} }, script: answering } })
     const name = await builtPackage()
     const host = await t.host({ config: { plugins: [name] } })
-    expect((await status(host)).gate.cap).toBe(2)
+    expect((await status(host)).gate.cap).toBe("auto")
     const options = { cap: 4, rerouteModel: "openai/gpt-4o", extraCloudProviders: ["my-provider"], debug: true }
     await host.configure({ config: { plugins: [{ package: name, options }] } })
     expect(await host.rpc("spillover", "snapshot")).toMatchObject({

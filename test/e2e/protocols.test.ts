@@ -38,7 +38,7 @@ for (const [name, protocol] of Object.entries(PROTOCOLS))
       for (const [index, [failure, response]] of failures.entries()) {
         a.routes[path(String(index))] = response
         const reply = await (await host.session({ model: `a/${index}` })).prompt("go")
-        outcomes[failure] = { ...reply, tries: a.hits.splice(0).length }
+        outcomes[failure] = { ...reply, tries: a.posts.splice(0).length }
       }
       expect(outcomes).toEqual(Object.fromEntries(failures.map(([failure]) => [failure, { text: "from b", tries: 1 }])))
 
@@ -48,7 +48,7 @@ for (const [name, protocol] of Object.entries(PROTOCOLS))
       a.routes[path("m")] = throttled
       expect((await session.compact()).error).toBeUndefined()
       expect(await session.prompt("three")).toEqual({ text: "b read its summary" })
-      expect(a.hits).toHaveLength(3)
+      expect(a.posts).toHaveLength(3)
       expect((await told(host)).failedRuns).toEqual([])
     },
     { hosts: protocol.hosts },
@@ -65,7 +65,7 @@ for (const [name, { config, path, hosts = ["v2"] }] of Object.entries(PROTOCOLS)
         for (const id of ids) a.routes[path(id)] = Response.json({ message: "Service unavailable" }, { status: 503 })
         const options = { ...AT_ONCE, fallback_models: [...ids.map((id) => `a/${id}`), "b/m"] }
         const host = await t.host({ options, config: { provider: { a: config(a.url) } } })
-        expect([await (await host.session()).prompt("go"), a.hits.length]).toEqual([{ text: "from b" }, 12])
+        expect([await (await host.session()).prompt("go"), a.posts.length]).toEqual([{ text: "from b" }, 12])
       },
       V2_ONLY,
     )

@@ -1,12 +1,9 @@
 import type { Clock } from "../../src/support/clock"
-import { type Limit, LimitedProvider, type Terms } from "./provider"
+import { draw, type Limit, LimitedProvider, type Terms } from "./provider"
 
 export type Step = { ms: number; toolMs: number; tokens: number }
 /** A burst: each subagent's model and steps. */
 export type Job = { model: string; steps: Step[] }[]
-
-/** From 0 to 1, and always the same for the same keys. */
-export const draw = (...keys: (number | string)[]) => Number(Bun.hash(keys.join()) % 100_000n) / 100_000
 
 export type Size = { subagents: number; steps: number; stepMs: [least: number, most: number]; models?: string[] }
 
@@ -81,7 +78,7 @@ export function instantClock(start: number) {
  */
 export function leastMs(job: Job, terms: Terms, start: number, gapMs = 0) {
   const { clock, runOut } = instantClock(start)
-  const provider = new LimitedProvider(clock, terms)
+  const provider = new LimitedProvider(clock, { ...terms, noise: 0 })
   const line: { model: string; steps: Step[] }[] = [...job]
   let [end, cancel] = [0, () => {}]
 

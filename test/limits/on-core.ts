@@ -1,6 +1,6 @@
 import { model, type Server, world } from "../core/world"
-import { draw, type Job, leastMs, type Step } from "./jobs"
-import { LimitedProvider, type Terms } from "./provider"
+import { type Job, leastMs, type Step } from "./jobs"
+import { draw, LimitedProvider, type Terms } from "./provider"
 
 /** How long a request takes to arrive, at least and at most, and an answer's or a refusal's headers to come back. */
 const TRAVEL_MS = [20, 50]

@@ -1,5 +1,8 @@
 import type { Clock } from "../../src/support/clock"
 
+/** From 0 to 1, and always the same for the same keys. */
+export const draw = (...keys: (number | string)[]) => Number(Bun.hash(keys.join()) % 100_000n) / 100_000
+
 export type Limit =
   | { shape: "concurrency"; most: number }
   /** `most` in `ms`. A bucket refills steadily, a fixed window all at once, and a sliding one as requests age. */
@@ -12,6 +15,8 @@ export type Terms = {
   /** All models share the limit. */
   perAccount?: boolean
   countsRefusals?: boolean
+  /** It also refuses this share of requests at random, as a provider does that is short of capacity. */
+  noise?: number
 }
 
 export type Verdict = { headers: Record<string, string> } & ({ end(): void } | { status: 429; body: object })
@@ -20,7 +25,7 @@ type Use = { running: number; spent: { at: number; cost: number }[]; drained: nu
 
 /** A simulated provider with one limit, on any clock. */
 export class LimitedProvider {
-  readonly answered: { at: number; running: number }[] = []
+  readonly answered: { at: number; running: number; tokens: number }[] = []
   readonly refused: number[] = []
   readonly #uses = new Map<string, Use>()
 
@@ -52,14 +57,15 @@ export class LimitedProvider {
 
   request(model: string, tokens: number): Verdict {
     const [use, at] = [this.#use(model), this.clock.now()]
-    const taken = this.waitMs(model, tokens) === 0
+    const unlucky = draw("noise", this.answered.length, this.refused.length, tokens) < (this.terms.noise ?? 0)
+    const taken = !unlucky && this.waitMs(model, tokens) === 0
     if (taken || this.terms.countsRefusals) {
       use.spent.push({ at, cost: this.#cost(tokens) })
       use.drained = Math.min(this.terms.limit.most, use.drained + this.#cost(tokens))
     }
     const headers = this.#headers(use)
     if (taken) {
-      this.answered.push({ at, running: ++use.running })
+      this.answered.push({ at, running: ++use.running, tokens })
       return { headers, end: () => void use.running-- }
     }
     this.refused.push(at)

@@ -7,7 +7,7 @@ import type { Conversation, Output, Wire } from "./wires/wire"
 /** One request and the means to reply to it, over either transport. */
 export type Exchange = Pick<ModelRequest, "headers" | "body" | "transport" | "closed"> & {
   conversation: Conversation
-  open(): void
+  open(headers?: Record<string, string>): void
   send(events: Json[]): void
   ping(): void
   /** Ends a stream that has had its last event. */
@@ -55,7 +55,7 @@ export async function play(reply: Reply, request: ModelRequest, wire: Wire, exch
     return request.endedAt !== undefined
   }
   const { content, finish } = wire.write(outputOf(answer, request, exchange.conversation))
-  exchange.open()
+  exchange.open(answer.headers)
   if (answer.before && (await leftDuring(answer.before))) return
   exchange.send(content)
   if (answer.after && (await leftDuring(answer.after))) return

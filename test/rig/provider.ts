@@ -89,7 +89,7 @@ export async function mockProvider(options: ProviderOptions) {
         ? handle(httpExchange(wire, request, { ...body, model: model ?? body.model }, response))
         : respond(response, { status: 400 })
     }
-    provider.hits.push(url.pathname + url.search)
+    provider[request.method === "POST" ? "posts" : "hits"].push(url.pathname + url.search)
     const route = provider.routes[url.pathname]
     if (!route) return respond(response, { status: 404 })
     const result = typeof route === "function" ? await route(url, request.headers) : route
@@ -127,8 +127,10 @@ export async function mockProvider(options: ProviderOptions) {
       models: Object.fromEntries(Object.entries(models).map(([id, model]) => [id, merge(defaultModel, model)])),
     } as Json,
     requests: [] as ModelRequest[],
-    /** The path of every request that was not for a model. */
+    /** The path of every question about the server. */
     hits: [] as string[],
+    /** The path of every request in a protocol that only a route answers. */
+    posts: [] as string[],
     /** The answers to histories that the real vendor would refuse. The script never sees those requests. */
     rejected: [] as object[],
     /** What the script or a route threw. */

@@ -4,6 +4,8 @@ export type Answer = {
   text?: string
   reasoning?: string
   tools?: ToolCall[]
+  /** Over HTTP only. */
+  headers?: Record<string, string>
   /** `input` counts the whole prompt, `cached` included. */
   usage?: { input?: number; output?: number; cached?: number }
   /** Splits the text into this many events. */

@@ -87,7 +87,7 @@ uiScenario("queued subagents show their place, titles stay text, and a row opens
 uiScenario("a denial is counted in the footer and listed in /gate", async (t) => {
   await providers(t, { groq: oneByOne(...names("Admitted", "Refused")), llama: () => ({ before: never }) })
   const host = await installed(t, { options: { cap: 1, deny_after_ms: 0 }, config: worker("llama/m") })
-  const ui = await home(t, host, { cols: 80, rows: 24 })
+  const ui = await home(t, host, { cols: 80, rows: 36 })
   await (await host.session()).send("burst")
   await ui.see("Subagents 1/1 · ↪ 0 · ✗ 1")
   await ui.command("gate")

@@ -22,6 +22,8 @@ type Asked = { first?: Promise<unknown>; latest?: Promise<unknown>; nextAt: numb
 export class Discovery {
   readonly #reports: Table<Report>
   readonly #asked = new Map<string, Asked>()
+  /** When each server that we do not know is asked again, whichever of its models is wanted. */
+  readonly #unknown = new Map<string, number>()
 
   constructor(
     store: Store,
@@ -38,7 +40,8 @@ export class Discovery {
 
   /** Only the first question is waited for. Later ones, which notice a restart or a loaded model, run behind. */
   async learn(model: Model): Promise<void> {
-    if (this.clock.uptime() >= (this.#asked.get(keyOf(model))?.nextAt ?? 0)) void this.ask(model)
+    const nextAt = Math.max(this.#asked.get(keyOf(model))?.nextAt ?? 0, this.#unknown.get(serverOf(model)) ?? 0)
+    if (this.clock.uptime() >= nextAt) void this.ask(model)
     await this.#asked.get(keyOf(model))?.first
   }
 
@@ -65,7 +68,8 @@ export class Discovery {
     const answer = await askServer(model, this.fetch, { before, quiet: () => this.listener.isQuiet(model) })
     if (!answer) return undefined
     if (answer === "unknown") {
-      asked.nextAt = this.clock.uptime() + (asked.kind ? 0 : UNKNOWN_MS)
+      asked.nextAt = 0
+      if (!asked.kind) renew(this.#unknown, serverOf(model), this.clock.uptime() + UNKNOWN_MS, MODELS)
       asked.kind = undefined
       if (stored) this.#reports.remove(key)
       return undefined

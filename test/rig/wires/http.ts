@@ -49,7 +49,7 @@ export function httpExchange(wire: Wire, request: IncomingMessage, body: Json, r
     body,
     conversation: wire.read(body),
     closed: closed.promise,
-    open: () => response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders(),
+    open: (headers) => response.writeHead(200, { "content-type": "text/event-stream", ...headers }).flushHeaders(),
     send: (events) => write(events.map(frame).join("")),
     ping: () => write(wire.ping ? frame(wire.ping) : ": keep-alive\n\n"),
     finish: (complete) => end(complete ? wire.trailer : undefined),
