@@ -62,7 +62,7 @@ export async function afterDoubling(seed: number, kind: Kind): Promise<number> {
   const size: Size = { subagents: 50, steps: 40, stepMs: [5000, 60_000] }
   const terms: Terms = { limit: drawLimit(seed, kind, { ...size, subagents: 8 + 16 * draw(seed) }), tells: "nothing" }
   const { start, startJob, clock, provider } = onCore(terms, seed)
-  startJob(start(), drawJob(seed, size))
+  void startJob(start(), drawJob(seed, size))
   await clock.advance(120_000 + 480_000 * draw(seed, "when"))
   provider.scale(2)
   await clock.advance(120_000)

@@ -920,6 +920,9 @@ class Plans {
     return this.#table.values().filter(({ resetsAt, seenAt }) => this.clock.now() < (resetsAt ?? seenAt + UNDATED_MS));
   }
 }
+function explainPlan({ window, usedPercent, resetsAt }, now) {
+  return `${usedPercent}% of the ${window} window used${resetsAt ? `, resets in ${duration(resetsAt - now)}` : ""}`;
+}
 var shown = ({ window, usedPercent, resetsAt }) => ({ window, usedPercent, resetsAt });
 
 // src/support/bounded.ts
@@ -1299,6 +1302,19 @@ function roomAt(gauge, log, request) {
 }
 var isSpent = (gauge, request) => gauge.remaining < Math.max(priceOf2(gauge, request), gauge.unit === "tokens" ? request.tokens : 1);
 
+// src/admission/learnt/check.ts
+var STRIKES = 3;
+var DOUBT = { step: 2, most: 4 };
+var NO_CHECK = { strikes: 0, doubt: 0 };
+function afterStrike({ strikes, doubt }, taken, surprising) {
+  if (strikes === 0)
+    return { strikes: Number(surprising || doubt > 0 && taken > 1), doubt };
+  const left = strikes - taken / 2;
+  if (left < 0)
+    return { strikes: 1, doubt: Math.min(DOUBT.most, doubt + DOUBT.step) };
+  return left + 1 < STRIKES + doubt ? { strikes: left + 1, doubt } : { strikes: 0, doubt: Math.max(0, doubt - 1) };
+}
+
 // src/admission/learnt/guesses.ts
 var NOISE = 0.05;
 var GROWTH = 1.3;
@@ -1346,7 +1362,7 @@ function ceiling(guess, request, probe) {
 // src/admission/learnt/pace.ts
 var PAUSE_SECONDS = [0.5, 1, 2, 4, 8, 10, 10, 10, 10, 10, 15, 20, 30];
 var DOUBT_MS = 12000;
-var PROBE_MS = { first: 12500, most: 1e5 };
+var PROBE_MS = { first: 8000, most: 1e5 };
 var PROBE_AFTER = { usual: 20, eager: 5 };
 var STEADY_PROBES = 7;
 var STEADY_AFTER = 25;
@@ -1381,7 +1397,10 @@ function judge(pace, log, request) {
   const { at: now, model } = request;
   if (now < pace.statedUntil || now < pace.triedAt + pace.settleMs)
     return "wait";
-  const verdicts = Object.values(pace.guesses).map((guesses) => verdictOf(guesses, pace, log, request));
+  const checking = pace.check.strikes > 0;
+  if (checking && now < pace.refusedAt + JITTER_MS)
+    return "wait";
+  const verdicts = Object.values(checking ? {} : pace.guesses).map((guesses) => verdictOf(guesses, pace, log, request));
   const verdict = ["wait", "probe", "trial"].find((worst) => verdicts.includes(worst)) ?? "safe";
   const since = Math.max(pace.refusedAt, now - 8 * pace.settleMs);
   const recent = log.filter((sent) => sent.at > since && sent.model === model && !sent.refused);
@@ -1415,14 +1434,21 @@ function afterRefusal(pace, log, refusal, now) {
   const replaced = !unsure && sinceFirst.filter((sent) => !sent.refused).length >= 2;
   const simplest = prefer(likely, ({ measure }) => replaced && measure.by === "running");
   const sameBurst = pace !== undefined && sentAt <= pace.refusedAt;
+  const taken = Math.max(0, (pace?.sent ?? 0) - 1);
+  const surprising = !pace || unsure && reach < pace.reach + pace.sent;
+  const mayBeChance = cause === "rate" && waitMs === 0 && refusal.most === undefined;
+  const check = sameBurst ? pace.check : afterStrike(pace?.check ?? NO_CHECK, taken, surprising);
+  const repeated = !sameBurst && !pace?.check.strikes;
   return {
     guesses: { ...pace?.guesses, [cause]: simplest.map((guess) => told(guess, refusal)) },
     unsure,
+    reach,
+    check: mayBeChance ? check : NO_CHECK,
     refusedAt: now,
     settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
-    streak: sameBurst ? pace.streak : Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + 2 - Math.max(1, pace?.sent ?? 0))),
+    streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
     statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
-    failedProbes: pace && pace.probed < RISEN ? pace.failedProbes + Math.sign(pace.probed) : 0,
+    failedProbes: !pace || unsure && pace.probed >= RISEN ? 0 : pace.failedProbes + Math.sign(pace.probed),
     sent: 0,
     probed: 0,
     triedAt: 0
@@ -1561,20 +1587,18 @@ class Accounts {
         this.#table.put(key, change(account));
     });
   }
-  forget(model) {
+  forget(matches) {
     this.#private.clear();
-    this.store.transaction(() => {
-      for (const account of this.#table.values()) {
-        if (model && account.providerID !== model.providerID)
-          continue;
-        const others = Object.entries(account.models).filter(([id]) => model && id !== model.id);
-        const log = account.log.filter((sent) => sent.model !== model?.id);
-        if (others.length > 0)
-          this.#table.put(account.key, { ...account, log, models: Object.fromEntries(others) });
-        else
-          this.#table.remove(account.key);
-      }
-    });
+    return this.store.transaction(() => this.allShared().flatMap((account) => {
+      const named = (id) => nameOf({ providerID: account.providerID, id });
+      const kept = Object.entries(account.models).filter(([id]) => !matches(named(id)));
+      const log = account.log.filter(({ model }) => !matches(named(model)));
+      if (kept.length > 0)
+        this.#table.put(account.key, { ...account, log, models: Object.fromEntries(kept) });
+      else
+        this.#table.remove(account.key);
+      return Object.keys(account.models).map(named).filter(matches);
+    }));
   }
   #isCurrent({ log }) {
     return (log.at(-1)?.at ?? 0) <= this.clock.now() + 1000;
@@ -1712,7 +1736,7 @@ class Providers {
   clock;
   accounts;
   #slots;
-  #flights = new Set;
+  #outgoing = new Set;
   #scales = new Map;
   constructor(store, clock) {
     this.store = store;
@@ -1734,7 +1758,7 @@ class Providers {
     return !ahead && opening(this.accounts.of(claim.model), pool, entry) <= entry.at;
   }
   acquire(claim) {
-    const [id, { model }, now] = [idOf(claim), claim, this.clock.now()];
+    const [{ sessionID: id, model }, now] = [claim, this.clock.now()];
     if (!claim.paced)
       return void this.leave(id);
     const pool = this.#poolOf(claim);
@@ -1774,14 +1798,14 @@ class Providers {
     return this.accounts.allShared().flatMap((account) => linesOf(account, this.#slots.tickets()));
   }
   #poolOf(claim) {
-    const { parentID, model, side } = claim;
+    const { parentID, model } = claim;
     const server = accountOf(model);
     const counts = this.isLimited(claim) || knownOf(this.accounts.of(model), model.id).gauges !== undefined;
     return {
       key: `${server}/${model.id}`,
       server,
       limit: 0,
-      priority: parentID || side ? 0 : 1,
+      priority: parentID ? 0 : 1,
       model: model.id,
       tokens: counts ? this.#sizeOf(claim) : OVERHEAD_TOKENS,
       told: toldOf(claim)
@@ -1799,31 +1823,31 @@ class Providers {
     const [name, seen] = [nameOf(claim.model), Math.min(2, tokens / estimate)];
     renew(this.#scales, name, 0.75 * (this.#scales.get(name) ?? seen) + 0.25 * seen, 100);
   }
-  #entryOf(id, pool, running = [...this.#flights].map((flight) => flight.pool)) {
+  #entryOf(id, pool, running = [...this.#outgoing].map((outgoing) => outgoing.pool)) {
     return entryOf(id, pool, running, this.clock.now());
   }
   #changeLog(model, change) {
     this.accounts.change(model, (account) => ({ ...account, log: change(account.log) }));
   }
   #adopt(model) {
-    for (const flight of this.#flights) {
-      if (flight.ticketed || flight.pool.server !== accountOf(model))
+    for (const outgoing of this.#outgoing) {
+      if (outgoing.ticketed || outgoing.pool.server !== accountOf(model))
         continue;
-      flight.ticketed = true;
-      this.#slots.adopt(flight.id, flight.pool);
-      this.#changeLog(model, (log) => withChange(log, flight.id, { tokens: this.#sizeOf(flight.claim) }));
+      outgoing.ticketed = true;
+      this.#slots.adopt(outgoing.id, outgoing.pool);
+      this.#changeLog(model, (log) => withChange(log, outgoing.id, { tokens: this.#sizeOf(outgoing.claim) }));
     }
   }
   #permit(claim, pool, ticketed) {
     const blind = knownOf(this.accounts.of(claim.model), pool.model).gauges === undefined;
-    const flight = { id: idOf(claim), claim, pool, sentAt: this.clock.now(), blind, ticketed };
-    this.#flights.add(flight);
+    const outgoing = { id: claim.sessionID, claim, pool, sentAt: this.clock.now(), blind, ticketed };
+    this.#outgoing.add(outgoing);
     return {
       is: "permit",
       content() {},
-      headers: (headers) => this.#heard(flight, headers),
-      refused: (failure) => isLimit(failure) && this.#refused(flight, failure),
-      release: (usage) => this.#released(flight, usage)
+      headers: (headers) => this.#heard(outgoing, headers),
+      refused: (failure) => isLimit(failure) && this.#refused(outgoing, failure),
+      release: (usage) => this.#released(outgoing, usage)
     };
   }
   #heard({ id, claim }, headers) {
@@ -1832,11 +1856,11 @@ class Providers {
     if (readings.length > 0)
       this.accounts.change(claim.model, (account) => hearing(account, id, readings, now));
   }
-  #refused(flight, { detail, text, waitMs }) {
-    const { id, claim, sentAt, blind } = flight;
+  #refused(outgoing, { detail, text, waitMs }) {
+    const { id, claim, sentAt, blind } = outgoing;
     const [{ model }, now] = [claim, this.clock.now()];
     const cause = detail === "concurrency" ? "concurrency" : "rate";
-    const full = cause === "concurrency" || this.#takesOthers(flight);
+    const full = cause === "concurrency" || this.#takesOthers(outgoing);
     if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
       this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }));
       return false;
@@ -1846,16 +1870,16 @@ class Providers {
       this.#adopt(model);
       this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now));
     });
-    if (full && this.#flights.delete(flight))
+    if (full && this.#outgoing.delete(outgoing))
       this.#slots.yield(id, "queued");
     return full;
   }
-  #released(flight, usage) {
-    if (!this.#flights.delete(flight))
+  #released(outgoing, usage) {
+    if (!this.#outgoing.delete(outgoing))
       return;
-    const { id, claim, pool } = flight;
+    const { id, claim, pool } = outgoing;
     const [now, tokens] = [this.clock.now(), (usage?.prompt ?? 0) + (usage?.output ?? 0)];
-    this.#calibrate(flight, tokens);
+    this.#calibrate(outgoing, tokens);
     const ended = (account) => {
       const log = find2(account.log, id)?.refused ? account.log : withEnd(account.log, id, now);
       const answeredAt = usage ? now : account.answeredAt;
@@ -1865,12 +1889,9 @@ class Providers {
     if (this.#slots.ticket(id)?.pool.key === pool.key)
       this.#slots.free(id);
   }
-  #takesOthers({ id, pool, claim }) {
-    const running = [
-      ...[...this.#flights].map((flight) => ({ sessionID: flight.id, pool: flight.pool })),
-      ...this.#slots.tickets().filter(({ state }) => state === "busy")
-    ];
-    if (running.some((other) => other.pool.server === pool.server && !other.sessionID.startsWith(claim.sessionID + SIDE) && other.sessionID !== claim.sessionID))
+  #takesOthers({ id, pool }) {
+    const others = [...this.#outgoing, ...this.#slots.tickets().filter(({ state }) => state === "busy")].filter((other) => ("id" in other ? other.id : other.sessionID) !== id);
+    if (others.some((other) => other.pool.server === pool.server))
       return true;
     const { log = [], models = {} } = this.accounts.shared(pool.server) ?? {};
     const request = find2(log, id);
@@ -1878,8 +1899,6 @@ class Providers {
     return Object.hasOwn(models, pool.model) && log.some(isRecent);
   }
 }
-var SIDE = " beside";
-var idOf = ({ sessionID, side }) => side ? sessionID + SIDE : sessionID;
 function toldOf({ model, options: { limits } }) {
   const of = (key) => Object.hasOwn(limits, key) ? limits[key] : undefined;
   return { model: of(nameOf(model).toLowerCase()), account: of(model.providerID.toLowerCase()) };
@@ -3447,11 +3466,17 @@ function resetMachine({ store, cooldowns, admission }, wanted) {
   const matches = (name) => !wanted || [wanted, wanted.split("/")[0]].includes(name.toLowerCase()) || name.toLowerCase().split("/")[0] === wanted;
   return store.transaction(() => {
     const cooling = cooldowns.all().map(({ name }) => name);
+    const limited = admission.providers.lines().map(({ name }) => name);
     const servers = wanted ? [] : admission.gate.servers.lowered().map(({ server }) => server);
+    const learnt = admission.providers.accounts.forget(matches);
     cooldowns.liftWhere(matches);
     if (!wanted)
       admission.gate.servers.forget();
-    return { lifted: [...new Set(cooling.filter(matches))], forgotten: servers, others: cooling };
+    return {
+      lifted: [...new Set(cooling.filter(matches))],
+      forgotten: [...servers, ...learnt],
+      others: [...cooling, ...limited]
+    };
   });
 }
 
@@ -3475,18 +3500,42 @@ function reset({ argument, flags }) {
   return 0;
 }
 
+// src/views/limits.ts
+var SOURCES = {
+  cap: "set by cap",
+  caps: "set by caps",
+  server: "from the server",
+  default: "by default",
+  limits: "set by limits",
+  headers: "from its headers",
+  refusals: "learnt"
+};
+function localRow({ key, limit, from, active, waiting, loaded }) {
+  const name = from === "cap" ? "All local models" : key.replace(/^\w+:/, "");
+  return { name, limit: `${limit} at once`, from: SOURCES[from], active, waiting, loaded, cloud: false };
+}
+function providerRow({ name, limits, active, waiting }) {
+  const from = [...new Set(limits.map(({ from }) => SOURCES[from]))].join(", ");
+  const limit = limits.map(({ text }) => text).join(", ") || "full for now";
+  return { name, limit, from, active, waiting, loaded: [], cloud: true };
+}
+function machineLimits({ gate, providers }) {
+  const inUse = gate.lines();
+  const idle = { from: SOURCES.refusals, active: 0, waiting: [], loaded: [], cloud: false };
+  const lowered = gate.servers.lowered().filter(({ server }) => !inUse.some((line) => line.server === server));
+  return [
+    ...inUse.filter(({ limit }) => limit < UNLIMITED).map(localRow),
+    ...lowered.map(({ server, limit }) => ({ name: server, limit: `${limit} at once`, ...idle })),
+    ...providers.lines().map(providerRow)
+  ];
+}
+
 // src/views/status.ts
 function machineStatus({ cooldowns, admission, ledger }, options) {
-  const slots = admission.lines().map(({ key, server, limit, from, active, waiting, loaded }) => ({
-    name: from === "cap" ? "local models" : key.replace(/^\w+:/, "") || server,
-    limit: [limit < UNLIMITED ? `${limit} at once (${from})` : "none", ...loaded.map((id) => `${id} loaded`)].join(", "),
-    running: active,
-    waiting: waiting.length
-  }));
-  const lowered = admission.gate.servers.lowered().map(({ server, limit }) => ({ name: server, limit: `${limit} at once (refusals)`, running: 0, waiting: 0 }));
   return {
     cooling: cooldowns.all().sort((a, b) => a.name.localeCompare(b.name)),
-    limits: [...slots, ...lowered],
+    limits: machineLimits(admission),
+    plans: admission.plans.all(),
     spentTodayUsd: ledger.today,
     dailyBudgetUsd: options.daily_budget_usd ?? null
   };
@@ -3504,21 +3553,22 @@ function status({ flags }) {
   return 0;
 }
 function describe4(view, problems, now) {
-  const { cooling, limits, spentTodayUsd, dailyBudgetUsd } = view;
+  const { cooling, limits, plans, spentTodayUsd, dailyBudgetUsd } = view;
   const section = (title, rows) => rows.length === 0 ? [] : [paint("bold", title), ...table(rows.map((row) => row.map((cell) => printable(cell, 400)))), ""];
   const cools = cooling.map(({ name, ...reason }) => {
     const at = (reason.guessed ? undefined : reason.until) ?? reason.probeAt ?? 0;
     const words = reason.text ? `: ${reason.text}` : "";
     return [name, `${explainReason(reason, now)}${at > now ? ` (${when(at, now)})` : ""}${words}`];
   });
-  const lines = limits.map(({ name, limit, running, waiting }) => {
-    const use = running + waiting > 0 ? ` · ${running} running, ${waiting} waiting` : "";
-    return [name, limit + use];
+  const lines = limits.map(({ name, limit, from, active, waiting, loaded }) => {
+    const use = active + waiting.length > 0 ? [`${active} running, ${waiting.length} waiting`] : [];
+    return [name, [from ? `${limit} (${from})` : limit, ...use, ...loaded.map((id) => `${id} loaded`)].join(" · ")];
   });
   const budget = dailyBudgetUsd === null ? "" : ` of ${dollars(dailyBudgetUsd)}`;
   return [
     ...cooling.length > 0 ? section("Cooling", cools) : ["Nothing is cooling.", ""],
     ...section("Limits", lines),
+    ...section("Plans", plans.map((plan) => [plan.name, explainPlan(plan, now)])),
     ...section("Problems in the options", problems.map((problem) => [problem])),
     `Spent on stand-ins today: ${dollars(spentTodayUsd)}${budget}`
   ];

@@ -13,8 +13,6 @@ export type Claim = {
   options: Options
   /** False while failover is disabled: then a provider's limits are neither learnt nor kept to. */
   paced: boolean
-  /** It is a small request beside the session's turn, such as a title. */
-  side?: boolean
   /** An estimate of the request's size. It walks the history, so ask only where it matters. */
   tokens(): number
 }

@@ -1,3 +1,4 @@
+import { explainPlan } from "../admission/learnt/plans"
 import { explainReason } from "../core/explain"
 import { readOptions } from "../options/read"
 import { printable } from "../support/redact"
@@ -18,7 +19,7 @@ export function status({ flags }: Call): number {
 }
 
 function describe(view: MachineStatus, problems: string[], now: number): string[] {
-  const { cooling, limits, spentTodayUsd, dailyBudgetUsd } = view
+  const { cooling, limits, plans, spentTodayUsd, dailyBudgetUsd } = view
   const section = (title: string, rows: string[][]): string[] =>
     rows.length === 0
       ? []
@@ -28,14 +29,18 @@ function describe(view: MachineStatus, problems: string[], now: number): string[
     const words = reason.text ? `: ${reason.text}` : ""
     return [name, `${explainReason(reason, now)}${at > now ? ` (${when(at, now)})` : ""}${words}`]
   })
-  const lines = limits.map(({ name, limit, running, waiting }) => {
-    const use = running + waiting > 0 ? ` · ${running} running, ${waiting} waiting` : ""
-    return [name, limit + use]
+  const lines = limits.map(({ name, limit, from, active, waiting, loaded }) => {
+    const use = active + waiting.length > 0 ? [`${active} running, ${waiting.length} waiting`] : []
+    return [name, [from ? `${limit} (${from})` : limit, ...use, ...loaded.map((id) => `${id} loaded`)].join(" · ")]
   })
   const budget = dailyBudgetUsd === null ? "" : ` of ${dollars(dailyBudgetUsd)}`
   return [
     ...(cooling.length > 0 ? section("Cooling", cools) : ["Nothing is cooling.", ""]),
     ...section("Limits", lines),
+    ...section(
+      "Plans",
+      plans.map((plan) => [plan.name, explainPlan(plan, now)]),
+    ),
     ...section(
       "Problems in the options",
       problems.map((problem) => [problem]),

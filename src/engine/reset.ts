@@ -12,9 +12,15 @@ export function resetMachine({ store, cooldowns, admission }: Machine, wanted?: 
     name.toLowerCase().split("/")[0] === wanted
   return store.transaction(() => {
     const cooling = cooldowns.all().map(({ name }) => name)
+    const limited = admission.providers.lines().map(({ name }) => name)
     const servers = wanted ? [] : admission.gate.servers.lowered().map(({ server }) => server)
+    const learnt = admission.providers.accounts.forget(matches)
     cooldowns.liftWhere(matches)
     if (!wanted) admission.gate.servers.forget()
-    return { lifted: [...new Set(cooling.filter(matches))], forgotten: servers, others: cooling }
+    return {
+      lifted: [...new Set(cooling.filter(matches))],
+      forgotten: [...servers, ...learnt],
+      others: [...cooling, ...limited],
+    }
   })
 }

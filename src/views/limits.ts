@@ -1,4 +1,4 @@
-import type { Line } from "../admission/claim"
+import type { Admission, Line } from "../admission/admission"
 import type { ProviderLine } from "../admission/learnt/view"
 import { UNLIMITED } from "../admission/local/pools"
 import type { Project } from "../engine/project"
@@ -28,15 +28,27 @@ const SOURCES = {
   refusals: "learnt",
 }
 
-export function localRow({ key, limit, from, active, waiting, loaded }: Line): LimitRow {
+function localRow({ key, limit, from, active, waiting, loaded }: Line): LimitRow {
   const name = from === "cap" ? "All local models" : key.replace(/^\w+:/, "")
   return { name, limit: `${limit} at once`, from: SOURCES[from], active, waiting, loaded, cloud: false }
 }
 
-export function providerRow({ name, limits, active, waiting }: ProviderLine): LimitRow {
+function providerRow({ name, limits, active, waiting }: ProviderLine): LimitRow {
   const from = [...new Set(limits.map(({ from }) => SOURCES[from]))].join(", ")
   const limit = limits.map(({ text }) => text).join(", ") || "full for now"
   return { name, limit, from, active, waiting, loaded: [], cloud: true }
+}
+
+/** What can be told without a project: the lines in use, servers that have refused, and the providers. */
+export function machineLimits({ gate, providers }: Admission): LimitRow[] {
+  const inUse = gate.lines()
+  const idle = { from: SOURCES.refusals, active: 0, waiting: [], loaded: [], cloud: false }
+  const lowered = gate.servers.lowered().filter(({ server }) => !inUse.some((line) => line.server === server))
+  return [
+    ...inUse.filter(({ limit }) => limit < UNLIMITED).map(localRow),
+    ...lowered.map(({ server, limit }) => ({ name: server, limit: `${limit} at once`, ...idle })),
+    ...providers.lines().map(providerRow),
+  ]
 }
 
 /** The lines in use, then one row for each of the project's servers and pools that is idle, then the providers. */

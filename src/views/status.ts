@@ -1,39 +1,27 @@
-import { UNLIMITED } from "../admission/local/pools"
 import type { Reason } from "../core/decision"
 import { currentOf, type Session } from "../core/session"
 import type { Machine } from "../engine/machine"
 import type { Project } from "../engine/project"
 import { nameOf } from "../options/ref"
 import type { Options } from "../options/schema"
-import { gateCounts } from "./snapshot"
-
-/** A server, pool or model that has a limit. `limit` is in plain words, with where it came from. */
-export type LimitRow = { name: string; limit: string; running: number; waiting: number }
+import { type LimitRow, machineLimits } from "./limits"
+import { gateCounts, type PlanRow } from "./snapshot"
 
 export type MachineStatus = {
   /** `name` is a model, or a provider whose whole account cools. */
   cooling: (Reason & { name: string; since: number })[]
   limits: LimitRow[]
+  plans: PlanRow[]
   spentTodayUsd: number
   dailyBudgetUsd: number | null
 }
 
 /** What all OpenCode processes on the machine share. */
 export function machineStatus({ cooldowns, admission, ledger }: Machine, options: Options): MachineStatus {
-  const slots = admission.lines().map(({ key, server, limit, from, active, waiting, loaded }) => ({
-    name: from === "cap" ? "local models" : key.replace(/^\w+:/, "") || server,
-    limit: [limit < UNLIMITED ? `${limit} at once (${from})` : "none", ...loaded.map((id) => `${id} loaded`)].join(
-      ", ",
-    ),
-    running: active,
-    waiting: waiting.length,
-  }))
-  const lowered = admission.gate.servers
-    .lowered()
-    .map(({ server, limit }) => ({ name: server, limit: `${limit} at once (refusals)`, running: 0, waiting: 0 }))
   return {
     cooling: cooldowns.all().sort((a, b) => a.name.localeCompare(b.name)),
-    limits: [...slots, ...lowered],
+    limits: machineLimits(admission),
+    plans: admission.plans.all(),
     spentTodayUsd: ledger.today,
     dailyBudgetUsd: options.daily_budget_usd ?? null,
   }
@@ -47,7 +35,7 @@ export function sessionStatus(project: Project, session: Session): object {
     const reason = candidates.cooldown(ref)
     return reason ? [{ name: nameOf(ref), ...reason }] : []
   })
-  const { spentTodayUsd, dailyBudgetUsd, limits } = machineStatus(project.machine, options)
+  const { spentTodayUsd, dailyBudgetUsd, limits, plans } = machineStatus(project.machine, options)
   return {
     enabled: candidates.enabled,
     defaultEnabled: options.enabled,
@@ -73,6 +61,7 @@ export function sessionStatus(project: Project, session: Session): object {
     spentTodayUsd,
     dailyBudgetUsd,
     limits,
+    plans,
     problems: project.problems,
   }
 }

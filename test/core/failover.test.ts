@@ -53,7 +53,7 @@ test("a short stated wait that never lifts the limit is asked about ever less of
 
 test.each([
   ["a guessed cooldown", overloaded, "a/m"],
-  ["no stated one", limited(60), "b/m"],
+  ["no stated one", limited(120), "b/m"],
 ])("requests that are out together are one failure, and an answer among them clears %s", async (_, failure, next) => {
   const { clock, session, s } = setup()
   const sessions = [s, session("a/m"), session("a/m")]
@@ -64,7 +64,7 @@ test.each([
   expect(await session("a/m").turn(well)).toBe("b/m")
   third.end(true)
   expect(await session("a/m").turn(well)).toBe(next)
-  await clock.advance(MINUTE)
+  await clock.advance(2 * MINUTE)
   expect(await session("a/m").turn(well)).toBe("a/m")
 })
 

@@ -39,7 +39,7 @@ test("a freed slot reaches a waiter here with no time passing, and elsewhere wit
   const { clock, join, launch, project } = await setup()
   const [first, second, third] = [await launch(), await launch(), await (await join()).launch()]
   project.machine.store.refresh()
-  expect(snapshot(project).queue).toEqual({ [second.id]: 1, [third.id]: 2 })
+  expect(snapshot(project).limits.flatMap(({ waiting }) => waiting)).toEqual([second.id, third.id])
   await first.end()
   await settle()
   expect([second.attempt?.type, third.attempt]).toEqual(["attempt", undefined])

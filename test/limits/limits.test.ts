@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test"
+import { resetMachine } from "../../src/engine/reset"
 import { sharedMemory } from "../core/backend"
 import { limited } from "../core/world"
 import { avoidable, bare, drawJob, drawLimit, KINDS, type Size } from "./jobs"
@@ -47,11 +48,9 @@ describe("a limit that is not told", () => {
     const { start, burst } = onCore(atOnce(2))
     const process = start()
     await burst(small({ steps: 1 }), process)
-    const forget = (id: string) => {
-      process.machine.admission.providers.accounts.forget({ providerID: "a", id })
-      return shown(process)
-    }
-    expect({ other: forget("n"), own: forget("m") }).toEqual({ other: ["a/m: 2 at once"], own: [] })
+    const reset = (name: string) => ({ forgotten: resetMachine(process.machine, name).forgotten, left: shown(process) })
+    expect(reset("a/n")).toEqual({ forgotten: [], left: ["a/m: 2 at once"] })
+    expect(reset("a/m")).toEqual({ forgotten: ["a/m"], left: [] })
   })
 
   test("holds across processes", async () => {
@@ -66,7 +65,8 @@ describe("a limit that is not told", () => {
   test.each([true, false])("is found whether or not all models share it: %p", async (perAccount) => {
     const { start, burst } = onCore(atOnce(2, { perAccount }))
     const [process, job] = [start(), small({ subagents: 8, steps: 5, models: ["m", "n"] })]
-    await burst(job, process)
+    // Each model's probes take a while to grow rare.
+    for (const _ of [1, 2]) await burst(job, process)
     const { slowdown, refusedShare } = await burst(job, process)
     expect(refusedShare).toBeLessThanOrEqual(0.05)
     expect(slowdown).toBeLessThan(1.15)
@@ -87,6 +87,23 @@ describe("a limit that is not told", () => {
     expect(slowdown).toBeLessThan(1.3)
   })
 })
+
+test.each([0.1, 0.3])(
+  "refusals that come at random, to %p of requests, cost no more time than without us",
+  async (noise) => {
+    const totals = { ours: 0, bare: 0, lost: 0 }
+    for (const seed of [1, 2, 3]) {
+      const terms = atOnce(1000, { tells: "nothing", noise })
+      const [{ start, burst }, job] = [onCore(terms, seed), drawJob(seed, { ...SIZE, subagents: 20 })]
+      const { at, ms, lost } = await burst(job, start())
+      totals.ours += ms
+      totals.bare += bare(job, terms, at).ms
+      totals.lost += lost
+    }
+    expect(totals.lost).toBe(0)
+    expect(totals.ours).toBeLessThanOrEqual(totals.bare)
+  },
+)
 
 describe("a limit that is told", () => {
   test.each(["token bucket", "request window"] as const)("in headers draws few refusals: %s", async (kind) => {

@@ -1,4 +1,5 @@
 import { accountOf, type Model } from "../../core/catalog"
+import { nameOf } from "../../options/ref"
 import type { Store, Table } from "../../state/store"
 import { renew } from "../../support/bounded"
 import type { Clock } from "../../support/clock"
@@ -62,18 +63,19 @@ export class Accounts {
     })
   }
 
-  /** Forgets one model's limits, or everything. */
-  forget(model?: { providerID: string; id: string }): void {
+  /** Forgets what was learnt of each `provider/model` that matches, and gives their names. */
+  forget(matches: (name: string) => boolean): string[] {
     this.#private.clear()
-    this.store.transaction(() => {
-      for (const account of this.#table.values()) {
-        if (model && account.providerID !== model.providerID) continue
-        const others = Object.entries(account.models).filter(([id]) => model && id !== model.id)
-        const log = account.log.filter((sent) => sent.model !== model?.id)
-        if (others.length > 0) this.#table.put(account.key, { ...account, log, models: Object.fromEntries(others) })
+    return this.store.transaction(() =>
+      this.allShared().flatMap((account) => {
+        const named = (id: string): string => nameOf({ providerID: account.providerID, id })
+        const kept = Object.entries(account.models).filter(([id]) => !matches(named(id)))
+        const log = account.log.filter(({ model }) => !matches(named(model)))
+        if (kept.length > 0) this.#table.put(account.key, { ...account, log, models: Object.fromEntries(kept) })
         else this.#table.remove(account.key)
-      }
-    })
+        return Object.keys(account.models).map(named).filter(matches)
+      }),
+    )
   }
 
   /** A request from the future means that the clock was set back, and the record's times mean nothing. */

@@ -1,3 +1,4 @@
+import { afterStrike, type Check, NO_CHECK } from "./check"
 import { ceiling, fit, type Guess, raised, standing } from "./guesses"
 import { type Cause, LOG_LENGTH, type Sent } from "./log"
 import { JITTER_MS, loadOf, type Measure, MINUTE, rateMeasures } from "./measures"
@@ -7,12 +8,12 @@ import type { Stated } from "./stated"
 const PAUSE_SECONDS = [0.5, 1, 2, 4, 8, 10, 10, 10, 10, 10, 15, 20, 30]
 const DOUBT_MS = 12_000
 /** A probe follows a refusal after so long or so many requests. Each refused probe doubles both. */
-const PROBE_MS = { first: 12_500, most: 100_000 }
+const PROBE_MS = { first: 8000, most: 100_000 }
 const PROBE_AFTER = { usual: 20, eager: 5 }
 /** After this many refused probes the limit is steady, and probes stay under one request in `STEADY_AFTER`. */
 const STEADY_PROBES = 7
 const STEADY_AFTER = 25
-/** With so many taken after a probe, the limit has risen and is steady no more. */
+/** With so many taken after a probe, and a log that no longer fits, the limit has risen and is steady no more. */
 const RISEN = 4
 
 /** What refusals have taught about one model. */
@@ -20,6 +21,9 @@ export type Pace = {
   guesses: Partial<Record<Cause, Guess[]>>
   /** No measure explains the whole log: the limit has changed, or another machine shares it. */
   unsure: boolean
+  /** How many of the log's entries the guesses explained. */
+  reach: number
+  check: Check
   refusedAt: number
   /** A request that has been out for this long was not refused. */
   settleMs: number
@@ -73,7 +77,9 @@ function verdictOf(guesses: Guess[], pace: Pace, log: Sent[], request: Sent): Ve
 function judge(pace: Pace, log: Sent[], request: Sent): Verdict {
   const { at: now, model } = request
   if (now < pace.statedUntil || now < pace.triedAt + pace.settleMs) return "wait"
-  const verdicts = Object.values(pace.guesses).map((guesses) => verdictOf(guesses, pace, log, request))
+  const checking = pace.check.strikes > 0
+  if (checking && now < pace.refusedAt + JITTER_MS) return "wait"
+  const verdicts = Object.values(checking ? {} : pace.guesses).map((guesses) => verdictOf(guesses, pace, log, request))
   const verdict = (["wait", "probe", "trial"] as const).find((worst) => verdicts.includes(worst)) ?? "safe"
   // A burst goes out as 1, 2, 4 and so on, so that a wrong guess costs few refusals. A trial goes alone.
   const since = Math.max(pace.refusedAt, now - 8 * pace.settleMs)
@@ -121,17 +127,23 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
   const replaced = !unsure && sinceFirst.filter((sent) => !sent.refused).length >= 2
   const simplest = prefer(likely, ({ measure }) => replaced && measure.by === "running")
   const sameBurst = pace !== undefined && sentAt <= pace.refusedAt
+  const taken = Math.max(0, (pace?.sent ?? 0) - 1)
+  const surprising = !pace || (unsure && reach < pace.reach + pace.sent)
+  // A provider that names its limit, or a time, does not refuse by chance.
+  const mayBeChance = cause === "rate" && waitMs === 0 && refusal.most === undefined
+  const check = sameBurst ? pace.check : afterStrike(pace?.check ?? NO_CHECK, taken, surprising)
+  const repeated = !sameBurst && !pace?.check.strikes
   return {
     guesses: { ...pace?.guesses, [cause]: simplest.map((guess) => told(guess, refusal)) },
     unsure,
+    reach,
+    check: mayBeChance ? check : NO_CHECK,
     refusedAt: now,
     settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
-    streak: sameBurst
-      ? pace.streak
-      : Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + 2 - Math.max(1, pace?.sent ?? 0))),
+    streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
     // "Try again in a second" says nothing of when a request of ours will end.
     statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
-    failedProbes: pace && pace.probed < RISEN ? pace.failedProbes + Math.sign(pace.probed) : 0,
+    failedProbes: !pace || (unsure && pace.probed >= RISEN) ? 0 : pace.failedProbes + Math.sign(pace.probed),
     sent: 0,
     probed: 0,
     triedAt: 0,

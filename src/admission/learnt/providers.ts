@@ -26,13 +26,13 @@ const OVERHEAD_TOKENS = 8000
 const LEAST_PROMPT = 1000
 
 /** One of this process's requests. `blind` says that no header had told of a limit when it left. */
-type Flight = { id: string; claim: Claim; pool: Request; sentAt: number; blind: boolean; ticketed: boolean }
+type Outgoing = { id: string; claim: Claim; pool: Request; sentAt: number; blind: boolean; ticketed: boolean }
 
 /** The providers' lines. A request needs no ticket, and nothing is written, until its account is known to be limited. */
 export class Providers {
   readonly accounts: Accounts
   readonly #slots: Slots<Request>
-  readonly #flights = new Set<Flight>()
+  readonly #outgoing = new Set<Outgoing>()
   /** For each model, the tokens that its provider counts for one that we estimate. */
   readonly #scales = new Map<string, number>()
 
@@ -62,7 +62,7 @@ export class Providers {
 
   /** Gives nothing for a session that is not paced. */
   acquire(claim: Claim): Permit | Place | undefined {
-    const [id, { model }, now] = [idOf(claim), claim, this.clock.now()]
+    const [{ sessionID: id, model }, now] = [claim, this.clock.now()]
     if (!claim.paced) return void this.leave(id)
     const pool = this.#poolOf(claim)
     if (!this.isLimited(claim) && this.hasRoom(claim)) {
@@ -105,14 +105,14 @@ export class Providers {
   }
 
   #poolOf(claim: Claim): Request {
-    const { parentID, model, side } = claim
+    const { parentID, model } = claim
     const server = accountOf(model)
     const counts = this.isLimited(claim) || knownOf(this.accounts.of(model), model.id).gauges !== undefined
     return {
       key: `${server}/${model.id}`,
       server,
       limit: 0,
-      priority: parentID || side ? 0 : 1,
+      priority: parentID ? 0 : 1,
       model: model.id,
       tokens: counts ? this.#sizeOf(claim) : OVERHEAD_TOKENS,
       told: toldOf(claim),
@@ -125,14 +125,14 @@ export class Providers {
     return Math.round(estimate < LEAST_PROMPT ? estimate + OVERHEAD_TOKENS : estimate * scale)
   }
 
-  #calibrate({ claim, ticketed }: Flight, tokens: number): void {
+  #calibrate({ claim, ticketed }: Outgoing, tokens: number): void {
     const estimate = ticketed && tokens >= LEAST_PROMPT ? claim.tokens() : 0
     if (estimate < LEAST_PROMPT) return
     const [name, seen] = [nameOf(claim.model), Math.min(2, tokens / estimate)]
     renew(this.#scales, name, 0.75 * (this.#scales.get(name) ?? seen) + 0.25 * seen, 100)
   }
 
-  #entryOf(id: string, pool: Request, running = [...this.#flights].map((flight) => flight.pool)): Sent {
+  #entryOf(id: string, pool: Request, running = [...this.#outgoing].map((outgoing) => outgoing.pool)): Sent {
     return entryOf(id, pool, running, this.clock.now())
   }
 
@@ -142,39 +142,39 @@ export class Providers {
 
   /** Gives tickets to the requests that left before their account had a line. */
   #adopt(model: Model): void {
-    for (const flight of this.#flights) {
-      if (flight.ticketed || flight.pool.server !== accountOf(model)) continue
-      flight.ticketed = true
-      this.#slots.adopt(flight.id, flight.pool)
-      this.#changeLog(model, (log) => withChange(log, flight.id, { tokens: this.#sizeOf(flight.claim) }))
+    for (const outgoing of this.#outgoing) {
+      if (outgoing.ticketed || outgoing.pool.server !== accountOf(model)) continue
+      outgoing.ticketed = true
+      this.#slots.adopt(outgoing.id, outgoing.pool)
+      this.#changeLog(model, (log) => withChange(log, outgoing.id, { tokens: this.#sizeOf(outgoing.claim) }))
     }
   }
 
   #permit(claim: Claim, pool: Request, ticketed: boolean): Permit {
     const blind = knownOf(this.accounts.of(claim.model), pool.model).gauges === undefined
-    const flight = { id: idOf(claim), claim, pool, sentAt: this.clock.now(), blind, ticketed }
-    this.#flights.add(flight)
+    const outgoing = { id: claim.sessionID, claim, pool, sentAt: this.clock.now(), blind, ticketed }
+    this.#outgoing.add(outgoing)
     return {
       is: "permit",
       content() {},
-      headers: (headers) => this.#heard(flight, headers),
-      refused: (failure) => isLimit(failure) && this.#refused(flight, failure),
-      release: (usage) => this.#released(flight, usage),
+      headers: (headers) => this.#heard(outgoing, headers),
+      refused: (failure) => isLimit(failure) && this.#refused(outgoing, failure),
+      release: (usage) => this.#released(outgoing, usage),
     }
   }
 
-  #heard({ id, claim }: Flight, headers: Headers): void {
+  #heard({ id, claim }: Outgoing, headers: Headers): void {
     const now = this.clock.now()
     const readings = readingsOf(headers, now)
     if (readings.length > 0) this.accounts.change(claim.model, (account) => hearing(account, id, readings, now))
   }
 
   /** Returns true if the provider is full. The request is then in line again, in its old place. */
-  #refused(flight: Flight, { detail, text, waitMs }: Failure): boolean {
-    const { id, claim, sentAt, blind } = flight
+  #refused(outgoing: Outgoing, { detail, text, waitMs }: Failure): boolean {
+    const { id, claim, sentAt, blind } = outgoing
     const [{ model }, now] = [claim, this.clock.now()]
     const cause = detail === "concurrency" ? "concurrency" : "rate"
-    const full = cause === "concurrency" || this.#takesOthers(flight)
+    const full = cause === "concurrency" || this.#takesOthers(outgoing)
     if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
       this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }))
       return false
@@ -184,15 +184,15 @@ export class Providers {
       this.#adopt(model)
       this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now))
     })
-    if (full && this.#flights.delete(flight)) this.#slots.yield(id, "queued")
+    if (full && this.#outgoing.delete(outgoing)) this.#slots.yield(id, "queued")
     return full
   }
 
-  #released(flight: Flight, usage: Usage | undefined): void {
-    if (!this.#flights.delete(flight)) return
-    const { id, claim, pool } = flight
+  #released(outgoing: Outgoing, usage: Usage | undefined): void {
+    if (!this.#outgoing.delete(outgoing)) return
+    const { id, claim, pool } = outgoing
     const [now, tokens] = [this.clock.now(), (usage?.prompt ?? 0) + (usage?.output ?? 0)]
-    this.#calibrate(flight, tokens)
+    this.#calibrate(outgoing, tokens)
     const ended = (account: Account): Account => {
       const log = find(account.log, id)?.refused ? account.log : withEnd(account.log, id, now)
       const answeredAt = usage ? now : account.answeredAt
@@ -203,31 +203,17 @@ export class Providers {
   }
 
   /** A rate limit means that the provider is full only while it takes other requests. */
-  #takesOthers({ id, pool, claim }: Flight): boolean {
-    const running = [
-      ...[...this.#flights].map((flight) => ({ sessionID: flight.id, pool: flight.pool })),
-      ...this.#slots.tickets().filter(({ state }) => state === "busy"),
-    ]
-    if (
-      running.some(
-        (other) =>
-          other.pool.server === pool.server &&
-          !other.sessionID.startsWith(claim.sessionID + SIDE) &&
-          other.sessionID !== claim.sessionID,
-      )
+  #takesOthers({ id, pool }: Outgoing): boolean {
+    const others = [...this.#outgoing, ...this.#slots.tickets().filter(({ state }) => state === "busy")].filter(
+      (other) => ("id" in other ? other.id : other.sessionID) !== id,
     )
-      return true
+    if (others.some((other) => other.pool.server === pool.server)) return true
     const { log = [], models = {} } = this.accounts.shared(pool.server) ?? {}
     const request = find(log, id)
     const isRecent = (sent: Sent): boolean => sent !== request && !sent.refused && this.clock.now() - sent.at < FULL_MS
     return Object.hasOwn(models, pool.model) && log.some(isRecent)
   }
 }
-
-const SIDE = " beside"
-
-/** A side request has a ticket of its own, beside its session's. */
-export const idOf = ({ sessionID, side }: Claim): string => (side ? sessionID + SIDE : sessionID)
 
 function toldOf({ model, options: { limits } }: Claim): Request["told"] {
   const of = (key: string): Limit | undefined => (Object.hasOwn(limits, key) ? limits[key] : undefined)
