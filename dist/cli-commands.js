@@ -1426,13 +1426,15 @@ function afterRefusal(pace, log, refusal, now) {
   const measures = suspects(refusal).flatMap((measure) => shared ? [measure, { ...measure, account: true }] : measure);
   const { guesses, reach } = fit(measures, log, model, cause);
   const unsure = reach < Math.min(log.length, LOG_LENGTH / 2);
-  const before = new Set(pace?.guesses[cause]?.map(({ measure }) => JSON.stringify(measure)));
-  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(JSON.stringify(measure)));
+  const before = keysOf(pace?.guesses[cause]);
+  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(keyOf(measure)));
   const waited = { ...log.at(-1), at: now + Math.max(0, waitMs - 1000) };
   const likely = prefer(lasting, ({ measure, taken }) => measure.by !== "window" || waitMs === 0 || loadOf(measure, waited, log).most > taken);
   const sinceFirst = log.slice(log.findIndex((sent) => sent.refused)).filter((sent) => sent.model === model);
   const replaced = !unsure && sinceFirst.filter((sent) => !sent.refused).length >= 2;
   const simplest = prefer(likely, ({ measure }) => replaced && measure.by === "running");
+  const foresaw = keysOf(pace?.guesses[cause]?.filter(isPassed));
+  const best = prefer(simplest, ({ measure }) => measure.by === "running" && replaced && foresaw.has(keyOf(measure)));
   const sameBurst = pace !== undefined && sentAt <= pace.refusedAt;
   const taken = Math.max(0, (pace?.sent ?? 0) - 1);
   const surprising = !pace || unsure && reach < pace.reach + pace.sent;
@@ -1440,7 +1442,7 @@ function afterRefusal(pace, log, refusal, now) {
   const check = sameBurst ? pace.check : afterStrike(pace?.check ?? NO_CHECK, taken, surprising);
   const repeated = !sameBurst && !pace?.check.strikes;
   return {
-    guesses: { ...pace?.guesses, [cause]: simplest.map((guess) => told(guess, refusal)) },
+    guesses: { ...pace?.guesses, [cause]: best.map((guess) => told(guess, refusal)) },
     unsure,
     reach,
     check: mayBeChance ? check : NO_CHECK,
@@ -1471,6 +1473,8 @@ function told(guess, { most, cause, unit }) {
     refused: guess.measure.by === "bucket" ? Math.min(guess.refused, most * 1.05) : most + 1
   };
 }
+var keyOf = (measure) => JSON.stringify(measure);
+var keysOf = (guesses = []) => new Set(guesses.map(({ measure }) => keyOf(measure)));
 var prefer = (guesses, test) => guesses.some(test) ? guesses.filter(test) : guesses;
 
 // src/admission/learnt/account.ts
@@ -1927,15 +1931,15 @@ class Discovery {
     return this.#reports.get(`${server}/${name}`);
   }
   async learn(model) {
-    const nextAt = Math.max(this.#asked.get(keyOf(model))?.nextAt ?? 0, this.#unknown.get(serverOf(model)) ?? 0);
+    const nextAt = Math.max(this.#asked.get(keyOf2(model))?.nextAt ?? 0, this.#unknown.get(serverOf(model)) ?? 0);
     if (this.clock.uptime() >= nextAt)
       this.ask(model);
-    await this.#asked.get(keyOf(model))?.first;
+    await this.#asked.get(keyOf2(model))?.first;
   }
   ask(model) {
-    const asked = this.#asked.get(keyOf(model)) ?? { nextAt: 0 };
+    const asked = this.#asked.get(keyOf2(model)) ?? { nextAt: 0 };
     asked.nextAt = this.clock.uptime() + FRESH_MS;
-    renew(this.#asked, keyOf(model), asked, MODELS);
+    renew(this.#asked, keyOf2(model), asked, MODELS);
     const answer = this.#ask(model, asked).catch(() => {
       return;
     });
@@ -1944,10 +1948,10 @@ class Discovery {
     return answer;
   }
   latest(model) {
-    return this.#asked.get(keyOf(model))?.latest;
+    return this.#asked.get(keyOf2(model))?.latest;
   }
   async #ask(model, asked) {
-    const key = keyOf(model);
+    const key = keyOf2(model);
     const stored = this.#reports.get(key);
     const before = asked.kind ? stored : stored && { ...stored, kind: undefined, slots: undefined };
     const answer = await askServer(model, this.fetch, { before, quiet: () => this.listener.isQuiet(model) });
@@ -1971,7 +1975,7 @@ class Discovery {
     return answer;
   }
 }
-var keyOf = (model) => `${serverOf(model)}/${model.apiID}`;
+var keyOf2 = (model) => `${serverOf(model)}/${model.apiID}`;
 
 // src/admission/local/lending.ts
 var SAMPLES = 16;
@@ -2843,15 +2847,15 @@ class Cooldowns {
     });
   }
   answered(model) {
-    if (this.#suspects.get(keyOf2(model)))
-      this.#suspects.remove(keyOf2(model));
+    if (this.#suspects.get(keyOf3(model)))
+      this.#suspects.remove(keyOf3(model));
   }
   passProbe(model, sessionID) {
     const own = this.#of(model).filter(({ probe }) => probe?.sessionID === sessionID);
     this.#update(model, own.map(({ id }) => id), ({ probe: _, ...cooldown }) => cooldown);
   }
   start(model, wholeProvider, cooldown) {
-    const key = wholeProvider ? accountOf(model) : keyOf2(model);
+    const key = wholeProvider ? accountOf(model) : keyOf3(model);
     this.store.transaction(() => {
       if (replaces(cooldown, this.#table.get(key)))
         this.#table.put(key, { ...cooldown, key, id: crypto.randomUUID() });
@@ -2860,7 +2864,7 @@ class Cooldowns {
   suspect(model, sessionID) {
     this.store.transaction(() => {
       const others = this.#suspectedBy(model).filter((id) => id !== sessionID);
-      this.#suspects.put(keyOf2(model), { sessionIDs: [...others.slice(-1), sessionID], at: this.clock.now() });
+      this.#suspects.put(keyOf3(model), { sessionIDs: [...others.slice(-1), sessionID], at: this.clock.now() });
     });
   }
   lift(model) {
@@ -2891,10 +2895,10 @@ class Cooldowns {
     });
   }
   #of(model) {
-    return [accountOf(model), keyOf2(model)].flatMap((key) => this.#table.get(key) ?? []);
+    return [accountOf(model), keyOf3(model)].flatMap((key) => this.#table.get(key) ?? []);
   }
   #suspectedBy(model) {
-    const suspect = this.#suspects.get(keyOf2(model));
+    const suspect = this.#suspects.get(keyOf3(model));
     return suspect && Math.abs(this.clock.now() - suspect.at) < SUSPECT_MS ? suspect.sessionIDs : [];
   }
   #needsProbe(cooldown) {
@@ -2911,7 +2915,7 @@ class Cooldowns {
     return this.#needsProbe(cooldown) && this.store.backend.alive(probe.owner);
   }
 }
-var keyOf2 = (model) => `${accountOf(model)}/${model.id}`;
+var keyOf3 = (model) => `${accountOf(model)}/${model.id}`;
 var nameIn = (key) => key.replace(/@[\da-f]{16}(?=\/|$)/, "");
 
 // src/engine/ledger.ts

@@ -4323,13 +4323,15 @@ function afterRefusal(pace, log, refusal, now) {
   const measures = suspects(refusal).flatMap((measure) => shared ? [measure, { ...measure, account: true }] : measure);
   const { guesses, reach } = fit(measures, log, model, cause);
   const unsure = reach < Math.min(log.length, LOG_LENGTH / 2);
-  const before = new Set(pace?.guesses[cause]?.map(({ measure }) => JSON.stringify(measure)));
-  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(JSON.stringify(measure)));
+  const before = keysOf(pace?.guesses[cause]);
+  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(keyOf2(measure)));
   const waited = { ...log.at(-1), at: now + Math.max(0, waitMs - 1000) };
   const likely = prefer(lasting, ({ measure, taken }) => measure.by !== "window" || waitMs === 0 || loadOf(measure, waited, log).most > taken);
   const sinceFirst = log.slice(log.findIndex((sent) => sent.refused)).filter((sent) => sent.model === model);
   const replaced = !unsure && sinceFirst.filter((sent) => !sent.refused).length >= 2;
   const simplest = prefer(likely, ({ measure }) => replaced && measure.by === "running");
+  const foresaw = keysOf(pace?.guesses[cause]?.filter(isPassed));
+  const best = prefer(simplest, ({ measure }) => measure.by === "running" && replaced && foresaw.has(keyOf2(measure)));
   const sameBurst = pace !== undefined && sentAt <= pace.refusedAt;
   const taken = Math.max(0, (pace?.sent ?? 0) - 1);
   const surprising = !pace || unsure && reach < pace.reach + pace.sent;
@@ -4337,7 +4339,7 @@ function afterRefusal(pace, log, refusal, now) {
   const check = sameBurst ? pace.check : afterStrike(pace?.check ?? NO_CHECK, taken, surprising);
   const repeated = !sameBurst && !pace?.check.strikes;
   return {
-    guesses: { ...pace?.guesses, [cause]: simplest.map((guess) => told(guess, refusal)) },
+    guesses: { ...pace?.guesses, [cause]: best.map((guess) => told(guess, refusal)) },
     unsure,
     reach,
     check: mayBeChance ? check : NO_CHECK,
@@ -4368,6 +4370,8 @@ function told(guess, { most, cause, unit }) {
     refused: guess.measure.by === "bucket" ? Math.min(guess.refused, most * 1.05) : most + 1
   };
 }
+var keyOf2 = (measure) => JSON.stringify(measure);
+var keysOf = (guesses = []) => new Set(guesses.map(({ measure }) => keyOf2(measure)));
 var prefer = (guesses, test) => guesses.some(test) ? guesses.filter(test) : guesses;
 
 // src/admission/learnt/account.ts
@@ -4921,15 +4925,15 @@ class Discovery {
     return this.#reports.get(`${server}/${name}`);
   }
   async learn(model) {
-    const nextAt = Math.max(this.#asked.get(keyOf2(model))?.nextAt ?? 0, this.#unknown.get(serverOf(model)) ?? 0);
+    const nextAt = Math.max(this.#asked.get(keyOf3(model))?.nextAt ?? 0, this.#unknown.get(serverOf(model)) ?? 0);
     if (this.clock.uptime() >= nextAt)
       this.ask(model);
-    await this.#asked.get(keyOf2(model))?.first;
+    await this.#asked.get(keyOf3(model))?.first;
   }
   ask(model) {
-    const asked = this.#asked.get(keyOf2(model)) ?? { nextAt: 0 };
+    const asked = this.#asked.get(keyOf3(model)) ?? { nextAt: 0 };
     asked.nextAt = this.clock.uptime() + FRESH_MS;
-    renew(this.#asked, keyOf2(model), asked, MODELS);
+    renew(this.#asked, keyOf3(model), asked, MODELS);
     const answer = this.#ask(model, asked).catch(() => {
       return;
     });
@@ -4938,10 +4942,10 @@ class Discovery {
     return answer;
   }
   latest(model) {
-    return this.#asked.get(keyOf2(model))?.latest;
+    return this.#asked.get(keyOf3(model))?.latest;
   }
   async #ask(model, asked) {
-    const key = keyOf2(model);
+    const key = keyOf3(model);
     const stored = this.#reports.get(key);
     const before = asked.kind ? stored : stored && { ...stored, kind: undefined, slots: undefined };
     const answer = await askServer(model, this.fetch, { before, quiet: () => this.listener.isQuiet(model) });
@@ -4965,7 +4969,7 @@ class Discovery {
     return answer;
   }
 }
-var keyOf2 = (model) => `${serverOf(model)}/${model.apiID}`;
+var keyOf3 = (model) => `${serverOf(model)}/${model.apiID}`;
 
 // src/admission/local/lending.ts
 var SAMPLES = 16;
@@ -6010,15 +6014,15 @@ class Cooldowns {
     });
   }
   answered(model) {
-    if (this.#suspects.get(keyOf3(model)))
-      this.#suspects.remove(keyOf3(model));
+    if (this.#suspects.get(keyOf4(model)))
+      this.#suspects.remove(keyOf4(model));
   }
   passProbe(model, sessionID) {
     const own = this.#of(model).filter(({ probe }) => probe?.sessionID === sessionID);
     this.#update(model, own.map(({ id }) => id), ({ probe: _, ...cooldown }) => cooldown);
   }
   start(model, wholeProvider, cooldown) {
-    const key = wholeProvider ? accountOf(model) : keyOf3(model);
+    const key = wholeProvider ? accountOf(model) : keyOf4(model);
     this.store.transaction(() => {
       if (replaces(cooldown, this.#table.get(key)))
         this.#table.put(key, { ...cooldown, key, id: crypto.randomUUID() });
@@ -6027,7 +6031,7 @@ class Cooldowns {
   suspect(model, sessionID) {
     this.store.transaction(() => {
       const others = this.#suspectedBy(model).filter((id) => id !== sessionID);
-      this.#suspects.put(keyOf3(model), { sessionIDs: [...others.slice(-1), sessionID], at: this.clock.now() });
+      this.#suspects.put(keyOf4(model), { sessionIDs: [...others.slice(-1), sessionID], at: this.clock.now() });
     });
   }
   lift(model) {
@@ -6058,10 +6062,10 @@ class Cooldowns {
     });
   }
   #of(model) {
-    return [accountOf(model), keyOf3(model)].flatMap((key) => this.#table.get(key) ?? []);
+    return [accountOf(model), keyOf4(model)].flatMap((key) => this.#table.get(key) ?? []);
   }
   #suspectedBy(model) {
-    const suspect = this.#suspects.get(keyOf3(model));
+    const suspect = this.#suspects.get(keyOf4(model));
     return suspect && Math.abs(this.clock.now() - suspect.at) < SUSPECT_MS ? suspect.sessionIDs : [];
   }
   #needsProbe(cooldown) {
@@ -6078,7 +6082,7 @@ class Cooldowns {
     return this.#needsProbe(cooldown) && this.store.backend.alive(probe.owner);
   }
 }
-var keyOf3 = (model) => `${accountOf(model)}/${model.id}`;
+var keyOf4 = (model) => `${accountOf(model)}/${model.id}`;
 var nameIn = (key) => key.replace(/@[\da-f]{16}(?=\/|$)/, "");
 
 // src/engine/ledger.ts
@@ -6379,7 +6383,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "38d4876c";
+var BUILD = "73c3ea7e";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

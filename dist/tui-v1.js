@@ -541,7 +541,7 @@ import { effect as _$effect2 } from "opentui:runtime-module:%40opentui%2Fsolid";
 import { insert as _$insert3 } from "opentui:runtime-module:%40opentui%2Fsolid";
 import { setProp as _$setProp2 } from "opentui:runtime-module:%40opentui%2Fsolid";
 import { createElement as _$createElement3 } from "opentui:runtime-module:%40opentui%2Fsolid";
-import { createEffect, createRoot, For } from "opentui:runtime-module:solid-js";
+import { createEffect, createRoot, For, untrack } from "opentui:runtime-module:solid-js";
 function questionOf(app, sessionID) {
   if (!sessionID)
     return;
@@ -630,7 +630,7 @@ function choices(app, held) {
 async function questionDialog(app, held, showChain) {
   const isOpen = () => questionOf(app, held.sessionID) !== undefined;
   const dispose = createRoot((dispose) => {
-    createEffect(() => isOpen() || app.shell.closeDialog());
+    createEffect(() => isOpen() || untrack(app.shell.closeDialog));
     return dispose;
   });
   const chain = {
@@ -1373,7 +1373,7 @@ function ComposerPanel(props) {
 }
 
 // src/tui/notices.ts
-import { createEffect as createEffect3, untrack } from "opentui:runtime-module:solid-js";
+import { createEffect as createEffect3, untrack as untrack2 } from "opentui:runtime-module:solid-js";
 var PROBLEMS_PER_TOAST = 3;
 var LONG_MS = 15000;
 var HOST_TOAST_MS = 250;
@@ -1382,7 +1382,7 @@ var safe = (lines) => lines.map((line) => printable(line, 400)).join(`
 function showNotices({ shell, on, snapshot, toast: show }) {
   let advice;
   function tell(problems) {
-    const told = untrack(() => [...shell.told.list()]);
+    const told = untrack2(() => [...shell.told.list()]);
     const fresh = problems.filter((problem) => !told.includes(problem));
     if (fresh.length === 0)
       return;

@@ -540,7 +540,7 @@ import { effect as _$effect2 } from "@opentui/solid";
 import { insert as _$insert3 } from "@opentui/solid";
 import { setProp as _$setProp2 } from "@opentui/solid";
 import { createElement as _$createElement3 } from "@opentui/solid";
-import { createEffect, createRoot, For } from "solid-js";
+import { createEffect, createRoot, For, untrack } from "solid-js";
 function questionOf(app, sessionID) {
   if (!sessionID)
     return;
@@ -629,7 +629,7 @@ function choices(app, held) {
 async function questionDialog(app, held, showChain) {
   const isOpen = () => questionOf(app, held.sessionID) !== undefined;
   const dispose = createRoot((dispose) => {
-    createEffect(() => isOpen() || app.shell.closeDialog());
+    createEffect(() => isOpen() || untrack(app.shell.closeDialog));
     return dispose;
   });
   const chain = {
@@ -1372,7 +1372,7 @@ function ComposerPanel(props) {
 }
 
 // src/tui/notices.ts
-import { createEffect as createEffect3, untrack } from "solid-js";
+import { createEffect as createEffect3, untrack as untrack2 } from "solid-js";
 var PROBLEMS_PER_TOAST = 3;
 var LONG_MS = 15000;
 var HOST_TOAST_MS = 250;
@@ -1381,7 +1381,7 @@ var safe = (lines) => lines.map((line) => printable(line, 400)).join(`
 function showNotices({ shell, on, snapshot, toast: show }) {
   let advice;
   function tell(problems) {
-    const told = untrack(() => [...shell.told.list()]);
+    const told = untrack2(() => [...shell.told.list()]);
     const fresh = problems.filter((problem) => !told.includes(problem));
     if (fresh.length === 0)
       return;
@@ -1501,7 +1501,7 @@ function SidebarPanel(props) {
 }
 
 // src/tui/v2/handover.ts
-import { createEffect as createEffect4, createSignal as createSignal7, onCleanup as onCleanup3, untrack as untrack2 } from "solid-js";
+import { createEffect as createEffect4, createSignal as createSignal7, onCleanup as onCleanup3, untrack as untrack3 } from "solid-js";
 var RENEW_MS = 20000;
 function followHandover(ctx, { shell, call, snapshot }) {
   const [left, setLeft] = createSignal7();
@@ -1537,7 +1537,7 @@ function followHandover(ctx, { shell, call, snapshot }) {
       return;
     const { sessionID } = route;
     const standIn = snapshot()?.sessions[sessionID]?.standIn;
-    untrack2(() => inSession(sessionID, sameModel(shown, standIn) ? standIn : undefined));
+    untrack3(() => inSession(sessionID, sameModel(shown, standIn) ? standIn : undefined));
   });
   createEffect4(() => {
     const sessionID = left();

@@ -1,5 +1,5 @@
 import type { JSX } from "@opentui/solid"
-import { createEffect, createRoot, For } from "solid-js"
+import { createEffect, createRoot, For, untrack } from "solid-js"
 import type { Answer } from "../core/ask"
 import type { Question } from "../core/decision"
 import { label } from "../core/explain"
@@ -68,7 +68,8 @@ function choices(app: App, held: Held): Item[] {
 export async function questionDialog(app: App, held: Held, showChain: () => Promise<void>): Promise<void> {
   const isOpen = (): boolean => questionOf(app, held.sessionID) !== undefined
   const dispose = createRoot((dispose) => {
-    createEffect(() => isOpen() || app.shell.closeDialog())
+    // Closing reads and writes the host's dialogs, so an effect that tracked it would never settle.
+    createEffect(() => isOpen() || untrack(app.shell.closeDialog))
     return dispose
   })
   const chain: Item = { id: "chain", title: "See the chain", run: showChain }

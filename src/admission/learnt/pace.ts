@@ -1,5 +1,5 @@
 import { afterStrike, type Check, NO_CHECK } from "./check"
-import { ceiling, fit, type Guess, raised, standing } from "./guesses"
+import { ceiling, fit, type Guess, isPassed, raised, standing } from "./guesses"
 import { type Cause, LOG_LENGTH, type Sent } from "./log"
 import { JITTER_MS, loadOf, type Measure, MINUTE, rateMeasures } from "./measures"
 import type { Stated } from "./stated"
@@ -113,9 +113,9 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
   const measures = suspects(refusal).flatMap((measure) => (shared ? [measure, { ...measure, account: true }] : measure))
   const { guesses, reach } = fit(measures, log, model, cause)
   const unsure = reach < Math.min(log.length, LOG_LENGTH / 2)
-  const before = new Set(pace?.guesses[cause]?.map(({ measure }) => JSON.stringify(measure)))
+  const before = keysOf(pace?.guesses[cause])
   // What ruled a measure out may have left the log since.
-  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(JSON.stringify(measure)))
+  const lasting = prefer(guesses, ({ measure }) => log.length < LOG_LENGTH || before.has(keyOf(measure)))
   // Some providers always state the same wait, so it only rules out windows that would have opened sooner.
   const waited = { ...(log.at(-1) as Sent), at: now + Math.max(0, waitMs - 1000) }
   const likely = prefer(
@@ -126,6 +126,9 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
   const sinceFirst = log.slice(log.findIndex((sent) => sent.refused)).filter((sent) => sent.model === model)
   const replaced = !unsure && sinceFirst.filter((sent) => !sent.refused).length >= 2
   const simplest = prefer(likely, ({ measure }) => replaced && measure.by === "running")
+  // When two models start together, the log cannot tell the account's limit from the model's. One guess foresaw this.
+  const foresaw = keysOf(pace?.guesses[cause]?.filter(isPassed))
+  const best = prefer(simplest, ({ measure }) => measure.by === "running" && replaced && foresaw.has(keyOf(measure)))
   const sameBurst = pace !== undefined && sentAt <= pace.refusedAt
   const taken = Math.max(0, (pace?.sent ?? 0) - 1)
   const surprising = !pace || (unsure && reach < pace.reach + pace.sent)
@@ -134,7 +137,7 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
   const check = sameBurst ? pace.check : afterStrike(pace?.check ?? NO_CHECK, taken, surprising)
   const repeated = !sameBurst && !pace?.check.strikes
   return {
-    guesses: { ...pace?.guesses, [cause]: simplest.map((guess) => told(guess, refusal)) },
+    guesses: { ...pace?.guesses, [cause]: best.map((guess) => told(guess, refusal)) },
     unsure,
     reach,
     check: mayBeChance ? check : NO_CHECK,
@@ -170,6 +173,9 @@ function told(guess: Guess, { most, cause, unit }: Refusal): Guess {
     refused: guess.measure.by === "bucket" ? Math.min(guess.refused, most * 1.05) : most + 1,
   }
 }
+
+const keyOf = (measure: Measure): string => JSON.stringify(measure)
+const keysOf = (guesses: Guess[] = []): Set<string> => new Set(guesses.map(({ measure }) => keyOf(measure)))
 
 const prefer = (guesses: Guess[], test: (guess: Guess) => boolean): Guess[] =>
   guesses.some(test) ? guesses.filter(test) : guesses
