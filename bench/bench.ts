@@ -6,6 +6,8 @@ import { type Section, table } from "./report"
 import { calibration } from "./sections/calibration"
 import { cost } from "./sections/cost"
 import { failing } from "./sections/failing"
+import { full } from "./sections/full"
+import { learning } from "./sections/learning"
 import { llama } from "./sections/llama"
 import { local } from "./sections/local"
 import { memory } from "./sections/memory"
@@ -14,6 +16,7 @@ import { sweep } from "./sections/sweep"
 /** In the order in which they run. `failing` is first because its longest jobs sleep on beside the later sections. */
 const sections: Record<string, Section> = {
   failing,
+  full,
 
   local,
   llama,
@@ -21,6 +24,7 @@ const sections: Record<string, Section> = {
   sweep,
 
   cost,
+  learning,
   memory,
 }
 const releases = { v2: manifest.devDependencies["@opencode/cli"], v1: manifest.devDependencies["opencode-ai"] }

@@ -1,5 +1,6 @@
 import { overloaded } from "../../test/e2e/setup"
 import { rateLimit } from "../../test/rig"
+import { FIRST_SEED } from "../report"
 import { type Job, type Score, scoreboard } from "../scoreboard"
 import { type Attempt, troubledTurn } from "../troubled-turn"
 
@@ -21,8 +22,6 @@ const timeLost = (attempts: Attempt[]) =>
   sum(attempts.map(({ answered, start, end }, i) => (answered ? 0 : (attempts[i + 1]?.start ?? end) - start)))
 
 const SEEDS = 3
-/** So few seeds can be lucky or not, so each run draws its own, unless `BENCH_SEED` repeats one. */
-const FIRST_SEED = Number(process.env.BENCH_SEED ?? Math.floor(Math.random() * 1000))
 
 /** The same try at the same step fails on both sides. */
 const unlucky = (seed: number, step: number, tries: number) =>

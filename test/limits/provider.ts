@@ -41,6 +41,10 @@ export class LimitedProvider {
     this.terms = { ...this.terms, limit: { ...limit, most: Math.max(1, Math.round(limit.most * factor)) } }
   }
 
+  running(model: string) {
+    return this.#use(model).running
+  }
+
   /** How long until such a request would be taken. No real client knows this. */
   waitMs(model: string, tokens: number) {
     const [{ limit }, use, now] = [this.terms, this.#use(model), this.clock.now()]
