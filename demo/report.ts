@@ -1,6 +1,6 @@
 import { splitTitle } from "../src/core/explain"
-import { type Host, startHost } from "../test/rig"
-import { CAP, CHOSEN, FALLBACK, LOCAL, OVERFLOW, type Stage, stage, TASKS } from "./stage"
+import { type Host, type ModelRequest, startHost } from "../test/rig"
+import { AT_ONCE, CAP, CHOSEN, FALLBACK, FULL, LOCAL, OVERFLOW, type Stage, stage, TASKS } from "./stage"
 
 const LIMITED_SECONDS = 30
 const WORK_MS = 1500
@@ -50,13 +50,30 @@ async function burst(host: Host, { anthropic, llama }: Stage): Promise<boolean> 
   )
 }
 
-/** Runs both jobs on the real host, prints what happened, and says whether both worked. */
+async function full(host: Host, { groq, openai }: Stage): Promise<boolean> {
+  console.log(`\n3. ${TASKS.length} subagents start on ${FULL}, which takes ${AT_ONCE} at once and does not say so\n`)
+  const start = performance.now()
+  const { error } = await (await host.session()).prompt("Audit the project")
+  const isAnswered = ({ at, endedAt = at }: ModelRequest): boolean => endedAt - at > WORK_MS / 2
+  for (const request of groq.requests) {
+    const outcome = isAnswered(request) ? request.prompt : `${request.prompt}: refused, and joins the line`
+    console.log(`   ${ms(start, request.at)} to ${ms(start, request.endedAt)}  ${outcome}`)
+  }
+  console.log(error ? `   ${error}\n` : "")
+  const answered = groq.requests.filter(isAnswered).length
+  return verdict(
+    !error && answered === TASKS.length && !openai.requests.some(({ parentID }) => parentID),
+    `the limit was learnt: ${answered} subagents finished on their own model, and none on the stand-in`,
+  )
+}
+
+/** Runs each job on the real host, prints what happened, and says whether all worked. */
 export async function report(): Promise<boolean> {
   console.log("Starting OpenCode in a throwaway home, against mock providers.")
   const mocks = await stage({ limitedSeconds: LIMITED_SECONDS, work: () => Bun.sleep(WORK_MS) })
   const host = await startHost(mocks.setup)
   try {
-    const results = [await failover(host, mocks), await burst(host, mocks)]
+    const results = [await failover(host, mocks), await burst(host, mocks), await full(host, mocks)]
     console.log("\nTo try it in the terminal UI: npm run demo -- --ui")
     return results.every(Boolean)
   } finally {

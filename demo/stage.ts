@@ -1,10 +1,13 @@
-import { mockProvider, type Provider, rateLimit, type Script, subagent } from "../test/rig"
+import { underLimit } from "../test/limits/on-host"
+import { type ModelRequest, mockProvider, type Provider, rateLimit, type Script, subagent } from "../test/rig"
 import type { SandboxOptions } from "../test/rig/sandbox"
 
 export const CHOSEN = "anthropic/claude-opus-4-5"
 export const FALLBACK = "openai/gpt-5.1-codex"
 export const LOCAL = "llama/qwen3-coder"
 export const OVERFLOW = "anthropic/claude-haiku-4-5"
+export const FULL = "groq/gpt-oss-120b"
+export const AT_ONCE = 3
 export const CAP = 2
 export const TASKS = [
   "Map the source tree",
@@ -24,25 +27,25 @@ export type Pace = {
   options?: object
 }
 
-export type Stage = Record<"anthropic" | "openai" | "llama", Provider> & {
+export type Stage = Record<"anthropic" | "openai" | "llama" | "groq", Provider> & {
   setup: SandboxOptions
   stop(): Promise<void>
 }
 
-/** A main agent that starts every task as a subagent when asked for a review. */
+/** A main agent that starts every task as a subagent when asked for a review or an audit. */
 const lead =
   (name: string): Script =>
   ({ kind, prompt, step, toolResults }) => {
     if (kind === "title") return "Review the project"
-    if (!/review/i.test(prompt)) return `${name} here. Ask me to review the project, and I will start six subagents.`
+    if (!/review|audit/i.test(prompt)) return `${name} here. Ask me to review or audit the project with six subagents.`
     if (step > 0) return `${toolResults.slice(-TASKS.length).length} subagents have reported back.`
-    const tools = TASKS.map((task) => subagent({ agent: "scout", prompt: task }))
+    const tools = TASKS.map((task) => subagent({ agent: /audit/i.test(prompt) ? "auditor" : "scout", prompt: task }))
     return { text: "I will split the review between six subagents.", tools }
   }
 
 /** Mock providers on loopback ports, and a project that uses them. */
 export async function stage({ limitedSeconds, work, options }: Pace): Promise<Stage> {
-  const scout: Script = ({ prompt }) => ({ text: `${prompt}: done.`, before: work(prompt) })
+  const scout = ({ prompt }: ModelRequest) => ({ text: `${prompt}: done.`, before: work(prompt) })
   let limitedUntil: number | undefined
   const opus: Script = (request) => {
     limitedUntil ??= Date.now() + limitedSeconds * 1000
@@ -65,13 +68,27 @@ export async function stage({ limitedSeconds, work, options }: Pace): Promise<St
     script: (request) => (request.parentID ? scout(request) : lead("GPT-5.1 Codex")(request)),
   })
   const llama = await mockProvider({ id: "llama", models: { "qwen3-coder": { name: "Qwen3 Coder" } }, script: scout })
-  const providers = [anthropic, openai, llama]
+  const { script } = underLimit({ limit: { shape: "concurrency", most: AT_ONCE }, tells: "words" }, scout)
+  const groq = await mockProvider({ id: "groq", models: { "gpt-oss-120b": { name: "GPT OSS 120B" } }, script })
+  const providers = [anthropic, openai, llama, groq]
   const setup: SandboxOptions = {
     version: "v2",
     providers,
     model: CHOSEN,
     options: { fallback_models: [FALLBACK], cap: CAP, reroute_model: OVERFLOW, ...options },
-    config: { agent: { scout: { mode: "subagent", description: "Reads part of the project", model: LOCAL } } },
+    config: {
+      agent: {
+        scout: { mode: "subagent", description: "Reads part of the project", model: LOCAL },
+        auditor: { mode: "subagent", description: "Audits part of the project", model: FULL },
+      },
+    },
   }
-  return { anthropic, openai, llama, setup, stop: async () => void (await Promise.all(providers.map((p) => p.stop()))) }
+  return {
+    anthropic,
+    openai,
+    llama,
+    groq,
+    setup,
+    stop: async () => void (await Promise.all(providers.map((p) => p.stop()))),
+  }
 }

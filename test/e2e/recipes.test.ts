@@ -1,6 +1,7 @@
 import { expect } from "bun:test"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
+import { underLimit } from "../limits/on-host"
 import { never, rateLimit, until } from "../rig"
 import { checkout } from "../rig/package"
 import { scenario } from "../rig/scenario"
@@ -91,7 +92,7 @@ scenario(
       openai: codex(spent),
       google: { models: { "gemini-2.5-pro": priced }, script: spent },
     })
-    const session = await (await t.host({ options: recipe("Overnight runs") })).session()
+    const session = await (await t.host({ options: recipe("Overnight, with a chain") })).session()
     const turn = session.prompt("go")
     await until(() => google.requests.length > 0, "the last model is tried")
     expect(await Promise.race([turn, Bun.sleep(5000).then(() => "waiting")])).toBe("waiting")
@@ -110,6 +111,68 @@ scenario(
       { text: "subscription" },
       { text: "paid" },
     ])
+  },
+  SLOW,
+)
+
+scenario(
+  "one subscription overnight: a window that resets in five hours is waited for, and the turn then finishes",
+  async (t) => {
+    const spent = (seconds: number) => ({
+      status: 429,
+      body: { error: { type: "usage_limit_reached", resets_at: Math.ceil(Date.now() / 1000) + seconds } },
+    })
+    const replies = [() => spent(12), () => "in the morning", () => spent(5 * 3600)]
+    const { openai } = await providers(t, { openai: codex(() => replies.shift()?.() ?? never) })
+    const session = await (await t.host({ options: recipe("One subscription overnight") })).session()
+    expect(await session.prompt("one")).toEqual({ text: "in the morning" })
+    const turn = session.prompt("two")
+    await until(() => openai.requests.length === 3, "the second limit is met")
+    expect(await Promise.race([turn, Bun.sleep(5000).then(() => "waiting")])).toBe("waiting")
+    await session.interrupt()
+  },
+  SLOW,
+)
+
+scenario(
+  "a tight free tier: a burst draws no refusal",
+  async (t) => {
+    const limit = { shape: "bucket", unit: "requests", most: 2, ms: 4000 } as const
+    const { provider, script } = underLimit({ limit, tells: "nothing", countsRefusals: true }, () => ({ text: "done" }))
+    await providers(t, { cerebras: delegating(...jobs(6)), groq: script })
+    const host = await t.host({ options: recipe("A tight free tier"), config: worker("groq/m") })
+    expect((await (await host.session()).prompt("go")).text.match(/done/g)).toHaveLength(6)
+    expect(provider.refused).toEqual([])
+  },
+  SLOW,
+)
+
+scenario(
+  "a second key: it takes over when the first is spent, at the same address",
+  async (t) => {
+    const { groq } = await providers(t, {
+      groq: ({ headers }) => (headers.authorization === "Bearer spare" ? "on the spare key" : rateLimit(3600)),
+    })
+    const { plugin, provider } = recipe("A second key on the same provider")
+    provider["groq-spare"].options.baseURL = groq.config.options.baseURL
+    const host = await t.host({ options: plugin[0][1], config: { provider }, env: { GROQ_SPARE_KEY: "spare" } })
+    expect(await (await host.session()).prompt("go")).toEqual({ text: "on the spare key" })
+  },
+  SLOW,
+)
+
+scenario(
+  "a team behind a gateway: two machines keep to their shares, and lose nothing when those are too much",
+  async (t) => {
+    const terms = { limit: { shape: "concurrency", most: 6 }, tells: "nothing" } as const
+    const { provider, script } = underLimit(terms, () => ({ text: "done", before: Bun.sleep(2000) }))
+    await providers(t, { cerebras: delegating(...jobs(8)), gateway: script })
+    const start = () => t.host({ options: recipe("A team behind a gateway"), config: worker("gateway/m") })
+    const hosts = [await start(), await start()]
+    const burst = async (host) => (await (await host.session()).prompt("go")).text.match(/done/g)?.length
+    expect(await burst(hosts[0])).toBe(8)
+    expect(Math.max(...provider.answered.map(({ running }) => running))).toBe(4)
+    expect(await Promise.all(hosts.map(burst))).toEqual([8, 8])
   },
   SLOW,
 )
