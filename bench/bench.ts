@@ -13,20 +13,9 @@ import { local } from "./sections/local"
 import { memory } from "./sections/memory"
 import { sweep } from "./sections/sweep"
 
-/** In the order in which they run. `failing` is first because its longest jobs sleep on beside the later sections. */
-const sections: Record<string, Section> = {
-  failing,
-  full,
-
-  local,
-  llama,
-  calibration,
-  sweep,
-
-  cost,
-  learning,
-  memory,
-}
+/** What runs when nothing is named, in order. The longest jobs of each sleep on beside the later sections. */
+const usual: Record<string, Section> = { failing, full, local, cost }
+const sections: Record<string, Section> = { ...usual, learning, llama, memory, calibration, sweep }
 const releases = { v2: manifest.devDependencies["@opencode/cli"], v1: manifest.devDependencies["opencode-ai"] }
 
 function refuse(message: string): never {
@@ -69,7 +58,7 @@ async function measure(name: string, section: Section, jobs: string[], idle: () 
 
 const running: Promise<void>[] = []
 for (const [name, section] of Object.entries(sections)) {
-  const whole = everything || args.includes(name)
+  const whole = (everything && name in usual) || args.includes(name)
   const wanted = whole ? (section.jobs ?? []) : given(section.jobs ?? [])
   if (!whole && wanted.length === 0) continue
   await new Promise<void>((idle) => running.push(measure(name, section, wanted, idle).finally(idle)))

@@ -23,7 +23,9 @@ export async function tryOut(): Promise<boolean> {
     console.error("--ui needs a terminal.")
     return false
   }
-  console.log('Starting OpenCode against mock providers. Type "review the project", then try /fallback and /gate.')
+  console.log(
+    'Starting OpenCode against mock providers. Type "review the project" or "audit the project", then try /fallback and /gate.',
+  )
   const work = (task: string): Promise<void> => Bun.sleep(6000 + 1500 * TASKS.indexOf(task))
   const { host, directory, stop } = await scene({ limitedSeconds: 90, work })
   const client = clientOf(host, { directory })

@@ -1362,7 +1362,9 @@ function ceiling(guess, request, probe) {
 // src/admission/learnt/pace.ts
 var PAUSE_SECONDS = [0.5, 1, 2, 4, 8, 10, 10, 10, 10, 10, 15, 20, 30];
 var DOUBT_MS = 12000;
-var PROBE_MS = { first: 8000, most: 1e5 };
+var PROBE_SECONDS = [8, 8, 8, 25, 50];
+var DOUBTED_PROBES = 2;
+var STEADY_PROBE_SECONDS = 100;
 var PROBE_AFTER = { usual: 20, eager: 5 };
 var STEADY_PROBES = 7;
 var STEADY_AFTER = 25;
@@ -1372,7 +1374,7 @@ function isProbeDue({ sent, failedProbes, refusedAt, unsure }, guesses, now) {
   const eager = unsure || guesses.every(({ measure }) => measure.by === "running");
   if (sent >= PROBE_AFTER[eager ? "eager" : "usual"] * 2 ** failedProbes)
     return true;
-  const waited = now - refusedAt >= Math.min(PROBE_MS.most, PROBE_MS.first * 2 ** failedProbes);
+  const waited = now - refusedAt >= 1000 * (PROBE_SECONDS[failedProbes] ?? STEADY_PROBE_SECONDS);
   return waited && (failedProbes < STEADY_PROBES || sent >= STEADY_AFTER || sent === 0);
 }
 function isOverdue(pace, log, { at, model }) {
@@ -1387,11 +1389,11 @@ function verdictOf(guesses, pace, log, request) {
     return within.some(({ guess, load }) => load <= guess.taken) ? "safe" : "trial";
   if (paused)
     return "wait";
-  if (guesses.length === 0 || isOverdue(pace, log, request))
+  if (guesses.length === 0 || pace.probed > 0 || isOverdue(pace, log, request))
     return "trial";
   const beyond = loads.filter(({ guess, load }) => load > ceiling(guess, request, true));
   const fits = beyond.length < loads.length && beyond.every(({ guess }) => guess.measure.by !== "bucket");
-  return fits && isProbeDue(pace, standing(guesses), request.at) ? "probe" : "wait";
+  return (fits || pace.failedProbes < DOUBTED_PROBES) && isProbeDue(pace, standing(guesses), request.at) ? "probe" : "wait";
 }
 function judge(pace, log, request) {
   const { at: now, model } = request;
@@ -1502,6 +1504,13 @@ function hearing(account, id, readings, now) {
   for (const reading of readings)
     gauges[reading.name] = afterReading(gauges[reading.name], reading, request, now);
   return { ...withKnown(account, request.model, { gauges }), log: withChange(account.log, id, { heard: true }) };
+}
+function failing(account, id) {
+  const { model = "" } = find2(account.log, id) ?? {};
+  const log = withChange(account.log, id, { refused: "explained" });
+  if (!knownOf(account, model).pace)
+    return { ...account, log };
+  return { ...withKnown(account, model, { pace: undefined }), log: log.filter((sent) => !sent.refused) };
 }
 function refusing(account, id, refusal, blind, now) {
   const request = find2(account.log, id);
@@ -1864,9 +1873,8 @@ class Providers {
     const { id, claim, sentAt, blind } = outgoing;
     const [{ model }, now] = [claim, this.clock.now()];
     const cause = detail === "concurrency" ? "concurrency" : "rate";
-    const full = cause === "concurrency" || this.#takesOthers(outgoing);
-    if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
-      this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }));
+    if (cause === "rate" && !this.#takesOthers(outgoing)) {
+      this.accounts.change(model, (account) => failing(account, id));
       return false;
     }
     const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs };
@@ -1874,9 +1882,9 @@ class Providers {
       this.#adopt(model);
       this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now));
     });
-    if (full && this.#outgoing.delete(outgoing))
+    if (this.#outgoing.delete(outgoing))
       this.#slots.yield(id, "queued");
-    return full;
+    return true;
   }
   #released(outgoing, usage) {
     if (!this.#outgoing.delete(outgoing))
@@ -1893,14 +1901,15 @@ class Providers {
     if (this.#slots.ticket(id)?.pool.key === pool.key)
       this.#slots.free(id);
   }
-  #takesOthers({ id, pool }) {
-    const others = [...this.#outgoing, ...this.#slots.tickets().filter(({ state }) => state === "busy")].filter((other) => ("id" in other ? other.id : other.sessionID) !== id);
-    if (others.some((other) => other.pool.server === pool.server))
-      return true;
-    const { log = [], models = {} } = this.accounts.shared(pool.server) ?? {};
-    const request = find2(log, id);
-    const isRecent = (sent) => sent !== request && !sent.refused && this.clock.now() - sent.at < FULL_MS;
-    return Object.hasOwn(models, pool.model) && log.some(isRecent);
+  #takesOthers({ id, claim: { model }, sentAt }) {
+    const account = this.accounts.of(model);
+    const busy = this.#slots.tickets().filter(({ state }) => state === "busy");
+    const ids = [...busy.map(({ sessionID }) => sessionID), ...[...this.#outgoing].map((other) => other.id)];
+    const running = ids.map((other) => find2(account.log, other));
+    const hasLine = this.accounts.shared(account.key) !== undefined && Object.hasOwn(account.models, model.id);
+    const recent = hasLine ? account.log.filter(({ at }) => this.clock.now() - at < FULL_MS) : [];
+    const own = find2(account.log, id);
+    return [...running, ...recent].some((sent) => sent && sent !== own && !sent.refused && sent.at <= sentAt);
   }
 }
 function toldOf({ model, options: { limits } }) {
@@ -2802,7 +2811,7 @@ function asReason({ kind, text, until, probeAt, guessed, detail }) {
 }
 
 // src/engine/cooldowns.ts
-var PROBE_MS2 = 15 * 60000;
+var PROBE_MS = 15 * 60000;
 var SUSPECT_MS = 35 * 60000;
 
 class Cooldowns {
@@ -2910,7 +2919,7 @@ class Cooldowns {
     const now = this.clock.now();
     if (isRunning(cooldown, now))
       return true;
-    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_MS2)
+    if (!probe || probe.sessionID === sessionID || Math.abs(now - probe.at) > PROBE_MS)
       return false;
     return this.#needsProbe(cooldown) && this.store.backend.alive(probe.owner);
   }

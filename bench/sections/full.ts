@@ -103,9 +103,9 @@ const drawn = (kind: Kind, size: Size, more: Partial<Terms> = {}): Terms => ({
 const atOnce = (most: number): Terms => ({ limit: { shape: "concurrency", most }, tells: "words" })
 
 const FOUR: Size = { ...TWELVE, subagents: 4 }
-const FIFTY: Size = { subagents: 50, steps: 2, stepMs: [10_000, 30_000] }
+const FIFTY: Size = { subagents: 50, steps: 2, stepMs: [5000, 15_000] }
 const LONG_STEPS: Size = { subagents: 12, steps: 2, stepMs: [30_000, 30_000] }
-const ENDLESS: Size = { subagents: 12, steps: 20, stepMs: [2000, 6000] }
+const ENDLESS: Size = { subagents: 12, steps: 16, stepMs: [2000, 6000] }
 
 async function mainSession({ host, provider, now }: Scene) {
   while (provider.answered.length < 10) await Bun.sleep(100)
@@ -166,7 +166,7 @@ export const full = scoreboard({
   about:
     `A burst of subagents, with no options unless the row names some. Limits and steps are drawn from seed ${FIRST_SEED}. ` +
     "Steps take 2 to 6 s and windows 10 s. *Avoidable* refusals are of requests sent after the first had come back.",
-  lanes: 8,
+  lanes: 14,
   jobs: [
     { ...patient, long: true },
     { ...doubled, long: true, best: { ...doubled.best, seconds: 30 + (doubled.best.seconds - 30) / 2 } },
@@ -182,7 +182,7 @@ export const full = scoreboard({
       UNTOLD,
     ),
     job("window", "Requests in a sliding window", FOUR, drawn("sliding window", FOUR), UNTOLD),
-    job("fifty", "Tokens in a fixed window, 10 to 30 s steps", FIFTY, drawn("token window", FIFTY), UNTOLD),
+    job("fifty", "Tokens in a fixed window, 5 to 15 s steps", FIFTY, drawn("token window", FIFTY), UNTOLD),
     job(
       "headers",
       "Tokens, told in headers",

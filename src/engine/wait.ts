@@ -61,6 +61,9 @@ export async function waitUntilSendable(
     const phase = tracked.session.turn?.phase
     if (phase?.is !== "queued") {
       admission.leave(id)
+      // The host takes a while to switch, and the next subagent must find this slot taken.
+      const target = phase?.is === "switching" && project.catalog.get(phase.move.to)
+      if (target) admission.reserve(project.claim(tracked.session, target), false)
       return decisionOf(tracked) ?? stay()
     }
     await sleep(project, tracked, run, phase.lookAgainMs)

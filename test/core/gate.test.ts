@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test"
 import fc from "fast-check"
+import { nameOf, parseRef } from "../../src/options/ref"
 import { snapshot } from "../../src/views/snapshot"
 import { settle } from "./clock"
 import { limited, model, world } from "./world"
@@ -241,4 +242,18 @@ test("with no cap, the counters show the sum of the limits of the servers in use
   await parent.prompt()
   for (const name of ["local/m", "local2/m"]) await session(name, { parentID: parent.id }).prompt()
   expect(snapshot(project).gate).toMatchObject({ active: 2, cap: 3 })
+})
+
+test("overflow whose time in line ends together fills a target's slots, and the rest goes to the next", async () => {
+  const { clock, start } = world([...MODELS, model("second/m")])
+  const options = { cap: 1, caps: { second: 2 }, reroute_model: ["second/m", "cloud/m"], reroute_after_ms: 5000 }
+  const process = start(options)
+  const parent = process.session("main/m")
+  await parent.prompt()
+  const subagents = [1, 2, 3, 4].map(() => process.session("local/m", { parentID: parent.id }))
+  for (const each of subagents) await each.prompt()
+  // The host has yet to switch any of them when the last is decided.
+  const ask = ({ id }) => process.engine.request({ sessionID: id, model: parseRef("local/m"), compaction: false })
+  const outcomes = await clock.run(Promise.all(subagents.map(ask)))
+  expect(outcomes.map(({ model, to }) => nameOf(model ?? to))).toEqual(["local/m", "second/m", "second/m", "cloud/m"])
 })

@@ -45,6 +45,7 @@ const plans = fc.record({
 
 /** The longest pause between two tries, and a little for the tries themselves. */
 const LATE_MS = 10_000
+const IN_LINE_MS = 20_000
 /** A host's pauses are random, so it has no one time. It must finish with each of these, and the slowest counts. */
 const JITTERS = [0, 0.25, 0.5, 0.75, 1]
 
@@ -61,7 +62,9 @@ function complaint(plan: Plan, { conversation, step, startMs, requests, answer, 
   if (!answer) return `${where}, fails where the bare host is answered at ${bareMs}: ${tries}\n${error}`
   // A try that is under way when the trouble ends has to be sat out.
   const slowest = Math.max(...plan.troubles.map(({ takesMs = 0 }) => takesMs))
-  const allowed = bareMs + LATE_MS + 2 * slowest
+  // A lasting 429 beside other requests is what a full provider looks like, and its line takes a while to be doubted.
+  const looksFull = plan.conversations.length > 1 && plan.troubles.some(({ is, share }) => is === "throttled" && !share)
+  const allowed = bareMs + LATE_MS + 2 * slowest + (looksFull ? IN_LINE_MS : 0)
   return answer.atMs > allowed ? `${where}, is late, since the bare host is answered at ${bareMs}: ${tries}` : undefined
 }
 

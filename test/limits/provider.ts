@@ -110,7 +110,7 @@ export class LimitedProvider {
     const [{ limit }, now] = [this.terms, this.clock.now()]
     if (limit.shape === "concurrency") return 0
     if (limit.shape === "bucket") return (use.drained * limit.ms) / limit.most
-    if (limit.shape === "fixed") return limit.ms - ((now - (limit.phase ?? 0)) % limit.ms)
+    if (limit.shape === "fixed") return limit.ms - ((now + limit.ms - (limit.phase ?? 0)) % limit.ms)
     return (use.spent.at(-1)?.at ?? now - limit.ms) + limit.ms - now
   }
 

@@ -7,8 +7,11 @@ import type { Stated } from "./stated"
 /** The pause after each refusal of a streak. It outlasts a minute's window before it grows again. */
 const PAUSE_SECONDS = [0.5, 1, 2, 4, 8, 10, 10, 10, 10, 10, 15, 20, 30]
 const DOUBT_MS = 12_000
-/** A probe follows a refusal after so long or so many requests. Each refused probe doubles both. */
-const PROBE_MS = { first: 8000, most: 100_000 }
+/** A probe follows a refusal after so long, by how many were refused. The first come as soon as a host's retries. */
+const PROBE_SECONDS = [8, 8, 8, 25, 50]
+const DOUBTED_PROBES = 2
+const STEADY_PROBE_SECONDS = 100
+/** Or it follows after so many requests, which each refused probe doubles. */
 const PROBE_AFTER = { usual: 20, eager: 5 }
 /** After this many refused probes the limit is steady, and probes stay under one request in `STEADY_AFTER`. */
 const STEADY_PROBES = 7
@@ -47,7 +50,7 @@ function isProbeDue({ sent, failedProbes, refusedAt, unsure }: Pace, guesses: Gu
   // A refused probe of concurrency costs no time, and the limit may be only what another machine has left us.
   const eager = unsure || guesses.every(({ measure }) => measure.by === "running")
   if (sent >= PROBE_AFTER[eager ? "eager" : "usual"] * 2 ** failedProbes) return true
-  const waited = now - refusedAt >= Math.min(PROBE_MS.most, PROBE_MS.first * 2 ** failedProbes)
+  const waited = now - refusedAt >= 1000 * (PROBE_SECONDS[failedProbes] ?? STEADY_PROBE_SECONDS)
   return waited && (failedProbes < STEADY_PROBES || sent >= STEADY_AFTER || sent === 0)
 }
 
@@ -67,11 +70,15 @@ function verdictOf(guesses: Guess[], pace: Pace, log: Sent[], request: Sent): Ve
   const within = loads.filter(({ guess, load }) => load <= ceiling(guess, request, false))
   if (within.length > 0) return within.some(({ guess, load }) => load <= guess.taken) ? "safe" : "trial"
   if (paused) return "wait"
-  if (guesses.length === 0 || isOverdue(pace, log, request)) return "trial"
+  // A probe has been taken, so the guesses are wrong or out of date.
+  if (guesses.length === 0 || pace.probed > 0 || isOverdue(pace, log, request)) return "trial"
   const beyond = loads.filter(({ guess, load }) => load > ceiling(guess, request, true))
   // A probe that came too soon for one of the buckets would be refused even by a limit that has risen.
   const fits = beyond.length < loads.length && beyond.every(({ guess }) => guess.measure.by !== "bucket")
-  return fits && isProbeDue(pace, standing(guesses), request.at) ? "probe" : "wait"
+  // Until a few probes have been refused, the limit itself is in doubt.
+  return (fits || pace.failedProbes < DOUBTED_PROBES) && isProbeDue(pace, standing(guesses), request.at)
+    ? "probe"
+    : "wait"
 }
 
 function judge(pace: Pace, log: Sent[], request: Sent): Verdict {

@@ -9,7 +9,7 @@ import type { Usage } from "../../wire/protocols"
 import type { Claim, Permit, Place } from "../claim"
 import { inLine } from "../line"
 import { Slots } from "../slots"
-import { type Account, hearing, inUse, isRunningOut, knownOf, refusing, sending } from "./account"
+import { type Account, failing, hearing, inUse, isRunningOut, knownOf, refusing, sending } from "./account"
 import { Accounts } from "./accounts"
 import { type Headers, readingsOf } from "./headers"
 import { find, type Sent, withChange, withEnd, withSent } from "./log"
@@ -174,9 +174,8 @@ export class Providers {
     const { id, claim, sentAt, blind } = outgoing
     const [{ model }, now] = [claim, this.clock.now()]
     const cause = detail === "concurrency" ? "concurrency" : "rate"
-    const full = cause === "concurrency" || this.#takesOthers(outgoing)
-    if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
-      this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }))
+    if (cause === "rate" && !this.#takesOthers(outgoing)) {
+      this.accounts.change(model, (account) => failing(account, id))
       return false
     }
     const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs } as const
@@ -184,8 +183,8 @@ export class Providers {
       this.#adopt(model)
       this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now))
     })
-    if (full && this.#outgoing.delete(outgoing)) this.#slots.yield(id, "queued")
-    return full
+    if (this.#outgoing.delete(outgoing)) this.#slots.yield(id, "queued")
+    return true
   }
 
   #released(outgoing: Outgoing, usage: Usage | undefined): void {
@@ -202,16 +201,16 @@ export class Providers {
     if (this.#slots.ticket(id)?.pool.key === pool.key) this.#slots.free(id)
   }
 
-  /** A rate limit means that the provider is full only while it takes other requests. */
-  #takesOthers({ id, pool }: Outgoing): boolean {
-    const others = [...this.#outgoing, ...this.#slots.tickets().filter(({ state }) => state === "busy")].filter(
-      (other) => ("id" in other ? other.id : other.sessionID) !== id,
-    )
-    if (others.some((other) => other.pool.server === pool.server)) return true
-    const { log = [], models = {} } = this.accounts.shared(pool.server) ?? {}
-    const request = find(log, id)
-    const isRecent = (sent: Sent): boolean => sent !== request && !sent.refused && this.clock.now() - sent.at < FULL_MS
-    return Object.hasOwn(models, pool.model) && log.some(isRecent)
+  /** A rate limit means that the provider is full only while it takes other requests. A later one may yet be refused. */
+  #takesOthers({ id, claim: { model }, sentAt }: Outgoing): boolean {
+    const account = this.accounts.of(model)
+    const busy = this.#slots.tickets().filter(({ state }) => state === "busy")
+    const ids = [...busy.map(({ sessionID }) => sessionID), ...[...this.#outgoing].map((other) => other.id)]
+    const running = ids.map((other) => find(account.log, other))
+    const hasLine = this.accounts.shared(account.key) !== undefined && Object.hasOwn(account.models, model.id)
+    const recent = hasLine ? account.log.filter(({ at }) => this.clock.now() - at < FULL_MS) : []
+    const own = find(account.log, id)
+    return [...running, ...recent].some((sent) => sent && sent !== own && !sent.refused && sent.at <= sentAt)
   }
 }
 
