@@ -1452,7 +1452,7 @@ function afterRefusal(pace, log, refusal, now) {
     settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
     streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
     statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
-    failedProbes: !pace || unsure && pace.probed >= RISEN ? 0 : pace.failedProbes + Math.sign(pace.probed),
+    failedProbes: !pace || !refusal.full || unsure && pace.probed >= RISEN ? 0 : pace.failedProbes + Math.sign(pace.probed),
     sent: 0,
     probed: 0,
     triedAt: 0
@@ -1504,13 +1504,6 @@ function hearing(account, id, readings, now) {
   for (const reading of readings)
     gauges[reading.name] = afterReading(gauges[reading.name], reading, request, now);
   return { ...withKnown(account, request.model, { gauges }), log: withChange(account.log, id, { heard: true }) };
-}
-function failing(account, id) {
-  const { model = "" } = find2(account.log, id) ?? {};
-  const log = withChange(account.log, id, { refused: "explained" });
-  if (!knownOf(account, model).pace)
-    return { ...account, log };
-  return { ...withKnown(account, model, { pace: undefined }), log: log.filter((sent) => !sent.refused) };
 }
 function refusing(account, id, refusal, blind, now) {
   const request = find2(account.log, id);
@@ -1873,18 +1866,19 @@ class Providers {
     const { id, claim, sentAt, blind } = outgoing;
     const [{ model }, now] = [claim, this.clock.now()];
     const cause = detail === "concurrency" ? "concurrency" : "rate";
-    if (cause === "rate" && !this.#takesOthers(outgoing)) {
-      this.accounts.change(model, (account) => failing(account, id));
+    const full = cause === "concurrency" || this.#takesOthers(outgoing);
+    if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
+      this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }));
       return false;
     }
-    const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs };
+    const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs, full };
     this.store.transaction(() => {
       this.#adopt(model);
       this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now));
     });
-    if (this.#outgoing.delete(outgoing))
+    if (full && this.#outgoing.delete(outgoing))
       this.#slots.yield(id, "queued");
-    return true;
+    return full;
   }
   #released(outgoing, usage) {
     if (!this.#outgoing.delete(outgoing))

@@ -627,7 +627,7 @@ async function retry(ctx, engine, timeouts, e) {
   await guard(engine, "setting timeouts", () => timeouts.suit(sessionID))();
   if (decision.type === "stay")
     return;
-  const sameAgain = decision.type === "wait" && decision.reason.guessed && sameModel(decision.to, e.model) && !lingers(ctx);
+  const sameAgain = decision.type === "wait" && decision.reason.guessed && sameModel(decision.to, e.model) && !lingers(ctx) && e.attempt < LAST_ATTEMPT - 1;
   if (turn?.asked.compacting && !isStop(decision) && !sameAgain)
     return retryCompaction(ctx, engine, e, decision, placed);
   answer(e, decision);

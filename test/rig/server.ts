@@ -14,8 +14,11 @@ export function freePort() {
   return port
 }
 
-/** Runs `opencode serve` in a sandbox. */
-export async function serve(box: Sandbox) {
+/** Runs `opencode serve` in a sandbox. Another test may take V1's port before V1 does. */
+export const serve = (box: Sandbox) =>
+  listen(box).catch((error) => (/ServeError/.test(error.message) ? listen(box) : Promise.reject(error)))
+
+async function listen(box: Sandbox) {
   const password = crypto.randomUUID()
   const port = box.version === "v2" ? 0 : freePort()
   const { child, output, done } = launch([box.binary, "serve", "--hostname", "127.0.0.1", "--port", String(port)], {

@@ -56,14 +56,6 @@ export function hearing(account: Account, id: string, readings: Reading[], now: 
   return { ...withKnown(account, request.model, { gauges }), log: withChange(account.log, id, { heard: true }) }
 }
 
-/** A provider that takes nothing is not full, and what its refusals seemed to teach would only hold work back later. */
-export function failing(account: Account, id: string): Account {
-  const { model = "" } = find(account.log, id) ?? {}
-  const log = withChange(account.log, id, { refused: "explained" })
-  if (!knownOf(account, model).pace) return { ...account, log }
-  return { ...withKnown(account, model, { pace: undefined }), log: log.filter((sent) => !sent.refused) }
-}
-
 /** `blind` means that no gauge was known when the request left, so that its headers may explain the refusal. */
 export function refusing(account: Account, id: string, refusal: Refusal, blind: boolean, now: number): Account {
   const request = find(account.log, id)

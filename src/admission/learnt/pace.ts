@@ -110,7 +110,8 @@ export function afterSending(pace: Pace, log: Sent[], request: Sent): Pace {
   }
 }
 
-export type Refusal = Stated & { cause: Cause; sentAt: number; waitMs?: number }
+/** Without `full` the provider takes nothing, and its refusals say little of a limit. */
+export type Refusal = Stated & { cause: Cause; sentAt: number; waitMs?: number; full: boolean }
 
 /** `log` ends with the refused request. */
 export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refusal, now: number): Pace {
@@ -153,7 +154,8 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
     streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
     // "Try again in a second" says nothing of when a request of ours will end.
     statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
-    failedProbes: !pace || (unsure && pace.probed >= RISEN) ? 0 : pace.failedProbes + Math.sign(pace.probed),
+    failedProbes:
+      !pace || !refusal.full || (unsure && pace.probed >= RISEN) ? 0 : pace.failedProbes + Math.sign(pace.probed),
     sent: 0,
     probed: 0,
     triedAt: 0,

@@ -9,7 +9,7 @@ import type { Usage } from "../../wire/protocols"
 import type { Claim, Permit, Place } from "../claim"
 import { inLine } from "../line"
 import { Slots } from "../slots"
-import { type Account, failing, hearing, inUse, isRunningOut, knownOf, refusing, sending } from "./account"
+import { type Account, hearing, inUse, isRunningOut, knownOf, refusing, sending } from "./account"
 import { Accounts } from "./accounts"
 import { type Headers, readingsOf } from "./headers"
 import { find, type Sent, withChange, withEnd, withSent } from "./log"
@@ -174,17 +174,18 @@ export class Providers {
     const { id, claim, sentAt, blind } = outgoing
     const [{ model }, now] = [claim, this.clock.now()]
     const cause = detail === "concurrency" ? "concurrency" : "rate"
-    if (cause === "rate" && !this.#takesOthers(outgoing)) {
-      this.accounts.change(model, (account) => failing(account, id))
+    const full = cause === "concurrency" || this.#takesOthers(outgoing)
+    if (!full && !knownOf(this.accounts.of(model), model.id).pace) {
+      this.#changeLog(model, (log) => withChange(log, id, { refused: "explained" }))
       return false
     }
-    const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs } as const
+    const refusal = { ...statedLimit(text, cause === "concurrency"), cause, sentAt, waitMs, full } as const
     this.store.transaction(() => {
       this.#adopt(model)
       this.accounts.change(model, (account) => refusing(account, id, refusal, blind, now))
     })
-    if (this.#outgoing.delete(outgoing)) this.#slots.yield(id, "queued")
-    return true
+    if (full && this.#outgoing.delete(outgoing)) this.#slots.yield(id, "queued")
+    return full
   }
 
   #released(outgoing: Outgoing, usage: Usage | undefined): void {

@@ -70,7 +70,11 @@ export async function retry(ctx: Context, engine: Engine, timeouts: Timeouts, e:
   await guard(engine, "setting timeouts", () => timeouts.suit(sessionID))()
   if (decision.type === "stay") return
   const sameAgain =
-    decision.type === "wait" && decision.reason.guessed && sameModel(decision.to, e.model) && !lingers(ctx)
+    decision.type === "wait" &&
+    decision.reason.guessed &&
+    sameModel(decision.to, e.model) &&
+    !lingers(ctx) &&
+    e.attempt < LAST_ATTEMPT - 1
   if (turn?.asked.compacting && !isStop(decision) && !sameAgain)
     return retryCompaction(ctx, engine, e, decision, placed)
   answer(e, decision)
