@@ -1,6 +1,6 @@
 import { expect } from "bun:test"
 import { type ModelRequest, never, rateLimit, type Script, shell, summary, until, type WireName } from "../rig"
-import { type Context, scenario } from "../rig/scenario"
+import { type Context, ruleScenario, scenario } from "../rig/scenario"
 import { ALL_HOSTS, AT_ONCE, badKey, delegating, jobs, pair, providers, throttled, V2_ONLY, worker } from "./setup"
 import { told } from "./told"
 
@@ -21,7 +21,7 @@ scenario("a context overflow is left to the host's compaction", async (t) => {
   expect(b.requests).toHaveLength(0)
 })
 
-scenario("a request too large for the account's rate limit moves, and cools nothing", async (t) => {
+ruleScenario("a request too large for the account's rate limit moves, and cools nothing", async (t) => {
   const message =
     "Request too large for model m on tokens per minute (TPM): Limit 6000, Requested 9000, please reduce your message size."
   const { a, session } = await pair(t, () => ({ status: 413, body: { error: { code: "request_too_large", message } } }))

@@ -1,7 +1,19 @@
 import { expect } from "bun:test"
 import { never, rateLimit, shell, until } from "../rig"
-import { scenario } from "../rig/scenario"
-import { ALL_HOSTS, AT_ONCE, badKey, delegating, latch, overloaded, pair, providers, V1_ONLY, V2_ONLY } from "./setup"
+import { ruleScenario, scenario } from "../rig/scenario"
+import {
+  ALL_HOSTS,
+  ALWAYS_ALL_HOSTS,
+  AT_ONCE,
+  badKey,
+  delegating,
+  latch,
+  overloaded,
+  pair,
+  providers,
+  V1_ONLY,
+  V2_ONLY,
+} from "./setup"
 import { logged, toast, told } from "./told"
 
 const UNTIL_THE_PROMPT = { ...AT_ONCE, cooldown_ms: 1, recover_original_model: "prompt" }
@@ -25,15 +37,18 @@ scenario(
   ALL_HOSTS,
 )
 
-scenario("without recover_original_model the session stays on its stand-in, and still shows its choice", async (t) => {
-  const { a, session } = await pair(t, once(overloaded, "from a"), {
-    ...UNTIL_THE_PROMPT,
-    recover_original_model: false,
-  })
-  for (const text of ["go", "again"]) expect(await session.prompt(text)).toEqual({ text: "from b" })
-  expect(a.requests).toHaveLength(1)
-  expect((await session.info()).model).toBe("a/m")
-})
+ruleScenario(
+  "without recover_original_model the session stays on its stand-in, and still shows its choice",
+  async (t) => {
+    const { a, session } = await pair(t, once(overloaded, "from a"), {
+      ...UNTIL_THE_PROMPT,
+      recover_original_model: false,
+    })
+    for (const text of ["go", "again"]) expect(await session.prompt(text)).toEqual({ text: "from b" })
+    expect(a.requests).toHaveLength(1)
+    expect((await session.info()).model).toBe("a/m")
+  },
+)
 
 scenario(
   "a cooldown holds across projects, a reload, a restart and other hosts, but not across accounts",
@@ -87,7 +102,7 @@ scenario(
   V1_ONLY,
 )
 
-scenario("one request probes a model while other sessions stay on their stand-ins", async (t) => {
+ruleScenario("one request probes a model while other sessions stay on their stand-ins", async (t) => {
   const answer = latch()
   const { a, host, session } = await pair(t, () => overloaded, UNTIL_THE_PROMPT)
   await session.prompt("go")
@@ -102,7 +117,7 @@ scenario("one request probes a model while other sessions stay on their stand-in
   expect(await (await host.session()).prompt("the probe passes on")).toEqual({ text: "from a" })
 })
 
-scenario("a blip and a short stated wait are sat out on the chosen model, and leave no message", async (t) => {
+ruleScenario("a blip and a short stated wait are sat out on the chosen model, and leave no message", async (t) => {
   const failures = [overloaded, { ...rateLimit(), headers: { "retry-after-ms": "200" } }]
   const { b, host, session } = await pair(t, () => failures.shift() ?? "from a")
   expect(await session.prompt("go")).toEqual({ text: "from a" })
@@ -114,7 +129,7 @@ scenario("a blip and a short stated wait are sat out on the chosen model, and le
   })
 })
 
-scenario("with no chain, a reset that only the error's body states is waited for", async (t) => {
+ruleScenario("with no chain, a reset that only the error's body states is waited for", async (t) => {
   const spent = {
     status: 429,
     body: { error: { type: "usage_limit_reached", message: "The usage limit has been reached", resets_in_seconds: 3 } },
@@ -136,7 +151,7 @@ scenario(
     const ran = await Bun.file(`${host.directory}/ran`).text()
     expect({ onA, onB, ran }).toEqual({ onA: [0, 1, 2, 3], onB: [1], ran: "0\n1\n2\n" })
   },
-  ALL_HOSTS,
+  ALWAYS_ALL_HOSTS,
 )
 
 scenario(
@@ -205,16 +220,19 @@ scenario(
   V2_ONLY,
 )
 
-scenario("a cooling model that the user changes to gets one real try, and the stand-in can be picked", async (t) => {
-  const { a, session } = await pair(t, () => rateLimit(600))
-  await session.prompt("go")
-  await until(async () => t.version === "v2" || (await session.messages())[0].model === "a/m", "the turn is closed")
-  expect(await session.prompt("I prefer this one", { model: "b/m" })).toEqual({ text: "from b" })
-  expect((await session.info()).model).toBe("b/m")
-  for (const options of [{ model: "a/m" }, {}])
-    expect(await session.prompt("back", options)).toEqual({ text: "from b" })
-  expect(a.requests).toHaveLength(2)
-})
+ruleScenario(
+  "a cooling model that the user changes to gets one real try, and the stand-in can be picked",
+  async (t) => {
+    const { a, session } = await pair(t, () => rateLimit(600))
+    await session.prompt("go")
+    await until(async () => t.version === "v2" || (await session.messages())[0].model === "a/m", "the turn is closed")
+    expect(await session.prompt("I prefer this one", { model: "b/m" })).toEqual({ text: "from b" })
+    expect((await session.info()).model).toBe("b/m")
+    for (const options of [{ model: "a/m" }, {}])
+      expect(await session.prompt("back", options)).toEqual({ text: "from b" })
+    expect(a.requests).toHaveLength(2)
+  },
+)
 
 for (const wire of ["chat", "websocket", "unseen"] as const)
   scenario(

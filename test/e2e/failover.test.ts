@@ -2,9 +2,10 @@ import { expect } from "bun:test"
 import { join } from "node:path"
 import { never, rateLimit, shell, until } from "../rig"
 import type { WireName } from "../rig/provider"
-import { scenario } from "../rig/scenario"
+import { ruleScenario, scenario } from "../rig/scenario"
 import {
   ALL_HOSTS,
+  ALWAYS_ALL_HOSTS,
   AT_ONCE,
   badKey,
   controllable,
@@ -46,7 +47,7 @@ scenario(
     expect(await Bun.file(join(host.directory, "log")).text()).toBe("ran\n")
     expect(b.requests[0].toolResults).toEqual([expect.stringContaining("tool-output")])
   },
-  ALL_HOSTS,
+  ALWAYS_ALL_HOSTS,
 )
 
 scenario(
@@ -62,7 +63,7 @@ scenario(
     expect(text).toContain("from b")
     expect(text).not.toMatch(/fail|error/i)
   },
-  ALL_HOSTS,
+  ALWAYS_ALL_HOSTS,
 )
 
 for (const failure of ["a 429", "a refused connection"])
@@ -118,7 +119,7 @@ for (const wire of ["chat", "responses", "websocket"] as WireName[])
     wire === "chat" ? {} : V2_ONLY,
   )
 
-scenario("a stated wait of five hours moves at once, and the status tool explains it", async (t) => {
+ruleScenario("a stated wait of five hours moves at once, and the status tool explains it", async (t) => {
   const { b, session } = await pair(t, () => rateLimit(5 * 3600))
   b.script = controllable(() => "from b")
   const status = JSON.parse((await session.prompt("control status")).text)
@@ -172,7 +173,7 @@ scenario("an interrupt is no failure, and nothing moves after it", async (t) => 
   expect([(await told(host)).toasts, b.requests]).toEqual([[], []])
 })
 
-scenario("a move that is interrupted during its backoff is never announced", async (t) => {
+ruleScenario("a move that is interrupted during its backoff is never announced", async (t) => {
   const { b, host, session } = await pair(t, undefined, { backoff_ms: 600_000, backoff_max_ms: 600_000, debug: true })
   await session.send("go")
   await logged(host, "a/m: rate limit")
@@ -183,7 +184,7 @@ scenario("a move that is interrupted during its backoff is never announced", asy
   expect(stderr).not.toContain("Switched")
 })
 
-scenario("after a chain was exhausted, a later turn falls back again", async (t) => {
+ruleScenario("after a chain was exhausted, a later turn falls back again", async (t) => {
   const { a, b, session } = await pair(t, () => badKey, { cooldown_ms: 1 })
   b.script = () => badKey
   expect((await session.prompt("go")).error).toMatch(
@@ -234,7 +235,7 @@ scenario("the agent, its permissions, its variant and the attachments survive a 
   expect(blind.requests).toHaveLength(0)
 })
 
-scenario("a stand-in whose window is too small, or that has no tools, is passed over", async (t) => {
+ruleScenario("a stand-in whose window is too small, or that has no tools, is passed over", async (t) => {
   const { b } = await providers(t, {
     a: ({ step }) => (step === 0 ? { tools: [shell("true")], usage: { input: 90_000 } } : rateLimit(30)),
     b: { models: { small: { limit: { context: 64_000 } }, mute: { tool_call: false }, m: {} }, script: () => "from b" },
@@ -253,7 +254,7 @@ scenario("another model's reasoning is not sent to the stand-in, while its own i
   expect(sent).toEqual(["thoughts of b"])
 })
 
-scenario("a first request that is rejected, and a kind in stay_on, are left to the host", async (t) => {
+ruleScenario("a first request that is rejected, and a kind in stay_on, are left to the host", async (t) => {
   const { a, b, session } = await pair(t, () => badKey, { stay_on: ["auth"] })
   expect((await session.prompt("go")).error).toContain("Invalid API key")
   a.script = () => ({ status: 400, body: { error: { message: "messages.7: unexpected role" } } })
@@ -270,7 +271,7 @@ scenario("with no chain the host acts alone, and the user is told once what coul
   expect(a.requests).toHaveLength(2)
 })
 
-scenario("past max_attempts the host takes over, and the next turn still skips what is cooling", async (t) => {
+ruleScenario("past max_attempts the host takes over, and the next turn still skips what is cooling", async (t) => {
   const { a, b } = await providers(t, { a: () => badKey, b: () => badKey, c: () => "from c" })
   const host = await t.host({ options: { fallback_models: ["b/m", "c/m"], max_attempts: 1, debug: true } })
   const session = await host.session()
@@ -281,7 +282,7 @@ scenario("past max_attempts the host takes over, and the next turn still skips w
   expect([a.requests.length, b.requests.length]).toEqual([1, 1])
 })
 
-scenario("routes pick the chain, and local_only binds subagents too", async (t) => {
+ruleScenario("routes pick the chain, and local_only binds subagents too", async (t) => {
   const { cloud } = await providers(t, {
     a: ({ parentID, ...rest }) => (parentID ? rateLimit(30) : delegating({ prompt: "job" })(rest)),
     cloud: () => "from cloud",

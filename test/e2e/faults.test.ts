@@ -4,7 +4,7 @@ import { mkdir, readdir } from "node:fs/promises"
 import { join } from "node:path"
 import { rateLimit, shell, summary } from "../rig"
 import { tempDirectory } from "../rig/janitor"
-import { scenario } from "../rig/scenario"
+import { ruleScenario, scenario } from "../rig/scenario"
 import { delegating, jobs, pair, providers, V2_ONLY, worker } from "./setup"
 import { logged, told } from "./told"
 import { wrapped } from "./wrapped"
@@ -17,7 +17,7 @@ const STATE_FILES: Record<string, [prepare: (path: string) => unknown, told?: st
 }
 
 for (const [name, [prepare, told]] of Object.entries(STATE_FILES))
-  scenario(`with a state file that is ${name}, failover and the cap still work`, async (t) => {
+  ruleScenario(`with a state file that is ${name}, failover and the cap still work`, async (t) => {
     const state = tempDirectory("state")
     await mkdir(join(state, "opencode-spillover"))
     await prepare(join(state, "opencode-spillover", "state.db"))
@@ -152,7 +152,7 @@ scenario(
   },
 )
 
-scenario("a pattern that backtracks badly does not hang the host, and the next one still counts", async (t) => {
+ruleScenario("a pattern that backtracks badly does not hang the host, and the next one still counts", async (t) => {
   const error = { status: 400, body: { error: { message: `Gremlins ${"a".repeat(3000)}!` } } }
   const { host, session } = await pair(t, () => error, { retry_on_patterns: [".*.*.*.*.*x", "gremlins"] })
   expect(await session.prompt("go")).toEqual({ text: "from b" })

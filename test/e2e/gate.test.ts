@@ -1,6 +1,6 @@
 import { expect } from "bun:test"
 import { type Host, never, type Provider, rateLimit, type Script, type Session, shell, subagent, until } from "../rig"
-import { type Context, scenario } from "../rig/scenario"
+import { type Context, ruleScenario, scenario } from "../rig/scenario"
 import { ALL_HOSTS, delegating, jobs, latch, providers, V2_ONLY, worker } from "./setup"
 import { logged, told } from "./told"
 
@@ -60,7 +60,7 @@ scenario(
   ALL_HOSTS,
 )
 
-scenario("auto is the cheapest usable cloud model, the parent's provider first", async (t) => {
+ruleScenario("auto is the cheapest usable cloud model, the parent's provider first", async (t) => {
   const release = latch()
   const models = {
     m: priced(9),
@@ -93,7 +93,7 @@ for (const deny_after_ms of [0, 200])
     expect(local.requests).toHaveLength(2)
   })
 
-scenario("overflow queues for reroute_after_ms, and then goes to its target", async (t) => {
+ruleScenario("overflow queues for reroute_after_ms, and then goes to its target", async (t) => {
   const { cloud, host, release, session } = await burst(t, jobs(3), { reroute_model: "cloud/m", reroute_after_ms: 500 })
   await session.send("go")
   await queued(host, 1)
@@ -103,28 +103,31 @@ scenario("overflow queues for reroute_after_ms, and then goes to its target", as
   expect((await titles(session)).filter((title) => title?.includes("[routed to cloud/m]"))).toHaveLength(1)
 })
 
-scenario("overflow fills a second local server's own pool, then the cloud, and never a cooling model", async (t) => {
-  const release = latch()
-  const held = () => release.then(() => "done")
-  const { local, spare, limited, cloud } = await providers(t, {
-    main: delegating(...jobs(5)),
-    local: held,
-    spare: held,
-    limited: () => rateLimit(600),
-    cloud: () => "done",
-  })
-  const options = {
-    cap: 1,
-    caps: { spare: 2 },
-    reroute_model: ["spare/m", "limited/m", "cloud/m"],
-    extra_cloud_providers: ["limited", "cloud"],
-  }
-  const host = await t.host({ options: { ...options, fallback_models: ["cloud/m"] }, config: worker("local/m") })
-  await (await host.session({ model: "limited/m" })).prompt("learn that it is limited")
-  await (await host.session()).send("go")
-  await until(() => cloud.requests.length === 3 && spare.active === 2 && local.active === 1, "every subagent runs")
-  expect(limited.requests).toHaveLength(1)
-})
+ruleScenario(
+  "overflow fills a second local server's own pool, then the cloud, and never a cooling model",
+  async (t) => {
+    const release = latch()
+    const held = () => release.then(() => "done")
+    const { local, spare, limited, cloud } = await providers(t, {
+      main: delegating(...jobs(5)),
+      local: held,
+      spare: held,
+      limited: () => rateLimit(600),
+      cloud: () => "done",
+    })
+    const options = {
+      cap: 1,
+      caps: { spare: 2 },
+      reroute_model: ["spare/m", "limited/m", "cloud/m"],
+      extra_cloud_providers: ["limited", "cloud"],
+    }
+    const host = await t.host({ options: { ...options, fallback_models: ["cloud/m"] }, config: worker("local/m") })
+    await (await host.session({ model: "limited/m" })).prompt("learn that it is limited")
+    await (await host.session()).send("go")
+    await until(() => cloud.requests.length === 3 && spare.active === 2 && local.active === 1, "every subagent runs")
+    expect(limited.requests).toHaveLength(1)
+  },
+)
 
 scenario("a rerouted subagent whose target fails goes back to wait for a local slot", async (t) => {
   const { main, local, cloud, host, release, session } = await burst(t, jobs(3), { reroute_model: "cloud/m" })
@@ -138,7 +141,7 @@ scenario("a rerouted subagent whose target fails goes back to wait for a local s
   expect((await titles(session)).join()).not.toContain("routed to")
 })
 
-scenario("failover onto a local model waits for a slot, and is not overflow", async (t) => {
+ruleScenario("failover onto a local model waits for a slot, and is not overflow", async (t) => {
   const options = { fallback_models: ["local/m"], deny_after_ms: 0 }
   const { local, cloud, host, release, session } = await burst(t, jobs(4), options, worker("cloud/m"))
   const together = latch()
@@ -169,7 +172,7 @@ scenario("a subagent's own subagent takes its slot instead of being rerouted", a
   expect(cloud.requests).toHaveLength(0)
 })
 
-scenario("a slot stays with its subagent through quick tools, and is lent during a slow one", async (t) => {
+ruleScenario("a slot stays with its subagent through quick tools, and is lent during a slow one", async (t) => {
   const { local, host, session } = await burst(t, jobs(2), { cap: 1 })
   const order = () => local.requests.map(({ sessionID }) => Number(sessionID !== local.requests[0].sessionID))
   local.script = ({ step, prompt }) => {
@@ -189,7 +192,7 @@ scenario("a slot stays with its subagent through quick tools, and is lent during
   expect(order().slice(0, 6)).toEqual([0, 0, 0, 1, 1, 1])
 })
 
-scenario("two models of one provider share its cap, while main sessions never wait", async (t) => {
+ruleScenario("two models of one provider share its cap, while main sessions never wait", async (t) => {
   const children = [...jobs(2), { agent: "second", prompt: "job 2" }]
   const agents = { agent: { ...worker("local/m").agent, ...worker("local/other", "second").agent } }
   const { local, host, release, session } = await burst(t, children, { cap: 8, caps: { Local: 1 } }, agents)
@@ -202,7 +205,7 @@ scenario("two models of one provider share its cap, while main sessions never wa
   expect(local.peak).toBe(2)
 })
 
-scenario("cap off lets all run", async (t) => {
+ruleScenario("cap off lets all run", async (t) => {
   const { local, session } = await burst(t, jobs(5), { cap: "off" })
   await session.send("go")
   expect(await running(local, 5)).toBe(true)
@@ -222,7 +225,7 @@ scenario("two processes, a V1 and a V2, share the cap, and a killed one's slots 
   expect(local.peak).toBe(2)
 })
 
-scenario("each project compares the machine's count with its own cap", async (t) => {
+ruleScenario("each project compares the machine's count with its own cap", async (t) => {
   const { local, host, settings, release, session } = await burst(t, jobs(2))
   await session.send("go")
   await running(local, 2)
@@ -354,7 +357,7 @@ scenario(
   V2_ONLY,
 )
 
-scenario("cap auto takes the limit that llama.cpp reports", async (t) => {
+ruleScenario("cap auto takes the limit that llama.cpp reports", async (t) => {
   const { local, host, session } = await burst(t, jobs(5), { cap: "auto" })
   local.routes["/props"] = { total_slots: 3 }
   await session.send("go")
@@ -383,7 +386,7 @@ for (const streamed of [false, true])
     },
   )
 
-scenario("with one local model and no options, subagents that inherit it are held to two", async (t) => {
+ruleScenario("with one local model and no options, subagents that inherit it are held to two", async (t) => {
   const release = latch()
   const parent = delegating(...jobs(4, { agent: "general" }))
   const script: Script = (request) =>

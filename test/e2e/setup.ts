@@ -1,8 +1,9 @@
 import { type ModelRequest, type Provider, rateLimit, type Script, subagent, tool } from "../rig"
 import type { ProviderOptions } from "../rig/provider"
-import type { Context } from "../rig/scenario"
+import { type Context, ifAsked } from "../rig/scenario"
 
-export const ALL_HOSTS = { hosts: ["v2", "v1", "v1-old"] as const }
+export const ALL_HOSTS = { hosts: ["v2", "v1", ...ifAsked("v1-old")] as const }
+export const ALWAYS_ALL_HOSTS = { hosts: ["v2", "v1", "v1-old"] as const }
 export const V2_ONLY = { hosts: ["v2"] as const }
 export const V1_ONLY = { hosts: ["v1"] as const }
 

@@ -1,6 +1,6 @@
 import { expect } from "bun:test"
 import { never, type Reply, rateLimit, shell, tool, until, type WireName } from "../rig"
-import { scenario } from "../rig/scenario"
+import { ruleScenario, scenario } from "../rig/scenario"
 import { ALL_HOSTS, AT_ONCE, overloaded, pair, providers, V2_ONLY } from "./setup"
 import { toast } from "./told"
 
@@ -54,14 +54,14 @@ for (const [from, to] of MOVES)
     from === "websocket" ? V2_ONLY : from === "chat" ? ALL_HOSTS : {},
   )
 
-scenario("a reply that takes longer than stall_ms, but is never silent that long, is not cut off", async (t) => {
+ruleScenario("a reply that takes longer than stall_ms, but is never silent that long, is not cut off", async (t) => {
   const slow = () => ({ text: "from a", before: Bun.sleep(1200), after: Bun.sleep(2400) })
   const { b, session } = await pair(t, slow, { stall_ms: 2000 })
   expect(await session.prompt("go")).toEqual({ text: "from a" })
   expect(b.requests).toHaveLength(0)
 })
 
-scenario("silence does not end a request that has nowhere to go", async (t) => {
+ruleScenario("silence does not end a request that has nowhere to go", async (t) => {
   const { a, b, host, session } = await pair(t, () => never, { stall_ms: 300 })
   // The stand-in is silent for twice the limit before its headers, and again inside its stream.
   b.script = () => Bun.sleep(600).then(() => ({ text: "from b", after: Bun.sleep(600) }))
@@ -70,7 +70,7 @@ scenario("silence does not end a request that has nowhere to go", async (t) => {
   expect([a.requests.length, b.requests.length]).toEqual([1, 1])
 })
 
-scenario("silence ends a later step of a turn that has gained somewhere to go", async (t) => {
+ruleScenario("silence ends a later step of a turn that has gained somewhere to go", async (t) => {
   const enable = tool("model_fallback_control", { action: "enable" })
   const script = ({ step }) => (step === 0 ? { tools: [enable] } : never)
   const { session } = await pair(t, script, { enabled: false, stall_ms: 2000 })

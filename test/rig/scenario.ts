@@ -78,6 +78,13 @@ async function run(title: string, version: Version, body: (t: Context) => Promis
   }
 }
 
+/** `EVERY_HOST=1` also runs what is left out to save time, since it tests nothing particular to that host. */
+export const ifAsked = (...hosts: Version[]) => (process.env.EVERY_HOST ? hosts : [])
+
+/** For a rule of the core's, whose wiring on V1 other scenarios cover. */
+export const ruleScenario = (name: string, body: (t: Context) => Promise<void>) =>
+  scenario(name, body, { hosts: ["v2", ...ifAsked("v1")] })
+
 /** Registers one test per host. `HOSTS=v2,v1-old` narrows the hosts, and `JOBS=3` sets how many tests run at once. */
 export function scenario(name: string, body: (t: Context) => Promise<void>, options: ScenarioOptions = {}) {
   const { hosts = ["v2", "v1"], timeoutMs = Number(process.env.TIMEOUT_MS ?? 90_000), serial } = options

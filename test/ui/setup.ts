@@ -1,11 +1,11 @@
 import { type Host, installFromGit, type Version } from "../rig"
 import type { SandboxOptions } from "../rig/sandbox"
-import { type Context, scenario } from "../rig/scenario"
+import { type Context, ifAsked, scenario } from "../rig/scenario"
 import { configureUI, openWindow, type Window, type WindowOptions } from "./terminal"
 
 export const BOTH: Version[] = ["v2", "v1"]
-/** V1 takes twice as long to start, so `UI_ALL=1` is needed for the scenarios that test nothing of its shell alone. */
-export const BOTH_IF_ASKED: Version[] = process.env.UI_ALL ? BOTH : ["v2"]
+/** V1 takes twice as long to start. This is for scenarios that test nothing of its shell alone. */
+export const BOTH_IF_ASKED: Version[] = ["v2", ...ifAsked("v1")]
 
 export const uiScenario = (name: string, body: (t: Context) => Promise<void>, hosts: Version[] = ["v2"]): void =>
   scenario(name, body, { hosts, timeoutMs: 150_000 })
