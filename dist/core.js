@@ -4203,9 +4203,14 @@ function roomAt(gauge, log, request) {
 var isSpent2 = (gauge, request) => gauge.remaining < Math.max(priceOf2(gauge, request), gauge.unit === "tokens" ? request.tokens : 1);
 
 // src/admission/learnt/check.ts
+var LATEST = 20;
 var STRIKES = 3;
 var DOUBT = { step: 2, most: 4 };
 var NO_CHECK = { strikes: 0, doubt: 0 };
+function refusesMost(log, model) {
+  const latest = log.filter((sent) => sent.model === model).slice(-LATEST);
+  return latest.filter(({ refused }) => refused).length > LATEST / 2;
+}
 function afterStrike({ strikes, doubt }, taken, surprising) {
   if (strikes === 0)
     return { strikes: Number(surprising || doubt > 0 && taken > 1), doubt };
@@ -4340,7 +4345,7 @@ function afterRefusal(pace, log, refusal, now) {
   const sameBurst = pace !== undefined && sentAt <= pace.refusedAt;
   const taken = Math.max(0, (pace?.sent ?? 0) - 1);
   const surprising = !pace || unsure && reach < pace.reach + pace.sent;
-  const mayBeChance = cause === "rate" && waitMs === 0 && refusal.most === undefined;
+  const mayBeChance = cause === "rate" && waitMs === 0 && refusal.most === undefined && !refusesMost(log, model);
   const check = sameBurst ? pace.check : afterStrike(pace?.check ?? NO_CHECK, taken, surprising);
   const repeated = !sameBurst && !pace?.check.strikes;
   return {
@@ -6389,7 +6394,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "e7383523";
+var BUILD = "d6c5558b";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

@@ -166,7 +166,7 @@ export const full = scoreboard({
   about:
     `A burst of subagents, with no options unless the row names some. Limits and steps are drawn from seed ${FIRST_SEED}. ` +
     "Steps take 2 to 6 s and windows 10 s. *Avoidable* refusals are of requests sent after the first had come back.",
-  lanes: 14,
+  lanes: 8,
   jobs: [
     { ...patient, long: true },
     { ...doubled, long: true, best: { ...doubled.best, seconds: 30 + (doubled.best.seconds - 30) / 2 } },

@@ -86,5 +86,5 @@ export const local = scoreboard({
     "pays for what the plugin has to learn. A model loads in 1 s. The least tokens count the shared prefix once for " +
     "each of up to two slots.",
   jobs: [loading, ...CASES.map(jobOf)],
-  lanes: 4,
+  lanes: 2,
 })

@@ -31,6 +31,22 @@ describe("a limit that is not told", () => {
     expect(avoidable(refused, 2 * RETURN_MS)).toBeLessThan(avoidable(bare(job, terms, at).refused, 2 * RETURN_MS) / 2)
   })
 
+  test("draws fewer refusals than the bare host when requests and replies are up to 800 ms late", async () => {
+    const refusals = { ours: 0, bare: 0 }
+    for (const seed of [1, 2, 3]) {
+      const size: Size = { subagents: 12, steps: 5, stepMs: [2000, 6000] }
+      const [terms, job] = [
+        { limit: drawLimit(seed, "concurrency", size), tells: "nothing" } as const,
+        drawJob(seed, size),
+      ]
+      const { start, burst } = onCore(terms, seed, 800)
+      const { at, refused } = await burst(job, start())
+      refusals.ours += refused.length
+      refusals.bare += bare(job, terms, at).refused.length
+    }
+    expect(refusals.ours).toBeLessThan(refusals.bare)
+  })
+
   test("is known to the next process, and forgotten after a day", async () => {
     const { start, burst, clock } = onCore(atOnce(2))
     const first = start()

@@ -6,8 +6,11 @@ import { draw, LimitedProvider, type Terms } from "./provider"
 const TRAVEL_MS = [20, 50]
 export const RETURN_MS = 60
 
-/** The provider `a`, with models `m` and `n` under `terms`, and `b`, which has no limit, on the fake clock. */
-export function onCore(terms: Terms, seed = 0) {
+/**
+ * The provider `a`, with models `m` and `n` under `terms`, and `b`, which has no limit, on the fake clock. With
+ * `lagMs`, as on a busy machine or a slow link, each request and each reply is late by up to so much.
+ */
+export function onCore(terms: Terms, seed = 0, lagMs = 0) {
   let draws = 0
   const random = () => draw(seed, "random", draws++)
   const made = world([model("a/m"), model("a/n"), model("b/m"), model("main/m")], random)
@@ -16,18 +19,20 @@ export function onCore(terms: Terms, seed = 0) {
   const provider = new LimitedProvider(clock, terms)
   const counts = { standIn: 0, lost: 0 }
 
+  const lag = async () => lagMs > 0 && (await clock.sleep(lagMs * random()))
   const serving =
     (step: Step): Server =>
     async (name, attempt) => {
-      await clock.sleep(TRAVEL_MS[0] + (TRAVEL_MS[1] - TRAVEL_MS[0]) * random())
+      await clock.sleep(TRAVEL_MS[0] + (TRAVEL_MS[1] - TRAVEL_MS[0] + lagMs) * random())
       const verdict = name.startsWith("a/") ? provider.request(name.slice(2), step.tokens) : undefined
       await clock.sleep(RETURN_MS)
-      if (verdict && "status" in verdict) return { ...verdict, body: JSON.stringify(verdict.body) }
+      if (verdict && "status" in verdict) return lag().then(() => ({ ...verdict, body: JSON.stringify(verdict.body) }))
       attempt.headers(verdict?.headers ?? {})
       attempt.content()
       await clock.sleep(step.ms - RETURN_MS)
       attempt.usage({ prompt: step.tokens })
       verdict?.end()
+      await lag()
       if (name === "b/m") counts.standIn++
       return undefined
     }

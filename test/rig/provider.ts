@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto"
 import { once } from "node:events"
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http"
 import type { AddressInfo } from "node:net"
@@ -106,7 +107,12 @@ export async function mockProvider(options: ProviderOptions) {
     })
   })
   const dropWebSockets = name === "websocket" ? acceptWebSockets(server, handle) : undefined
-  await once(server.listen(0, "127.0.0.1"), "listening")
+  // Below the ports that the system hands out, so that it stays free while the provider is stopped.
+  const listen = (): Promise<unknown> =>
+    once(server.listen(randomInt(12_000, 32_000), "127.0.0.1"), "listening").catch((error) =>
+      error.code === "EADDRINUSE" ? listen() : Promise.reject(error),
+    )
+  await listen()
   const { port } = server.address() as AddressInfo
   const url = `http://127.0.0.1:${port}`
 

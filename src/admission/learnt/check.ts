@@ -1,3 +1,6 @@
+import type { Sent } from "./log"
+
+const LATEST = 20
 /** A refusal is believed at this many strikes, plus the doubt. Each request that is taken in between takes half a strike off. */
 const STRIKES = 3
 /** What each chance refusal adds to the doubt, and its bound. Each refusal that holds up takes one off. */
@@ -10,6 +13,11 @@ const DOUBT = { step: 2, most: 4 }
 export type Check = { strikes: number; doubt: number }
 
 export const NO_CHECK: Check = { strikes: 0, doubt: 0 }
+
+export function refusesMost(log: Sent[], model: string): boolean {
+  const latest = log.filter((sent) => sent.model === model).slice(-LATEST)
+  return latest.filter(({ refused }) => refused).length > LATEST / 2
+}
 
 /** `taken` is how many requests were taken since the refusal before this one. */
 export function afterStrike({ strikes, doubt }: Check, taken: number, surprising: boolean): Check {

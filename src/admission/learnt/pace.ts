@@ -1,4 +1,4 @@
-import { afterStrike, type Check, NO_CHECK } from "./check"
+import { afterStrike, type Check, NO_CHECK, refusesMost } from "./check"
 import { ceiling, fit, type Guess, isPassed, raised, standing } from "./guesses"
 import { type Cause, LOG_LENGTH, type Sent } from "./log"
 import { JITTER_MS, loadOf, type Measure, MINUTE, rateMeasures } from "./measures"
@@ -140,8 +140,8 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
   const sameBurst = pace !== undefined && sentAt <= pace.refusedAt
   const taken = Math.max(0, (pace?.sent ?? 0) - 1)
   const surprising = !pace || (unsure && reach < pace.reach + pace.sent)
-  // A provider that names its limit, or a time, does not refuse by chance.
-  const mayBeChance = cause === "rate" && waitMs === 0 && refusal.most === undefined
+  // A provider that names its limit or a time, or refuses most requests, does not refuse by chance.
+  const mayBeChance = cause === "rate" && waitMs === 0 && refusal.most === undefined && !refusesMost(log, model)
   const check = sameBurst ? pace.check : afterStrike(pace?.check ?? NO_CHECK, taken, surprising)
   const repeated = !sameBurst && !pace?.check.strikes
   return {
