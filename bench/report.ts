@@ -13,7 +13,7 @@ export type Section = {
   run(hosts: Version[], context: { jobs: string[]; idle(): void }): Promise<Row[]>
 }
 
-/** A few seeds can be lucky or not, so each run draws its own, unless `BENCH_SEED` repeats one. None is a test's. */
+/** A few seeds can be lucky or not, so each run draws its own, unless `BENCH_SEED` repeats one. */
 export const FIRST_SEED = Number(process.env.BENCH_SEED ?? 1000 + Math.floor(Math.random() * 9000))
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN

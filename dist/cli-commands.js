@@ -1373,14 +1373,16 @@ var STEADY_PROBE_SECONDS = 100;
 var PROBE_AFTER = { usual: 20, eager: 5 };
 var STEADY_PROBES = 7;
 var STEADY_AFTER = 25;
-var RISEN = 4;
+var LONGEST_PROBE_MS = 5 * MINUTE;
+var RISEN = { sure: 5, unsure: 2 };
 var pauseMs = ({ streak }) => 1000 * (PAUSE_SECONDS[streak - 1] ?? 30);
 function isProbeDue({ sent, failedProbes, refusedAt, unsure }, guesses, now) {
   const eager = unsure || guesses.every(({ measure }) => measure.by === "running");
   if (sent >= PROBE_AFTER[eager ? "eager" : "usual"] * 2 ** failedProbes)
     return true;
   const waited = now - refusedAt >= 1000 * (PROBE_SECONDS[failedProbes] ?? STEADY_PROBE_SECONDS);
-  return waited && (failedProbes < STEADY_PROBES || sent >= STEADY_AFTER || sent === 0);
+  const isRare = sent >= STEADY_AFTER || sent === 0 || now - refusedAt >= LONGEST_PROBE_MS;
+  return waited && (failedProbes < STEADY_PROBES || isRare);
 }
 function isOverdue(pace, log, { at, model }) {
   const stillMs = at - (log.findLast((sent) => sent.model === model)?.at ?? 0);
@@ -1426,6 +1428,7 @@ function afterSending(pace, log, request) {
     triedAt: verdict === "safe" ? pace.triedAt : request.at
   };
 }
+var hasRisen = ({ probed, unsure }) => probed >= RISEN[unsure ? "unsure" : "sure"];
 function afterRefusal(pace, log, refusal, now) {
   const { cause, sentAt, waitMs = 0 } = refusal;
   const { model } = log.at(-1);
@@ -1457,7 +1460,7 @@ function afterRefusal(pace, log, refusal, now) {
     settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
     streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
     statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
-    failedProbes: !pace || !refusal.full || unsure && pace.probed >= RISEN ? 0 : pace.failedProbes + Math.sign(pace.probed),
+    failedProbes: pace && refusal.full ? pace.failedProbes + Math.sign(pace.probed) : 0,
     sent: 0,
     probed: 0,
     triedAt: 0
@@ -1518,8 +1521,11 @@ function refusing(account, id, refusal, blind, now) {
   const spent = (gauge) => isSpent(gauge, request) && roomAt(gauge, [], { ...request, at: now }) > now;
   if (blind && refusal.cause === "rate" && Object.values(gauges).some(spent))
     return { ...account, log: withRefusal(account.log, request, "explained"), until: now + KEEP_MS.refusal };
-  const log = withRefusal(account.log, request, refusal.cause);
-  const learnt = withKnown(account, request.model, { pace: afterRefusal(pace, log, refusal, now) });
+  const risen = pace !== undefined && hasRisen(pace);
+  const isOutdated = (sent) => risen && sent.model === request.model && sent.refused !== undefined;
+  const current = account.log.map((sent) => isOutdated(sent) ? { ...sent, refused: "explained" } : sent);
+  const log = withRefusal(current, request, refusal.cause);
+  const learnt = withKnown(account, request.model, { pace: afterRefusal(risen ? undefined : pace, log, refusal, now) });
   return { ...learnt, log, until: now + KEEP_MS.refusal };
 }
 function isWithin(told, log, request) {

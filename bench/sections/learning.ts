@@ -33,7 +33,7 @@ function limitsFor({ limit }: Terms) {
 }
 
 /** The last of `bursts` bursts under a limit that is drawn from the seed. */
-async function runBurst(seed: number, kind: Kind, setting: Setting): Promise<Result> {
+export async function runBurst(seed: number, kind: Kind, setting: Setting): Promise<Result> {
   const { models, machines = 1, bursts = 1, told, ...more } = setting
   const size = drawSize(seed, models)
   const terms: Terms = { limit: drawLimit(seed, kind, size), tells: "nothing", ...more }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test"
+import { runBurst } from "../../bench/sections/learning"
 import { resetMachine } from "../../src/engine/reset"
 import { sharedMemory } from "../core/backend"
 import { limited } from "../core/world"
@@ -102,6 +103,12 @@ describe("a limit that is not told", () => {
     expect(lost).toBe(0)
     expect(slowdown).toBeLessThan(1.3)
   })
+
+  test("is learnt afresh when a second machine, which had left us next to nothing, has finished", async () => {
+    const { slowdown, lost } = await runBurst(3271, "even pace", { machines: 2 })
+    expect(lost).toBe(0)
+    expect(slowdown).toBeLessThan(2)
+  }, 60_000)
 })
 
 test.each([0.1, 0.3])(

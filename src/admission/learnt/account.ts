@@ -3,7 +3,7 @@ import { afterReading, type Gauge, isSpent, LONGEST_WAIT_MS, roomAt } from "./ga
 import type { Reading } from "./headers"
 import { find, type Sent, withChange, withRefusal, withSent } from "./log"
 import { costOf, loadOf, type Measure, MINUTE } from "./measures"
-import { afterRefusal, afterSending, allows, type Pace, type Refusal } from "./pace"
+import { afterRefusal, afterSending, allows, hasRisen, type Pace, type Refusal } from "./pace"
 
 /** How long an account keeps its line after a refusal, and after headers or `limits` last called for one. */
 const KEEP_MS = { refusal: 24 * 60 * MINUTE, use: 10 * MINUTE }
@@ -64,8 +64,12 @@ export function refusing(account: Account, id: string, refusal: Refusal, blind: 
   const spent = (gauge: Gauge): boolean => isSpent(gauge, request) && roomAt(gauge, [], { ...request, at: now }) > now
   if (blind && refusal.cause === "rate" && Object.values(gauges).some(spent))
     return { ...account, log: withRefusal(account.log, request, "explained"), until: now + KEEP_MS.refusal }
-  const log = withRefusal(account.log, request, refusal.cause)
-  const learnt = withKnown(account, request.model, { pace: afterRefusal(pace, log, refusal, now) })
+  // Learning starts again, since the earlier refusals were under a limit that is gone.
+  const risen = pace !== undefined && hasRisen(pace)
+  const isOutdated = (sent: Sent): boolean => risen && sent.model === request.model && sent.refused !== undefined
+  const current = account.log.map((sent): Sent => (isOutdated(sent) ? { ...sent, refused: "explained" } : sent))
+  const log = withRefusal(current, request, refusal.cause)
+  const learnt = withKnown(account, request.model, { pace: afterRefusal(risen ? undefined : pace, log, refusal, now) })
   return { ...learnt, log, until: now + KEEP_MS.refusal }
 }
 

@@ -15,7 +15,7 @@ export type Sent = {
   ended?: number
   /** Its reply's headers have been read, so the gauges count it. */
   heard?: true
-  /** An `explained` refusal teaches nothing: its headers account for it, or the provider is failing. */
+  /** An `explained` refusal teaches nothing: its headers account for it, the provider is failing, or the limit rose. */
   refused?: Cause | "explained"
 }
 

@@ -16,8 +16,10 @@ const PROBE_AFTER = { usual: 20, eager: 5 }
 /** After this many refused probes the limit is steady, and probes stay under one request in `STEADY_AFTER`. */
 const STEADY_PROBES = 7
 const STEADY_AFTER = 25
-/** With so many taken after a probe, and a log that no longer fits, the limit has risen and is steady no more. */
-const RISEN = 4
+/** However slow the line, a probe is never further off than this. */
+const LONGEST_PROBE_MS = 5 * MINUTE
+/** With so many sent from a probe on, the limit has risen. It takes fewer where the guesses were in doubt. */
+const RISEN = { sure: 5, unsure: 2 }
 
 /** What refusals have taught about one model. */
 export type Pace = {
@@ -51,7 +53,8 @@ function isProbeDue({ sent, failedProbes, refusedAt, unsure }: Pace, guesses: Gu
   const eager = unsure || guesses.every(({ measure }) => measure.by === "running")
   if (sent >= PROBE_AFTER[eager ? "eager" : "usual"] * 2 ** failedProbes) return true
   const waited = now - refusedAt >= 1000 * (PROBE_SECONDS[failedProbes] ?? STEADY_PROBE_SECONDS)
-  return waited && (failedProbes < STEADY_PROBES || sent >= STEADY_AFTER || sent === 0)
+  const isRare = sent >= STEADY_AFTER || sent === 0 || now - refusedAt >= LONGEST_PROBE_MS
+  return waited && (failedProbes < STEADY_PROBES || isRare)
 }
 
 /** A doubtful guess must not keep the line still for long. */
@@ -110,6 +113,8 @@ export function afterSending(pace: Pace, log: Sent[], request: Sent): Pace {
   }
 }
 
+export const hasRisen = ({ probed, unsure }: Pace): boolean => probed >= RISEN[unsure ? "unsure" : "sure"]
+
 /** Without `full` the provider takes nothing, and its refusals say little of a limit. */
 export type Refusal = Stated & { cause: Cause; sentAt: number; waitMs?: number; full: boolean }
 
@@ -154,8 +159,7 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
     streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
     // "Try again in a second" says nothing of when a request of ours will end.
     statedUntil: cause === "rate" || guesses.length === 0 ? now + waitMs : 0,
-    failedProbes:
-      !pace || !refusal.full || (unsure && pace.probed >= RISEN) ? 0 : pace.failedProbes + Math.sign(pace.probed),
+    failedProbes: pace && refusal.full ? pace.failedProbes + Math.sign(pace.probed) : 0,
     sent: 0,
     probed: 0,
     triedAt: 0,
