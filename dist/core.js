@@ -4274,7 +4274,8 @@ var PROBE_AFTER = { usual: 20, eager: 5 };
 var STEADY_PROBES = 7;
 var STEADY_AFTER = 25;
 var LONGEST_PROBE_MS = 5 * MINUTE2;
-var RISEN = { sure: 5, unsure: 2 };
+var RISEN = { sure: 10, unsure: 2 };
+var LONG_STREAK = 10;
 var pauseMs = ({ streak }) => 1000 * (PAUSE_SECONDS[streak - 1] ?? 30);
 function isProbeDue({ sent, failedProbes, refusedAt, unsure }, guesses, now) {
   const eager = unsure || guesses.every(({ measure }) => measure.by === "running");
@@ -4328,7 +4329,7 @@ function afterSending(pace, log, request) {
     triedAt: verdict === "safe" ? pace.triedAt : request.at
   };
 }
-var hasRisen = ({ probed, unsure }) => probed >= RISEN[unsure ? "unsure" : "sure"];
+var hasRisen = ({ probed, unsure, streak }) => probed >= RISEN[unsure || streak >= LONG_STREAK ? "unsure" : "sure"];
 function afterRefusal(pace, log, refusal, now) {
   const { cause, sentAt, waitMs = 0 } = refusal;
   const { model } = log.at(-1);
@@ -6400,7 +6401,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "300f56d6";
+var BUILD = "30c27295";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

@@ -20,15 +20,17 @@ const VENDORS: Record<string, [wire: WireName, model: string]> = {
   "kimi-by-messages": ["anthropic", "kimi-for-coding"],
 }
 
-/** Between them these need every repair, on a move or on a return. `MATRIX=1` runs all pairs. */
+/** Between them these need every repair, on a move or on a return. `MATRIX=all` runs all pairs. */
 const QUICK = [
   ["kimi", "mistral"],
   ["gemini", "deepseek"],
   ["kimi-by-messages", "gemini-by-chat"],
 ]
 const names = Object.keys(VENDORS)
+/** The mock does not sign Gemini's own calls in this protocol, so it would refuse a session that starts there. */
+const starts = names.filter((name) => name !== "gemini-by-chat")
 const pairs = process.env.MATRIX
-  ? names.flatMap((from) => names.filter((to) => to !== from).map((to) => [from, to]))
+  ? starts.flatMap((from) => names.filter((to) => to !== from).map((to) => [from, to]))
   : QUICK
 
 /**

@@ -18,8 +18,9 @@ const STEADY_PROBES = 7
 const STEADY_AFTER = 25
 /** However slow the line, a probe is never further off than this. */
 const LONGEST_PROBE_MS = 5 * MINUTE
-/** With so many sent from a probe on, the limit has risen. It takes fewer where the guesses were in doubt. */
-const RISEN = { sure: 5, unsure: 2 }
+/** With so many sent from a probe on, the limit has risen. It takes fewer after doubt, or a long streak. */
+const RISEN = { sure: 10, unsure: 2 }
+const LONG_STREAK = 10
 
 /** What refusals have taught about one model. */
 export type Pace = {
@@ -113,7 +114,8 @@ export function afterSending(pace: Pace, log: Sent[], request: Sent): Pace {
   }
 }
 
-export const hasRisen = ({ probed, unsure }: Pace): boolean => probed >= RISEN[unsure ? "unsure" : "sure"]
+export const hasRisen = ({ probed, unsure, streak }: Pace): boolean =>
+  probed >= RISEN[unsure || streak >= LONG_STREAK ? "unsure" : "sure"]
 
 /** Without `full` the provider takes nothing, and its refusals say little of a limit. */
 export type Refusal = Stated & { cause: Cause; sentAt: number; waitMs?: number; full: boolean }
