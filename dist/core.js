@@ -4356,7 +4356,7 @@ function afterRefusal(pace, log, refusal, now) {
     guesses: { ...pace?.guesses, [cause]: best.map((guess) => told(guess, refusal)) },
     unsure,
     reach,
-    check: mayBeChance ? check : NO_CHECK,
+    check: mayBeChance ? check : { ...check, strikes: 0 },
     refusedAt: now,
     settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
     streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
@@ -6401,7 +6401,7 @@ class Machine {
 }
 
 // src/hosts/runtime.ts
-var BUILD = "30c27295";
+var BUILD = "6c57bef9";
 var GRACE_MS2 = 2000;
 var TAG = `x-opencode-spillover-${BUILD}`;
 function shared(name) {

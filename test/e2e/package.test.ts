@@ -38,10 +38,10 @@ for (const [route, install] of Object.entries(ROUTES))
     ])
   })
 
-scenario("installed as the README says, it is not fetched again at each start", async (t) => {
+scenario("installed as the manual says, it is not fetched again at each start", async (t) => {
   const clone = await copy("clone")
   await repository(clone)
-  const [, spec] = /"([^"]*git\+file:[^"]*)"/.exec(await Bun.file(join(checkout, "README.md")).text())
+  const [, spec] = /"([^"]*git\+file:[^"]*)"/.exec(await Bun.file(join(checkout, "docs", "options.md")).text())
   await providers(t, { a: () => rateLimit(600), b: () => "from b" })
   const plugin = spec.replace("/path/to/opencode-spillover", clone)
   const host = await t.host({ plugin, options: { fallback_models: ["b/m"] } })

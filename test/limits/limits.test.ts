@@ -112,10 +112,10 @@ describe("a limit that is not told", () => {
 })
 
 test.each([0.1, 0.3])(
-  "refusals that come at random, to %p of requests, cost about as much time as without us",
+  "refusals that come at random, to %p of requests, cost no more time on average than without us",
   async (noise) => {
     const totals = { ours: 0, bare: 0, lost: 0 }
-    for (const seed of [1, 2, 3]) {
+    for (const seed of [1, 2, 3, 4, 5, 6, 7, 8]) {
       const terms = atOnce(1000, { tells: "nothing", noise })
       const [{ start, burst }, job] = [onCore(terms, seed), drawJob(seed, { ...SIZE, subagents: 20 })]
       const { at, ms, lost } = await burst(job, start())
@@ -124,7 +124,7 @@ test.each([0.1, 0.3])(
       totals.lost += lost
     }
     expect(totals.lost).toBe(0)
-    expect(totals.ours).toBeLessThanOrEqual(1.1 * totals.bare)
+    expect(totals.ours).toBeLessThanOrEqual(totals.bare)
   },
 )
 

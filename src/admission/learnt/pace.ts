@@ -155,7 +155,7 @@ export function afterRefusal(pace: Pace | undefined, log: Sent[], refusal: Refus
     guesses: { ...pace?.guesses, [cause]: best.map((guess) => told(guess, refusal)) },
     unsure,
     reach,
-    check: mayBeChance ? check : NO_CHECK,
+    check: mayBeChance ? check : { ...check, strikes: 0 },
     refusedAt: now,
     settleMs: Math.min(1.5 * (now - sentAt), 2000) + JITTER_MS,
     streak: Math.max(1, Math.min(PAUSE_SECONDS.length, (pace?.streak ?? 0) + Number(repeated) - taken)),
