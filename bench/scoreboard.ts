@@ -39,6 +39,8 @@ type Board = {
   lanes?: number
 }
 
+export const more = (score: Score, unit: string) => score.more?.[unit] ?? Number.NaN
+
 export function average(scores: Score[]): Score {
   const of = (figure: (score: Score) => number | undefined) => mean(scores.map((score) => figure(score) ?? Number.NaN))
   const keys = new Set(scores.flatMap(({ more = {} }) => Object.keys(more)))
@@ -47,7 +49,7 @@ export function average(scores: Score[]): Score {
     seconds: of((score) => score.seconds),
     standIn: of((score) => score.standIn),
     refused: of((score) => score.refused),
-    more: Object.fromEntries([...keys].map((key) => [key, of((score) => score.more?.[key])])),
+    more: Object.fromEntries([...keys].map((key) => [key, of((score) => more(score, key))])),
   }
 }
 

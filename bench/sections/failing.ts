@@ -1,7 +1,7 @@
 import { overloaded } from "../../test/e2e/setup"
 import { rateLimit } from "../../test/rig"
 import { FIRST_SEED } from "../report"
-import { type Job, type Score, scoreboard } from "../scoreboard"
+import { type Job, more, scoreboard } from "../scoreboard"
 import { type Attempt, troubledTurn } from "../troubled-turn"
 
 /** The step at which trouble starts. */
@@ -9,7 +9,6 @@ const ONSET = 3
 
 const broken = { status: 500, body: { error: { message: "Internal server error" } } }
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0)
-const more = (score: Score, unit: string) => score.more?.[unit] ?? Number.NaN
 const best = (seconds: number, standIn: number, refused?: number) => ({ finished: true, seconds, standIn, refused })
 const firstOnStandIn = (attempts: Attempt[]) => attempts.find(({ on }) => on === "stand-in")
 

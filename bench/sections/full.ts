@@ -4,7 +4,7 @@ import { look, underLimit } from "../../test/limits/on-host"
 import type { LimitedProvider, Terms } from "../../test/limits/provider"
 import type { Host, ModelRequest } from "../../test/rig"
 import { FIRST_SEED } from "../report"
-import { type Job, type Score, type Scores, scoreboard } from "../scoreboard"
+import { type Job, more, type Score, type Scores, scoreboard } from "../scoreboard"
 import { type Stage, turn } from "../stage"
 
 /** About how long a refusal takes to come back from a mock to a busy host. */
@@ -84,7 +84,6 @@ function job(
   }
 }
 
-const more = (score: Score, unit: string) => score.more?.[unit] ?? Number.NaN
 const inTime = ({ plugin, best }: Scores) => plugin.seconds <= 1.15 * best.seconds
 const UNTOLD = {
   text: "1.15x of best; a quarter of the avoidable refusals",
